@@ -1,0 +1,11 @@
+"""Agents for Kortspel's games, and ways to compare them. Nothing here needs torch.
+
+The public names are those in `__all__`. Every module below is internal.
+"""
+
+from kortspel_agents.agent import Agent
+from kortspel_agents.arena.benchmarks import benchmark
+from kortspel_agents.arena.tournaments import tournament
+from kortspel_agents.loading import from_policy, load
+
+__all__ = ["Agent", "benchmark", "from_policy", "load", "tournament"]

@@ -1,0 +1,83 @@
+"""Intervals for win rates, and ratings."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+ELO_PER_LOGIT = 400 / math.log(10)
+_RESAMPLES = 1000
+_PRIOR_GAMES = 1.0
+
+
+def win_interval(deals_by_wins: NDArray[np.int64]) -> tuple[float, float]:
+    """Wilson's 95% interval, with the effective number of games that the deals' spread gives.
+
+    `deals_by_wins[k]` deals were won from k seats. The games of one deal are not independent, so
+    the deal is the unit.
+    """
+    from scipy.special import stdtrit  # slow to import
+
+    deals, seats = int(deals_by_wins.sum()), len(deals_by_wins) - 1
+    rate, squares = _spread(deals_by_wins)
+    if deals < 2:
+        return 0.0, 1.0
+    # One imagined game that went otherwise keeps identical deals from claiming certainty.
+    variance = (squares + 1 / seats**2) / (deals - 1) / deals
+    games = rate * (1 - rate) / variance if 0 < rate < 1 else deals
+    pull = float(stdtrit(deals - 1, 0.975)) ** 2 / games
+    centre = (rate + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return min(max(centre - reach, 0.0), rate), max(min(centre + reach, 1.0), rate)
+
+
+def variance_saved(deals_by_wins: NDArray[np.int64]) -> float:
+    """The share of the variance of independent games that sharing the deals took away."""
+    deals, seats = int(deals_by_wins.sum()), len(deals_by_wins) - 1
+    rate, squares = _spread(deals_by_wins)
+    return 1 - squares / deals / (rate * (1 - rate) / seats) if 0 < rate < 1 else 0.0
+
+
+def _spread(deals_by_wins: NDArray[np.int64]) -> tuple[float, float]:
+    """The win rate, and the sum of the deals' squared distances from it."""
+    wins, seats = np.arange(len(deals_by_wins)), len(deals_by_wins) - 1
+    rate = int(wins @ deals_by_wins) / (seats * int(deals_by_wins.sum()))
+    return rate, float((wins / seats - rate) ** 2 @ deals_by_wins)
+
+
+def fit_ratings(wins: Floats, losses: Floats, seats: int) -> Floats:
+    """Bradley-Terry ratings on the Elo scale, with a mean of 0, by Newton's method.
+
+    `wins[..., i, j]` and `losses[..., i, j]` count the games of one i against copies of j, in
+    which i wins with chance s_i / (s_i + (seats - 1) s_j). Each pairing also gets one imagined
+    even game, so that an agent that always wins has a finite rating.
+    """
+    agents = wins.shape[-1]
+    prior = _PRIOR_GAMES / 2 * (1 - np.eye(agents))
+    games, wins = wins + losses + prior, wins + prior / seats
+    strengths = np.zeros(wins.shape[:-1])
+    for _ in range(200):
+        chances = 1 / (1 + (seats - 1) * np.exp(strengths[..., None, :] - strengths[..., None]))
+        surprise, weight = wins - games * chances, games * chances * (1 - chances)
+        weight = weight + weight.swapaxes(-1, -2)
+        # Adding a constant to the singular Hessian pins the mean.
+        curvature = np.eye(agents) * weight.sum(axis=-1, keepdims=True) - weight + 1
+        slope = surprise.sum(axis=-1) - surprise.sum(axis=-2)
+        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
+        strengths += step / np.maximum(1, np.abs(step).max(axis=-1, keepdims=True))
+        if np.abs(step).max() < 1e-9:
+            break
+    return ELO_PER_LOGIT * strengths
+
+
+def resampled_ratings(wins: Floats, losses: Floats, seats: int, seed: int) -> Floats:
+    """Ratings by bootstrap. The first axis is blocks of deals, which all pairings share."""
+    rng, blocks = np.random.default_rng(seed), len(wins)
+    batches = []
+    for _ in range(10):  # in batches, to bound the memory
+        times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES // 10)
+        resampled = (np.tensordot(times, counts, 1) for counts in (wins, losses))
+        batches.append(fit_ratings(*resampled, seats=seats))  # type: ignore[misc]
+    return np.concatenate(batches)

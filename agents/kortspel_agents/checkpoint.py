@@ -1,0 +1,99 @@
+"""A trained agent as data: weights, and all that is needed to play them."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from kortspel import __version__, files
+from kortspel.engine.encoders import Encoder, get_encoder
+from kortspel.engine.game import Game, Rules, Setup
+from kortspel.errors import KortspelError, shown
+from kortspel_agents.network import Architecture, Weights
+from kortspel_agents.stored import parse_as
+from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
+
+FORMAT_VERSION = 1
+MAX_BYTES = 128 * 2**20
+FILE_NAME = "agent.safetensors"
+
+
+@dataclass(frozen=True)
+class _Metadata:
+    game: str
+    game_version: int
+    rules: dict[str, Any]
+    num_players: list[int]
+    encoder: str
+    layout: dict[str, tuple[int, int]]
+    network: Literal["mlp", "candidates"]
+    hidden: list[int]
+    steps: int
+    written_by: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    rules: Rules
+    num_players: tuple[int, ...]
+    encoder: Encoder
+    architecture: Architecture
+    weights: Weights
+    steps: int
+
+    def save(self, path: Path) -> None:
+        game = self.encoder._game
+        metadata = _Metadata(
+            game=game.name,
+            game_version=game.version,
+            rules=dict(self.rules),
+            num_players=list(self.num_players),
+            encoder=self.encoder.name,
+            layout=_spans(self.encoder),
+            network=self.architecture.kind,
+            hidden=list(self.architecture.hidden),
+            steps=self.steps,
+            written_by=f"kortspel {__version__}",
+        )
+        document = files.stamp("checkpoint", FORMAT_VERSION) | asdict(metadata)
+        write_tensors(path, self.weights, document)
+
+    @classmethod
+    def load(cls, path: Path, game: Game, own_encoder: Encoder | None = None) -> "Checkpoint":
+        weights, document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)
+        stored = parse_as(_Metadata, document, path)
+        try:
+            if stored.game != game.name:
+                raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
+            game.check_version(stored.game_version)
+            setup = Setup.of(game, next(iter(stored.num_players), None), stored.rules)
+            encoder = _encoder_for(stored, game, own_encoder)
+            architecture = Architecture.of(stored.network, stored.hidden, encoder)
+            check_shapes(weights, architecture.shapes())
+        except KortspelError as error:
+            raise KortspelError(f"{path}: {error}") from error
+        players = tuple(stored.num_players)
+        return cls(setup.rules, players, encoder, architecture, weights, stored.steps)
+
+    def digest(self) -> str:
+        parts = (self.weights[name].tobytes() for name in sorted(self.weights))
+        return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def _spans(encoder: Encoder) -> dict[str, tuple[int, int]]:
+    return {name: (part.start, part.stop) for name, part in encoder.layout.items()}
+
+
+def _encoder_for(stored: _Metadata, game: Game, own: Encoder | None) -> Encoder:
+    if stored.encoder in game.encoders:
+        encoder = get_encoder(game, stored.encoder)
+    elif own and not own._built_in:
+        encoder = own
+    else:  # importing what a file names would let the file run code
+        raise KortspelError(
+            f"trained with the encoder {shown(stored.encoder)}, which is not built in. Name it "
+            "yourself: load(..., encoder=...) in Python, or --encoder on the command line."
+        )
+    if _spans(encoder) != stored.layout:
+        raise KortspelError(f"its observations are not laid out as those of {encoder.name}.")
+    return encoder

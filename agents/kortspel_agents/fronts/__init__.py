@@ -1,0 +1,1 @@
+"""Environments of one seat, in which the opponents move inside the step."""

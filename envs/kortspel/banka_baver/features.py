@@ -1,0 +1,137 @@
+"""The `features` encoder of Banka bäver: what shows, what is coming, and how the pile would end."""
+
+from typing import Any
+
+import numpy as np
+
+from kortspel.banka_baver.forecast import FORECAST, JACKS, NEVER, scaled, worth, write_forecast
+from kortspel.banka_baver.heaps import PENALTIES, PILE, back_card, front_card
+from kortspel.banka_baver.rules import DEBT, would_match
+from kortspel.cards import DECK_SIZE, UNKNOWN
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.layout import Encoding, Layout, Part, squashed
+from kortspel.engine.state import NOBODY, ViewRecord, has, left_of
+
+_OWN_AHEAD, _RIVAL_AHEAD = 6, 4
+_MOST_PENALTIES = 3
+
+LAYOUT = Layout(
+    Part("match", 1, "whether the pile is a match"),
+    Part("next_matches", 1, "the chance that the next card matches, if all wait"),
+    Part("next_layer", 3, "whether the seat lays next, its rival does, or the pile is handed over"),
+    Part("claimant", 2, "whether the seat is the claimant, or another is"),
+    Part("owed", 4, "whether 1, 2, 3 or 4 cards are owed"),
+    Part("lays_in", 4, "whether 0, 1, 2 or more cards come before the seat's on this pile"),
+    Part("players", 2, "1 / the number of rivals still in, and whether there is just one"),
+    Part("cards", 4, "the share of the deck in the middle, the seat's, its rival's, the leader's"),
+    Part("worth", 4, "the same by worth: a jack is 9 cards, queen 6, king 4, ace 3, unknown 2"),
+    Part("jacks", 3, "the known share of the jacks in the middle, the seat's and its rival's"),
+    Part("short", 2, "1 / (1 + cards), for the seat and its rival"),
+    Part("lost_turn", 2, "for the seat and its rival"),
+    Part("unshown", 1, "the share of the deck that has never been shown"),
+    Part("rules", 4, "`pounce`, `early_rate`, whether early costs a card, the seat's speed edge"),
+    Part(
+        "own_next", 2 * _OWN_AHEAD, "the seat's next cards: 1 / the debt, and 1 if it would match"
+    ),
+    Part("rival_next", 2 * _RIVAL_AHEAD, "the same for its rival, the next other seat to lay"),
+    Part(
+        "forecasts",
+        (_MOST_PENALTIES + 2) * FORECAST.size,
+        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its rival pays 1",
+    ),
+)
+_AT, _FORECAST_SIZE = LAYOUT.at, FORECAST.size
+# By rank. An unknown card is marked below 0.
+_THREAT = np.array([1 / debt if debt else 0 for debt in DEBT[:-1]] + [-0.25], np.float32)
+_PER_CARD = np.float32(1 / DECK_SIZE)
+
+
+@compiled
+def _write(view: ViewRecord, row: Any) -> None:
+    seat = np.int64(view.seat)
+    rivals = view.playing & ~(1 << seat)
+    row[_AT.players] = 1 / max(count(rivals), 1)
+    row[_AT.players + 1] = count(rivals) == 1
+    if not rivals or not has(view.playing, seat):
+        return
+    rival = left_of(view.lays_after, rivals & view.holding or rivals)
+    pot = worth(view, PILE) + worth(view, PENALTIES)
+    _write_standing(view, rivals, rival, pot, row)
+    if not view.size[PILE]:  # truncated between two piles
+        return
+    _write_window(view, rival, row)
+    _write_next_cards(view, seat, _OWN_AHEAD, row, _AT.own_next)
+    _write_next_cards(view, rival, _RIVAL_AHEAD, row, _AT.rival_next)
+    if view.match:  # the pile is about to be slapped
+        return
+
+    lays_in = write_forecast(view, seat, 0, pot, row, _AT.forecasts)
+    if lays_in != NEVER:
+        row[_AT.lays_in + min(lays_in, 3)] = 1.0
+    for penalties in range(1, _MOST_PENALTIES + 1):
+        at = _AT.forecasts + penalties * _FORECAST_SIZE
+        # Paying changes nothing for a seat that would not lay: those forecasts stay blank.
+        if lays_in != NEVER and penalties <= view.size[seat]:
+            write_forecast(view, seat, penalties, pot, row, at)
+    at = _AT.forecasts + (_MOST_PENALTIES + 1) * _FORECAST_SIZE
+    write_forecast(view, rival, 1, pot, row, at)
+
+
+@inlined
+def _write_standing(view: ViewRecord, rivals: int, rival: int, pot: int, row: Any) -> None:
+    seat, leader = view.seat, rival
+    fastest = view.reaction_ms[rival]
+    while rivals:
+        other = lowest(rivals)
+        leader = other if view.size[other] > view.size[leader] else leader
+        fastest = min(fastest, view.reaction_ms[other])
+        rivals &= rivals - 1
+
+    row[_AT.cards] = (view.size[PILE] + view.size[PENALTIES]) * _PER_CARD
+    row[_AT.worth] = scaled(pot)
+    row[_AT.jacks] = count((view.shown[PILE] | view.shown[PENALTIES]) & JACKS) / 4
+    for i, heap in enumerate((np.int64(seat), rival, leader)):
+        row[_AT.cards + 1 + i] = view.size[heap] * _PER_CARD
+        row[_AT.worth + 1 + i] = min(worth(view, heap) / 128, 1.0)
+    for i, heap in enumerate((np.int64(seat), rival)):
+        row[_AT.jacks + 1 + i] = count(view.shown[heap] & JACKS) / 4
+        row[_AT.short + i] = 1 - squashed(view.size[heap], 1.0)
+        row[_AT.lost_turn + i] = has(view.lost_turn, heap)
+    row[_AT.unshown] = count(view.unshown) * _PER_CARD
+    row[_AT.rules] = view.pounce
+    row[_AT.rules + 1] = view.early_rate
+    row[_AT.rules + 2] = view.early_costs_card
+    row[_AT.rules + 3] = min(max((fastest - view.reaction_ms[seat]) / 400, -1.0), 1.0)
+
+
+@inlined
+def _write_window(view: ViewRecord, rival: int, row: Any) -> None:
+    row[_AT.match] = view.match
+    row[_AT.next_layer] = view.next_to_lay == view.seat
+    row[_AT.next_layer + 1] = view.next_to_lay == rival
+    row[_AT.next_layer + 2] = view.next_to_lay == NOBODY
+    row[_AT.claimant] = view.claimant == view.seat
+    row[_AT.claimant + 1] = (view.claimant != view.seat) & (view.claimant != NOBODY)
+    for cards in range(1, 5):
+        row[_AT.owed + cards - 1] = view.owed == cards
+    if view.next_to_lay != NOBODY:
+        card = front_card(view, view.next_to_lay)
+        if card == UNKNOWN:
+            matching = 0xF << (back_card(view, PILE) & ~3) | 0xF << (front_card(view, PILE) & ~3)
+            row[_AT.next_matches] = count(view.unshown & matching) / count(view.unshown)
+        else:
+            row[_AT.next_matches] = would_match(view, card)
+
+
+@inlined
+def _write_next_cards(view: ViewRecord, seat: int, ahead: int, row: Any, at: int) -> None:
+    slot = np.uint8(view.front[seat])
+    for i in range(ahead):
+        card, held = view.face[slot], np.float32(i < view.size[seat])
+        row[at + 2 * i] = _THREAT[np.uint8(card >> 2)] * held + np.float32(0)
+        row[at + 2 * i + 1] = np.float32(would_match(view, card)) * held
+        slot = np.uint8(view.behind[slot])
+
+
+FEATURES = Encoding(LAYOUT, _write, -1.0)

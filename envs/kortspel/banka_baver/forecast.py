@@ -1,0 +1,97 @@
+"""How the pile would end, by the known cards alone, if nobody slapped wrongly from now on."""
+
+from typing import Any
+
+import numpy as np
+
+from kortspel.banka_baver.heaps import PILE, back_card, front_card
+from kortspel.banka_baver.rules import debt_after, hands_over, matches, owner, who_lays
+from kortspel.cards import UNKNOWN
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.intrinsics import count, scratch
+from kortspel.engine.layout import Layout, Part
+from kortspel.engine.state import MAX_PLAYERS, NOBODY, ViewRecord
+
+# A card's worth by rank, in plain cards: a jack is the hardest to pay for. The last is unknown.
+WORTH = np.array([1] * 9 + [9, 6, 4, 3, 2], np.int64)
+JACKS = 0xF << 36
+
+FORECAST = Layout(
+    Part("won", 1, "the pile is handed to the seat"),
+    Part("lost", 1, "the pile is handed to another"),
+    Part("match", 1, "a match comes first; if none of these three, an unknown card does"),
+    Part("claim", 1, "the claimant by then: 1 for the seat, -1 for another"),
+    Part("soon", 1, "1 / the cards laid by then, counting the window now"),
+    Part("own_stake", 1, "the worth of the cards that the seat adds"),
+    Part("their_stake", 1, "the worth of the cards that the others add"),
+    Part("gain", 1, "the worth won (above 0) or lost, a match counting as an even race"),
+)
+_OF = FORECAST.at
+NEVER = 64
+
+
+@inlined
+def worth(view: ViewRecord, heap: int) -> Any:
+    shown = view.shown[heap]
+    total = view.size[heap] + (WORTH[UNKNOWN >> 2] - 1) * (view.size[heap] - count(shown))
+    for court in range(4):
+        total += (WORTH[9 + court] - 1) * count(shown & JACKS << 4 * court)
+    return total
+
+
+@compiled
+def write_forecast(
+    view: ViewRecord, payer: int, penalties: int, pot: int, row: Any, at: int
+) -> Any:
+    """`payer` first pays that many penalty cards into a pile worth `pot`.
+
+    Returns how many cards are laid before the viewer's first, or NEVER.
+    """
+    fronts, sizes = scratch(MAX_PLAYERS, np.uint8), scratch(MAX_PLAYERS, np.uint8)
+    for seat in range(MAX_PLAYERS):
+        fronts[seat], sizes[seat] = view.front[seat], view.size[seat]
+    holding, staked, own_stake = np.int64(view.holding), 0, 0
+    for _ in range(min(penalties, view.size[payer])):
+        staked += WORTH[np.uint8(view.face[fronts[payer]] >> 2)]
+        fronts[payer] = view.behind[fronts[payer]]
+        sizes[payer] -= 1
+    holding &= ~((sizes[payer] == 0) << payer)
+    own_stake = staked if payer == view.seat else 0
+
+    layer, claimant, owed = np.int64(view.layer), np.int64(view.claimant), np.int64(view.owed)
+    after, lost_turn = np.int64(view.lays_after), np.int64(view.lost_turn)
+    top, bottom = back_card(view, PILE), front_card(view, PILE)
+    laid, own_first, match, unknown = 0, NEVER, False, False
+    while not (match | unknown | hands_over(holding, layer, claimant, owed)):
+        layer, lost_turn = who_lays(holding, after, claimant, lost_turn)
+        slot = fronts[layer]
+        card = view.face[slot]
+        fronts[layer] = view.behind[slot]
+        sizes[layer] -= 1
+        holding &= ~((sizes[layer] == 0) << layer)
+        own = layer == view.seat
+        own_first = min(own_first, laid if own else NEVER)
+        staked += WORTH[np.uint8(card >> 2)]
+        own_stake += WORTH[np.uint8(card >> 2)] * own
+        laid += 1
+        match, unknown, top = matches(card, top, bottom), card == UNKNOWN, card
+        claimant, owed, after = debt_after(card, layer, claimant, owed)
+
+    handed_over = not (match | unknown)
+    won = handed_over & (owner(layer, claimant) == view.seat)
+    chance = won if handed_over else 1 / count(view.playing)
+    row[at + _OF.won] = won
+    row[at + _OF.lost] = handed_over & ~won
+    row[at + _OF.match] = match
+    row[at + _OF.claim] = 2 * (claimant == view.seat) - (claimant != NOBODY)
+    row[at + _OF.soon] = 1 / (laid + 1)
+    row[at + _OF.own_stake] = scaled(own_stake)
+    row[at + _OF.their_stake] = scaled(staked - own_stake)
+    row[at + _OF.gain] = scaled(chance * (pot + staked) - own_stake)
+    return own_first
+
+
+@inlined
+def scaled(amount: float) -> Any:
+    """A worth as -1 to 1."""
+    return np.float32(amount) / (abs(np.float32(amount)) + np.float32(24))

@@ -1,0 +1,89 @@
+"""The rule options of Banka bäver, and positions to start from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kortspel.banka_baver.heaps import PILE
+from kortspel.cards import DECK_SIZE, NAMES, parse_cards, refuse_repeats
+from kortspel.engine.game import Rules, option
+from kortspel.errors import (
+    KortspelError,
+    listed,
+    one_of,
+    real_number,
+    true_or_false,
+    whole_number,
+)
+
+MAX_REACTION_MS = 60_000
+MAX_CARDS = 1_000_000_000
+POSITION_KEYS = ("stacks", "pile", "first")
+
+
+@dataclass(frozen=True, eq=False)
+class BankaBaverRules(Rules):
+    reaction_ms: float | tuple[float, ...] = option(
+        350, "the mean of a slap's normal part: one number, or one per seat"
+    )
+    pounce: bool = option(True, "whether the next card may be slapped blind")
+    early_rate: float = option(0.05, "the chance that a pounce lands before its card")
+    early_penalty: str = option("turn", 'what an early pounce costs: a `"turn"` or a `"card"`')
+    max_cards: int = option(10_000, "cards laid, after which the game is truncated")
+
+    def checked(self, num_players: int) -> "BankaBaverRules":
+        reaction_ms: float | tuple[float, ...]
+        if isinstance(self.reaction_ms, list | tuple | np.ndarray):
+            per_seat = listed("reaction_ms", self.reaction_ms, num_players)
+            reaction_ms = tuple(_milliseconds(ms) for ms in per_seat)
+        else:
+            reaction_ms = _milliseconds(self.reaction_ms)
+        return BankaBaverRules(
+            reaction_ms=reaction_ms,
+            pounce=true_or_false("pounce", self.pounce),
+            early_rate=real_number("early_rate", self.early_rate, 0, 1),
+            early_penalty=one_of("early_penalty", self.early_penalty, ("turn", "card")),
+            max_cards=whole_number("max_cards", self.max_cards, 1, MAX_CARDS),
+        )
+
+    def write(self, view: np.void) -> None:
+        view["reaction_ms"][: view["num_players"]] = self.reaction_ms
+        view["pounce"] = self.pounce
+        view["early_rate"] = self.early_rate
+        view["early_costs_card"] = self.early_penalty == "card"
+        view["max_cards"] = self.max_cards
+
+
+def _milliseconds(ms: Any) -> float:
+    return real_number("reaction_ms", ms, 0, MAX_REACTION_MS)
+
+
+def set_up(state: np.void, position: Mapping[str, Any]) -> None:
+    view = state["seen"]
+    num_players = int(view["num_players"])
+    pile = parse_cards(position.get("pile", []), "pile")
+    if "stacks" in position:
+        stacks = [
+            parse_cards(stack, f"stacks[{seat}]")
+            for seat, stack in enumerate(listed("stacks", position["stacks"], num_players))
+        ]
+        if not all(stacks):
+            raise KortspelError(f"stacks[{stacks.index([])}] is empty. Every stack needs a card.")
+        deck = [card for heap in [*stacks, pile] for card in heap]
+        refuse_repeats(deck)
+        if missing := [NAMES[card] for card in range(DECK_SIZE) if card not in deck]:
+            raise KortspelError(f"stacks and pile need all 52 cards, but lack {' '.join(missing)}.")
+        state["deck"] = deck
+        view["size"][:num_players] = [len(stack) for stack in stacks]
+        view["size"][PILE] = len(pile)
+    elif pile:
+        raise KortspelError("A position with a pile needs stacks too.")
+    if "first" in position:
+        view["lays_after"] = whole_number("first", position["first"], 0, num_players - 1) - 1
+
+
+def time_slap(state: np.void, ms: float) -> None:
+    state["timed_ms"] = _milliseconds(ms)
+    state["timed"] = 1 << int(state["seen"]["to_act"])

@@ -1,0 +1,84 @@
+"""What a player of Banka bäver knows."""
+
+import numpy as np
+
+from kortspel.banka_baver.heaps import PENALTIES, PILE, slots_in
+from kortspel.cards import NAMES
+from kortspel.engine.view import View, seat_or_none
+
+_FACES = (*NAMES, None)
+
+
+class BankaBaverView(View):
+    __slots__ = ()
+
+    @property
+    def pile(self) -> tuple[str, ...]:
+        """Bottom first."""
+        return tuple(card for card in self._heap(PILE) if card)
+
+    @property
+    def stacks(self) -> tuple[tuple[str | None, ...], ...]:
+        """Per seat, top first, with None for a card never shown."""
+        return tuple(self._heap(seat) for seat in range(self.num_players))
+
+    @property
+    def penalty_cards(self) -> tuple[str | None, ...]:
+        """In the order paid, with None for a card never shown."""
+        return self._heap(PENALTIES)
+
+    @property
+    def layer(self) -> int:
+        """Who laid the top card."""
+        return int(self._record["layer"])
+
+    @property
+    def claimant(self) -> int | None:
+        """Who laid the last jack, queen, king or ace on this pile, if anyone."""
+        return seat_or_none(self._record["claimant"])
+
+    @property
+    def owed(self) -> int:
+        """The cards still owed to the claimant."""
+        return int(self._record["owed"])
+
+    @property
+    def next_to_lay(self) -> int | None:
+        """If all wait, lost turns counted; None when the pile is about to be handed over."""
+        return seat_or_none(self._record["next_to_lay"])
+
+    @property
+    def out(self) -> tuple[bool, ...]:
+        """Per seat."""
+        return tuple(not playing for playing in self._each_seat("playing"))
+
+    @property
+    def barred(self) -> tuple[bool, ...]:
+        """Per seat: not asked again until the pile is taken."""
+        return self._each_seat("barred")
+
+    @property
+    def lost_turn(self) -> tuple[bool, ...]:
+        """Per seat: to be passed over once."""
+        return self._each_seat("lost_turn")
+
+    @property
+    def cards_laid(self) -> int:
+        """In the whole game."""
+        return int(self._record["cards_laid"])
+
+    @property
+    def piles_taken(self) -> int:
+        """In the whole game."""
+        return int(self._record["piles_taken"])
+
+    def _heap(self, heap: int) -> tuple[str | None, ...]:
+        record = self._record
+        faces = record["face"].tolist()
+        return tuple(_FACES[faces[slot]] for slot in slots_in(record, heap))
+
+
+def yet_to_choose(view: np.void) -> list[int]:
+    seats, first, num_players = (int(view[f]) for f in ("yet_to_choose", "layer", "num_players"))
+    clockwise = [(first + places) % num_players for places in range(num_players)]
+    return [seat for seat in clockwise if seats >> seat & 1]

@@ -1,0 +1,49 @@
+"""Cards as numbers (rank * 4 + suit, which is card order) and as text."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from kortspel.errors import KortspelError, listed, shown
+
+RANKS = "23456789TJQKA"
+SUITS = "CDHS"
+SUIT_SIGNS = "♣♦♥♠"
+NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
+DECK_SIZE = len(NAMES)
+ALL_CARDS = (1 << DECK_SIZE) - 1
+UNKNOWN = DECK_SIZE
+
+_NUMBERS = {name: card for card, name in enumerate(NAMES)}
+# Outlined signs, and the selectors that make a sign an emoji, come with pasted text.
+_SIGNS_TO_LETTERS = str.maketrans(SUIT_SIGNS + "♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
+
+
+def parse_card(text: Any, where: str) -> int:
+    if isinstance(text, str):
+        name = text.strip().upper().translate(_SIGNS_TO_LETTERS).replace("10", "T")
+        if name in _NUMBERS:
+            return _NUMBERS[name]
+    raise KortspelError(
+        f"{where}: {shown(text)} is not a card. Write a rank ({RANKS}) and a suit ({SUITS}), "
+        "as in 'TS'."
+    )
+
+
+def parse_cards(texts: Any, where: str, length: int | None = None) -> list[int]:
+    return [parse_card(text, where) for text in listed(where, texts, length)]
+
+
+def refuse_repeats(cards: Iterable[int]) -> None:
+    if repeated := [NAMES[card] for card, times in Counter(cards).items() if times > 1]:
+        raise KortspelError(f"The position holds {', '.join(repeated)} more than once.")
+
+
+def names_in(card_set: int) -> tuple[str, ...]:
+    """The cards of a bit set, in card order."""
+    return tuple(name for card, name in enumerate(NAMES) if card_set >> card & 1)
+
+
+def pretty(name: str) -> str:
+    """A card for people: "TS" gives "10♠"."""
+    return name[0].replace("T", "10") + SUIT_SIGNS[SUITS.index(name[1])]

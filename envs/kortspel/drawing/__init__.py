@@ -1,0 +1,1 @@
+"""Tables for people to look at. Pillow is imported only when a picture is asked for."""

@@ -1,0 +1,68 @@
+"""Four machine operations that Numba has no words for. Only compiled code can call them."""
+
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+
+def _count(_: Any, members: Any) -> Any:
+    """The size of a bit set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), emit
+
+
+def _lowest(_: Any, members: Any) -> Any:
+    """The lowest member of a bit set, or 64 if it is empty."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+def _copy_record(_: Any, target: Any, source: Any) -> Any:
+    """Copy a record as one block; assigning it would copy byte by byte."""
+    if target != source:
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        size = context.get_constant(types.intp, source.size)
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
+        return context.get_dummy_value()
+
+    return types.void(target, source), emit
+
+
+def _scratch(_: Any, length: Any, kind: Any) -> Any:
+    """An uninitialised array of constant length on the stack. It must not be returned."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    array_type = types.Array(kind.instance_type, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = context.get_data_type(kind.instance_type)
+        item_size = context.get_constant(types.intp, context.get_abi_sizeof(item))
+        array = context.make_array(array_type)(context, builder)
+        populate_array(
+            array,
+            data=cgutils.alloca_once(builder, item, size=length.literal_value),
+            shape=[context.get_constant(types.intp, length.literal_value)],
+            strides=[item_size],
+            itemsize=item_size,
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return array_type(length, kind), emit
+
+
+count: Any = intrinsic(_count)
+lowest: Any = intrinsic(_lowest)
+copy_record: Any = intrinsic(_copy_record)
+scratch: Any = intrinsic(prefer_literal=True)(_scratch)

@@ -1,0 +1,63 @@
+"""Flat observations with named parts."""
+
+from collections import namedtuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from kortspel.engine.compiling import inlined
+
+
+class Part(NamedTuple):
+    name: str
+    size: int
+    meaning: str
+
+
+class Layout:
+    """Parts laid end to end. `at.<name>` is where one starts, and compiled code can read it."""
+
+    def __init__(self, *parts: Part) -> None:
+        self.parts = parts
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        for part in parts:
+            self.slices[part.name] = slice(self.size, self.size + part.size)
+            self.size += part.size
+        starts: Any = namedtuple("Starts", self.slices)  # type: ignore[misc]
+        self.at: Any = starts(*(where.start for where in self.slices.values()))
+
+
+class Candidates(NamedTuple):
+    """An observation that ends in `number` descriptions of `size` numbers, one per choice.
+
+    A network scores each candidate `scores` times. Action `a` takes entry `actions[a]` of the
+    flattened (candidate, score) grid.
+    """
+
+    number: int
+    size: int
+    scores: int
+    actions: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """A built-in encoder: a compiled function that writes into a row of zeros, and its layout."""
+
+    layout: Layout
+    write: Callable[[Any, Any], None]
+    low: float = 0.0
+    candidates: Candidates | None = None
+
+    def space(self) -> Box:
+        return Box(self.low, 1.0, (self.layout.size,), np.float32)
+
+
+@inlined
+def squashed(amount: float, half: float) -> float:
+    """An amount without bound as 0 to 1, where `half` gives 0.5."""
+    return amount / (amount + half)

@@ -1,0 +1,64 @@
+"""Compiled steps that every loop takes. Each is handed the game's own functions."""
+
+from typing import Any
+
+from kortspel.engine.chance import NEXT_GAME, stream_for
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.state import NOBODY, State, ViewRecord, has
+
+
+@compiled
+def clear_for_next_game(state: State) -> None:
+    state.seed = state.next_seed
+    state.next_seed = stream_for(state.seed, NEXT_GAME, 0)
+    state.moves = state.num_events = 0
+    for seat in range(len(state.paid)):
+        state.paid[seat] = 0.0
+    state.seen.playing = (1 << state.seen.num_players) - 1
+    state.seen.winner = NOBODY
+
+
+@inlined
+def move(play: Any, state: State, action: int) -> Any:
+    """Make a legal move. True if rewards may be due, as a head start is on the first."""
+    state.num_events = 0
+    state.moves += 1
+    return play(state, action) or state.moves == 1
+
+
+@inlined
+def legal_for_viewer(legal: Any, view: ViewRecord) -> Any:
+    return legal(view) if view.seat == view.to_act else 0
+
+
+@inlined
+def payoff(view: ViewRecord, seat: int) -> Any:
+    if seat == view.winner:
+        return 1.0
+    return 0.0 if has(view.playing, seat) else -1.0 / (view.num_players - 1)
+
+
+@inlined
+def collect_reward(share: Any, state: State, seat: int, shaped: bool) -> Any:
+    """What the seat has earned since it last collected."""
+    view = state.seen
+    if shaped:
+        earned = (view.num_players * share(view, seat) - 1.0) / (view.num_players - 1)
+    else:
+        earned = payoff(view, seat)
+    reward = earned - state.paid[seat]
+    state.paid[seat] = earned
+    return reward
+
+
+@inlined
+def encode_into(write: Any, source: Any, row: Any) -> None:
+    for i in range(len(row)):
+        row[i] = 0.0
+    write(source, row)
+
+
+@inlined
+def unpack_into(members: int, row: Any) -> None:
+    for i in range(len(row)):
+        row[i] = (members >> i) & 1

@@ -1,0 +1,154 @@
+"""Many tables of one game, and what every front does with them."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kortspel.engine import chance
+from kortspel.engine.game import Setup
+from kortspel.engine.kernels import kernels_for
+from kortspel.engine.state import NOBODY
+from kortspel.engine.view import View
+from kortspel.engine.views import Views
+from kortspel.errors import KortspelError, checked_seed, nearest, shown
+
+MAX_TABLES = 1_000_000
+MAX_OBSERVATION_BYTES = 2**31
+
+Rows = NDArray[np.intp]
+
+
+def check_observation_memory(name: str, num_tables: int, observation_size: int) -> None:
+    if (needed := 4 * num_tables * observation_size) > MAX_OBSERVATION_BYTES:
+        raise KortspelError(
+            f"{name}={num_tables:,} needs {needed / 2**30:.1f} GiB for one step's observations. "
+            f"The limit is {MAX_OBSERVATION_BYTES // 2**30} GiB."
+        )
+
+
+def _plain(value: Any, depth: int = 2) -> Any:
+    """A copy in JSON's types, so that a record does not follow the caller's later changes."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if depth and isinstance(value, list | tuple):
+        return [_plain(each, depth - 1) for each in value]
+    return value
+
+
+class Tables:
+    """With several setups, each new game draws one, in proportion to `shares`."""
+
+    def __init__(
+        self, setups: Sequence[Setup], size: int, shares: Sequence[float] | None = None
+    ) -> None:
+        self.setups = tuple(setups)
+        self.game = self.setups[0].game
+        self.kernels = kernels_for(self.game, None)
+        self._shares = shares or [1.0] * len(setups)
+        # As bytes, which NumPy copies many times faster than records.
+        self._blanks = np.stack([setup.blank_state().view(np.uint8) for setup in setups])
+        self.states = np.tile(self._blanks[0], size).view(self.game.state)
+        self.setup_of = np.zeros(size, np.intp)
+        self.all_rows: Rows = np.arange(size)
+        self.seeded = False
+
+    @classmethod
+    def around(cls, views: Views, seed: int | None) -> "Tables":
+        """One table in mid-game that fits a view, its unknown cards dealt at random."""
+        tables = cls(views.setups, 1)
+        tables.seed(seed)
+        tables.deal(tables.all_rows)
+        tables.states["seen"] = views.records
+        tables.kernels.fill_in(tables.states)
+        return tables
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def public(self, field: str) -> Any:
+        return self.states["seen"][field]
+
+    def seed(self, seed: int | None) -> None:
+        """Table 0 plays the game of this seed next. None carries on, or starts from entropy."""
+        if seed is not None or not self.seeded:
+            seed = checked_seed(seed)
+            seeds = np.full(len(self), seed)
+            if len(self) > 1:
+                seeds[1:] = chance.derive(seed, chance.TABLE, self.all_rows[1:])
+            self.seed_each(seeds)
+
+    def seed_each(self, seeds: NDArray[np.int64]) -> None:
+        self.states["next_seed"] = seeds
+        self.seeded = True
+
+    def deal(self, rows: Rows) -> None:
+        """Start the next game at these tables."""
+        if len(self.setups) > 1:
+            seeds = self.states["next_seed"][rows]
+            self.setup_of[rows] = chance.pick(self._shares, chance.derive(seeds, chance.SETUP, 0))
+            as_bytes = self.states.view(np.uint8).reshape(len(self), -1)
+            as_bytes[rows] = self._blanks[self.setup_of[rows]]
+            self.states["next_seed"][rows] = seeds
+        self.kernels.start(self.states, rows, True, True)
+
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> dict[str, Any]:
+        """Start a game everywhere. Returns the position in `options`; a bad one changes nothing."""
+        position = self._position_in(options)
+        if not position:
+            self.seed(seed)
+            self.deal(self.all_rows)
+            return position
+        if len(self.setups) > 1:
+            raise KortspelError("A position needs one number of players, not a mix.")
+        assert self.game.set_up
+        self.game.set_up(self.setups[0].blank_state()[0], position)
+        self.seed(seed)
+        self.kernels.start(self.states, self.all_rows, True, False)
+        for state in self.states:
+            self.game.set_up(state, position)
+        self.kernels.start(self.states, self.all_rows, False, True)
+        return position
+
+    def _position_in(self, options: Mapping[str, Any] | None) -> dict[str, Any]:
+        if options is None:
+            return {}
+        if not isinstance(options, Mapping):
+            raise KortspelError(f"options must be a dict, not {shown(options)}.")
+        known = self.game.position_keys
+        for key in options:
+            if key not in known and (meant := nearest(key, known)):
+                warnings.warn(f"Option {key!r} is ignored. Did you mean {meant!r}?", stacklevel=4)
+        return {key: _plain(options[key]) for key in known if options.get(key) is not None}
+
+    def look(self, rows: Rows, seats: Any) -> Views:
+        records = np.empty(len(rows), self.game.state["seen"])
+        legal = np.empty(len(rows), np.int64)
+        self.kernels.look(self.states, rows, np.asarray(seats, np.intp), records, legal)
+        return Views(records, legal, self.setups, self.setup_of[rows])
+
+    def view(self, row: int, seat: int) -> View:
+        return self.look(np.array([row], np.intp), [seat])[0]
+
+    def whole_states(self) -> NDArray[np.float32]:
+        encoded = np.empty((len(self), self.game.whole_state.layout.size), np.float32)
+        self.kernels.encode_states(self.states, encoded)
+        return encoded
+
+    def payoffs(self, row: int, offender: int | None = None) -> tuple[float, ...]:
+        """Of a finished game, or of one that `offender` forfeits now."""
+        view = self.states[row]["seen"]
+        seats = range(view["num_players"])
+        still_in = [seat for seat in seats if view["playing"] >> seat & 1]
+        payoffs = [0.0 if seat in still_in else -1 / (len(seats) - 1) for seat in seats]
+        if offender is not None:
+            payoffs[offender] = -1.0
+            still_in.remove(offender)
+            each = -sum(payoffs) / len(still_in)
+            for seat in still_in:
+                payoffs[seat] = each
+        elif view["winner"] != NOBODY:
+            payoffs[view["winner"]] = 1.0
+        return tuple(payoffs)

@@ -1,0 +1,87 @@
+"""What Kortspel raises, and the checks that raise it."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+MAX_SEED = 2**63 - 1
+
+
+class KortspelError(ValueError):
+    """A mistake in what Kortspel was given. The message names the cause."""
+
+
+class ForfeitWarning(UserWarning):
+    """A masked action was played, and ended the game."""
+
+
+def shown(value: object) -> str:
+    """A user's value for a message, cut short if it is long."""
+    short = reprlib.Repr()
+    short.maxstring = short.maxother = 80
+    try:
+        return short.repr(value)
+    except ValueError:  # Python refuses to print integers of thousands of digits
+        return "a huge number"
+
+
+def nearest(word: object, known: Iterable[str]) -> str | None:
+    if not isinstance(word, str):
+        return None
+    return next(iter(difflib.get_close_matches(word[:80].lower(), list(known), n=1)), None)
+
+
+def unknown(what: str, word: object, known: Collection[str]) -> KortspelError:
+    guess = nearest(word, known)
+    hint = f"Did you mean {guess!r}? " if guess else ""
+    return KortspelError(f"Unknown {what} {shown(word)}. {hint}Choose from: {', '.join(known)}.")
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise KortspelError(f"{name} must be a whole number, not {shown(value)}.")
+    if not low <= int(value) <= high:
+        raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {shown(value)}.")
+    return int(value)
+
+
+def real_number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise KortspelError(f"{name} must be a number, not {shown(value)}.")
+    number: Any = value
+    if not low <= number <= high:
+        raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {shown(value)}.")
+    return float(number)
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise KortspelError(f"{name} must be true or false, not {shown(value)}.")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise unknown(name, value, choices)
+    return value
+
+
+def listed(name: str, value: Any, length: int | None = None) -> list[Any]:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not isinstance(value, list | tuple):
+        raise KortspelError(f"{name} must be a list, not {shown(value)}.")
+    if length is not None and len(value) != length:
+        raise KortspelError(f"{name} must have {length} entries, not {len(value)}.")
+    return list(value)
+
+
+def checked_seed(seed: Any) -> int:
+    """The seed, or a fresh one for None."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**53))
+    return whole_number("seed", seed, 0, MAX_SEED)

@@ -1,0 +1,122 @@
+"""Reading users' files within limits, and writing so that a crash leaves nothing half done."""
+
+import codecs
+import json
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from kortspel.errors import KortspelError, shown
+
+PathLike = str | os.PathLike[str]
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def as_path(path: PathLike) -> Path:
+    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise KortspelError(f"{shown(path)} is not a path.")
+    return Path(os.path.expanduser(text))
+
+
+def check_size(path: Path, limit: int) -> None:
+    if not os.path.isfile(path):
+        raise KortspelError(f"{path}: {'not a file' if os.path.exists(path) else 'no such file'}.")
+    if path.stat().st_size > limit:
+        raise KortspelError(f"{path}: larger than the limit of {limit / 2**20:g} MiB.")
+
+
+def read_text(path: Path, limit: int) -> str:
+    """UTF-8, or whatever a byte-order mark says, with any line ends."""
+    check_size(path, limit)
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise KortspelError(f"{path}: cannot be read: {error.strerror}.") from error
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise KortspelError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
+    if "\0" in text:
+        raise KortspelError(f"{path}: not UTF-8 text. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(text: str, where: object) -> Any:
+    def no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found:
+                raise ValueError(f"the key {shown(key)} is given twice")
+            found[key] = value
+        return found
+
+    try:
+        return json.loads(text, object_pairs_hook=no_repeats)
+    except RecursionError:
+        raise KortspelError(f"{where}: nested too deeply.") from None
+    except ValueError as error:
+        raise KortspelError(f"{where}: not valid JSON: {error}.") from error
+
+
+def stamp(kind: str, version: int) -> dict[str, Any]:
+    return {"format": f"kortspel-{kind}", "format_version": version}
+
+
+def check_stamp(data: Any, kind: str, version: int, where: object) -> dict[str, Any]:
+    """The rest of a stored dict, if it is of this kind and no later than this version."""
+    if not isinstance(data, dict) or data.get("format") != f"kortspel-{kind}":
+        raise KortspelError(f"{where}: not a Kortspel {kind} file.")
+    check_version(data.get("format_version"), kind, version, where)
+    return {key: value for key, value in data.items() if key not in stamp(kind, version)}
+
+
+def check_version(found: Any, kind: str, version: int, where: object) -> None:
+    if type(found) is not int or found < 1:
+        raise KortspelError(f"{where}: format_version {shown(found)} is not a version.")
+    if found > version:
+        raise KortspelError(
+            f"{where}: this {kind} has format version {shown(found)}, from a later Kortspel. "
+            f"This one reads up to version {version}: upgrade it."
+        )
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    """The file is afterwards either what it was, or all of `data`."""
+    draft = path.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            with path.open("wb") as stream:  # a pipe or a device must not be replaced
+                stream.write(_encoded(data))
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(_encoded(data))
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise KortspelError(f"{path}: cannot be written: {error.strerror}.") from error
+
+
+def write_json(path: Path, data: Mapping[str, Any], indent: int | None = 2) -> None:
+    separators = None if indent else (",", ":")
+    text = json.dumps(data, indent=indent, separators=separators, ensure_ascii=False)
+    write_atomically(path, text + "\n")
+
+
+def _encoded(data: bytes | str) -> bytes:
+    return data.encode("utf-8", "replace") if isinstance(data, str) else data

@@ -1,0 +1,58 @@
+"""The games, and their ids in PettingZoo's and Gymnasium's registries."""
+
+import re
+import unicodedata
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+import gymnasium
+import pettingzoo
+
+from kortspel.errors import unknown
+
+if TYPE_CHECKING:
+    from kortspel.engine.game import Game
+
+
+class Entry(NamedTuple):
+    package: str
+    parallel: bool = False
+
+
+GAMES = {
+    "stop_the_bus": Entry("kortspel.stop_the_bus"),
+    "banka_baver": Entry("kortspel.banka_baver", parallel=True),
+}
+
+
+def game_name(typed: object) -> str:
+    """The registered name for a game as people type it, such as "Banka bäver"."""
+    if isinstance(typed, str):
+        letters = re.sub(r"[\s_\-\u0300-\u036f]", "", unicodedata.normalize("NFKD", typed))
+        for name in GAMES:
+            if letters.casefold() == name.replace("_", ""):
+                return name
+    raise unknown("game", typed, GAMES)
+
+
+def get_game(typed: object) -> "Game":
+    game: Game = import_module(GAMES[game_name(typed)].package + ".game").GAME
+    return game
+
+
+def register_ids() -> None:
+    for name, entry in GAMES.items():
+        gymnasium.register(
+            f"kortspel/{name.title().replace('_', '')}-v0",
+            entry_point="kortspel_agents.fronts.single:SeatEnv",
+            vector_entry_point="kortspel_agents.fronts.vector:SeatVectorEnv",
+            kwargs={"game": name},
+            # The envs keep call order themselves, and a wrapper would hide action_masks().
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+        if hasattr(pettingzoo, "register"):  # PettingZoo 1.26 has no registry
+            zoo_id = f"kortspel/{name}-v0"
+            pettingzoo.register("aec", zoo_id, entry_point=f"{entry.package}:env")
+            if entry.parallel:
+                pettingzoo.register("parallel", zoo_id, entry_point=f"{entry.package}:parallel_env")

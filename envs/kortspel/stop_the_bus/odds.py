@@ -1,0 +1,66 @@
+"""Tables of chances behind the `features` encoder. Unknown cards count as equally likely.
+
+Two cards matter only by their ranks and by whether they share a suit, and strengths only by
+level, so the tables are small enough to stay in the processor's cache.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kortspel.cards import DECK_SIZE, RANKS
+from kortspel.engine.compiling import inlined
+from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strengths_of_all_hands
+
+NUM_LEVELS = 64
+# Squaring gives most of the levels to the strong hands, which decide rounds.
+LEVEL = (NUM_LEVELS * SHARE_BEATEN * SHARE_BEATEN).astype(np.uint8)
+_NUM_PAIRS = 2 * len(RANKS) ** 2
+
+# Where each block of rows starts in BELOW.
+ONE_UNKNOWN = 0  # + pair: these two cards and an unknown one
+TAKING = _NUM_PAIRS  # + pair: a hand known to hold the first card, after taking the second
+TAKING_BLIND = 2 * _NUM_PAIRS  # + rank: an unknown hand, after taking this card
+CERTAIN = TAKING_BLIND + len(RANKS)  # no chance is involved
+
+
+@inlined
+def pair_of(a: Any, b: Any) -> Any:
+    return ((a >> 2) * 13 + (b >> 2)) * 2 + ((a ^ b) & 3 == 0)
+
+
+def _chance_below(levels: NDArray[Any], possible: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """For each row of outcomes, the chance of being under each level, ties counting half."""
+    rows = len(levels)
+    cells = np.where(possible, levels, NUM_LEVELS).reshape(rows, -1).astype(np.int32)
+    cells += np.arange(rows, dtype=np.int32)[:, None] * (NUM_LEVELS + 1)
+    counts = np.bincount(cells.ravel(), minlength=rows * (NUM_LEVELS + 1)).reshape(rows, -1)[:, :-1]
+    return np.asarray((counts.cumsum(axis=1) - counts / 2) / counts.sum(axis=1, keepdims=True))
+
+
+def _tabulate() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    levels = LEVEL[strengths_of_all_hands()]
+    pairs, cards = np.arange(_NUM_PAIRS), np.arange(DECK_SIZE)
+    first = pairs // 2 // len(RANKS) * 4
+    second = pairs // 2 % len(RANKS) * 4
+    second += (pairs % 2 == 0) | (first == second)
+    free = (cards != first[:, None]) & (cards != second[:, None])
+    two_free = free[:, :, None] & free[:, None, :] & (cards[:, None] < cards)
+
+    with_third = levels[first, second]
+    keeping_first = np.maximum(with_third[:, :, None], with_third[:, None, :])
+    taking = _chance_below(np.maximum(keeping_first, levels[second]), two_free)
+    # Of the 51 cards that a hand may hold beside the one taken, 12 share its suit.
+    weights = np.where(pairs % 2, 1, 3) * (first // 4 != second // 4) + 3 * (
+        second - first == 1
+    ) * (pairs % 2 == 0)
+    by_taken = (taking * weights[:, None]).reshape(len(RANKS), len(RANKS), 2, NUM_LEVELS)
+    blind = by_taken.sum(axis=(0, 2)) / (DECK_SIZE - 1)
+
+    below = np.vstack([_chance_below(with_third, free), taking, blind, np.ones(NUM_LEVELS)])
+    return below.astype(np.float32), (1 - below.mean(axis=1)).astype(np.float32)
+
+
+# By row: the chance of a hand under each level, and its mean level, from 0 to 1.
+BELOW, MEAN_LEVEL = _tabulate()

@@ -1,0 +1,77 @@
+"""How strong a hand of three cards is."""
+
+from itertools import combinations_with_replacement, permutations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kortspel.cards import DECK_SIZE, RANKS
+from kortspel.engine.compiling import inlined
+
+KINDS = ("high card", "pair", "flush", "run", "running flush", "three of a kind")
+HIGH_CARD, PAIR, FLUSH, RUN, RUNNING_FLUSH, THREE_OF_A_KIND = range(len(KINDS))
+NUM_HANDS = 22_100
+
+
+def _rank_hand(low: int, middle: int, top: int, one_suit: bool) -> tuple[tuple[int, ...], int]:
+    """The hand's kind followed by its tie-breaks, and how many hands are like it."""
+    if low == top:
+        return (THREE_OF_A_KIND, top), 4
+    if middle in (low, top):
+        return (PAIR, middle, low if middle == top else top), 24
+    hands = 4 if one_suit else 60
+    if top - low == 2:
+        return (RUNNING_FLUSH if one_suit else RUN, top), hands
+    return (FLUSH if one_suit else HIGH_CARD, top, middle, low), hands
+
+
+def _rank_all_hands() -> tuple[NDArray[np.int16], NDArray[np.float64], list[tuple[int, ...]]]:
+    ranked = sorted(
+        (*_rank_hand(*ranks, one_suit), ranks, one_suit)
+        for ranks in combinations_with_replacement(range(len(RANKS)), 3)
+        for one_suit in (False, True)
+        if not one_suit or len(set(ranks)) == 3
+    )
+    strengths = np.zeros((2, 16, 16, 16), np.int16)  # 16, so that an index is a few shifts
+    for strength, (_, _, ranks, one_suit) in enumerate(ranked):
+        for order in permutations(ranks):
+            strengths[(int(one_suit), *order)] = strength
+    hands = np.array([hands for _, hands, _, _ in ranked])
+    beaten = (np.cumsum(hands) - hands / 2) / NUM_HANDS
+    return strengths.ravel(), beaten, [key for key, *_ in ranked]
+
+
+# By strength, 0 to 740: the share of all hands that it beats, ties counting half, and its kind
+# with its tie-breaks.
+_STRENGTHS, SHARE_BEATEN, RANKING = _rank_all_hands()
+
+
+@inlined
+def strength(a: Any, b: Any, c: Any) -> Any:
+    """Of three cards in any order; the better hand has the higher number. Takes arrays too."""
+    one_suit = ((a ^ b) | (a ^ c)) & 3 == 0
+    return _STRENGTHS[(one_suit * 4096 + (a >> 2) * 256 + (b >> 2) * 16 + (c >> 2)) & 8191]
+
+
+def strengths_of_all_hands() -> NDArray[np.int16]:
+    """Indexed by three cards. Entries with a repeated card mean nothing."""
+    a, b, c = np.ogrid[:DECK_SIZE, :DECK_SIZE, :DECK_SIZE]
+    return np.asarray(strength(a, b, c))
+
+
+_RANK_WORDS = "two three four five six seven eight nine ten jack queen king ace".split()
+
+
+def name_hand(cards: list[int]) -> str:
+    kind, rank, *_ = RANKING[strength(*cards)]
+    word = _RANK_WORDS[rank]
+    plural = word + ("es" if word == "six" else "s")
+    return {
+        HIGH_CARD: f"{word} high",
+        PAIR: f"a pair of {plural}",
+        FLUSH: f"a flush, {word} high",
+        RUN: f"a run to the {word}",
+        RUNNING_FLUSH: f"a running flush to the {word}",
+        THREE_OF_A_KIND: f"three {plural}",
+    }[kind]

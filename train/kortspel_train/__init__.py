@@ -1,0 +1,8 @@
+"""Training agents with PPO, on Stable-Baselines3.
+
+The public names are those in `__all__`. Every module below is internal.
+"""
+
+from kortspel_train.runs import Run, make_vec_env, train
+
+__all__ = ["Run", "make_vec_env", "train"]

@@ -1,0 +1,1 @@
+"""From a config as people write it to a plan that has been checked in full."""

@@ -1,0 +1,197 @@
+"""Lays a user's config over the game's own, and checks it against the schema."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydantic
+import tomli_w
+
+from kortspel import files
+from kortspel.engine.game import Game
+from kortspel.errors import KortspelError, nearest, shown
+from kortspel.fronts.settings import DEFAULTS
+from kortspel.registry import GAMES, game_name, get_game
+from kortspel_agents.loading import is_path
+from kortspel_train.config.schema import FORMAT_VERSION, Config, dotted_keys, has_decimal_comma
+from kortspel_train.config.syntax import MAX_NESTING, read_config_file
+
+RUN_CONFIG = "config.toml"
+AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
+_SECTIONS = {"env", "ranges"} | (Config.model_fields.keys() - dotted_keys().keys())
+
+
+def shipped_configs() -> dict[str, Path]:
+    package = Path(__file__).parent.parent
+    folder = package / "configs"
+    if not folder.is_dir():  # a checkout, not a wheel
+        folder = package.parent.parent / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def find_config(name: files.PathLike) -> Path:
+    """A file, a run's folder, or the name of a config that ships."""
+    path, shipped = files.as_path(name), shipped_configs()
+    for candidate in (path, path / RUN_CONFIG):
+        if os.path.isfile(candidate):
+            return candidate
+    if path.parent in (Path(), Path("configs")):
+        wanted = path.name.removesuffix(".toml")
+        try:
+            wanted = game_name(wanted)
+        except KortspelError:
+            wanted = wanted.replace("-", "_")
+        if wanted in shipped:
+            return shipped[wanted]
+    guess = nearest(path.stem, shipped)
+    hint = f"Did you mean {guess!r}? " if guess else ""
+    raise KortspelError(f"{path}: no such config. {hint}Built in: {', '.join(shipped)}.")
+
+
+def load_config(
+    given: Mapping[str, Any], folder: Path, overrides: Mapping[str, Any] | None = None
+) -> Config:
+    """Paths in `given` are relative to `folder`, and those in `overrides` to the working one."""
+    given, changes = _tidy(given), _tidy(nested(overrides or {}))
+    version = given.get("format_version", FORMAT_VERSION)
+    files.check_version(version, "config", FORMAT_VERSION, "format_version")
+    if "game" not in given | changes:
+        _refuse_misplaced_game(given)
+    game = get_game((given | changes)["game"])
+    own_file = shipped_configs().get(game.name)
+    layers = [
+        read_config_file(own_file) if own_file else {},
+        _with_full_paths(given, game, folder),
+        _with_full_paths(changes, game, Path.cwd()),
+        {"game": game.name},
+    ]
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        merged = merge(merged, layer)
+    try:
+        return Config.model_validate(merged)
+    except pydantic.ValidationError as errors:
+        raise KortspelError(_explain(errors.errors()[0], game)) from None
+
+
+def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for key, value in dotted.items():
+        for part in reversed(str(key).split(".", MAX_NESTING)):
+            value = {part: value}
+        tree = merge(tree, value)
+    return tree
+
+
+def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """By dotted key, one section deep."""
+    flat = {}
+    for key, value in tree.items():
+        is_section = isinstance(value, Mapping)
+        flat |= {f"{key}.{name}": value[name] for name in value} if is_section else {key: value}
+    return flat
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = merge(merged[key], value) if both_tables else value
+    return merged
+
+
+def _tidy(value: Any, key: str = "", depth: int = 0) -> Any:
+    """Plain dicts and lists, with an empty YAML section left out and decimal commas refused."""
+    if depth > MAX_NESTING:
+        raise KortspelError(f"{key}: nested more than {MAX_NESTING} deep.")
+    if isinstance(value, Mapping):
+        return {
+            str(name): _tidy(inner, f"{key}.{name}".lstrip("."), depth + 1)
+            for name, inner in value.items()
+            if inner is not None or depth or name not in _SECTIONS
+        }
+    if isinstance(value, list | tuple):
+        return [_tidy(item, key, depth + 1) for item in value]
+    if isinstance(value, str) and has_decimal_comma(value):
+        raise KortspelError(f"{key}: write {shown(value)} with a decimal point and no commas.")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _with_full_paths(config: dict[str, Any], game: Game, folder: Path) -> dict[str, Any]:
+    def full(agent: Any) -> Any:
+        if isinstance(agent, list):
+            return [full(each) for each in agent]
+        if isinstance(agent, os.PathLike) or (
+            isinstance(agent, str) and agent and is_path(agent, game)
+        ):
+            # A config written on Windows may have backslashes.
+            typed = files.as_path(str(agent).replace("\\", "/"))
+            return os.path.abspath(folder / typed)
+        return agent
+
+    for key in AGENT_KEYS:
+        *section, name = key.split(".")
+        table = config.get(section[0]) if section else config
+        if isinstance(table, dict) and name in table:
+            config = merge(config, nested({key: full(table[name])}))
+    return config
+
+
+def _refuse_misplaced_game(given: Mapping[str, Any]) -> None:
+    for key, value in given.items():
+        if isinstance(value, Mapping) and "game" in value:
+            raise KortspelError(f"{key}.game: misplaced. Put game at the top, before any section.")
+        if nearest(key, ["game"]) and key not in Config.model_fields:
+            raise KortspelError(f"{key}: unknown key. Did you mean game?")
+    raise KortspelError(f"game: missing. Name one of {', '.join(GAMES)}.")
+
+
+def env_keys(game: Game) -> list[str]:
+    return [*DEFAULTS, *game.rules()]
+
+
+def unknown_key(key: str, game: Game) -> str:
+    """The message for a key that is misspelt, misplaced, or both."""
+    known = [*Config.model_fields, *dotted_keys(), *(f"env.{name}" for name in env_keys(game))]
+    section, _, name = key.rpartition(".")
+    # Where two keys share a name, the last wins: the user's own section, else [env].
+    known.sort(key=lambda each: each.startswith(f"{section}."))
+    by_name = {each.rpartition(".")[2]: each for each in known}
+    guess = nearest(name, by_name)
+    return f"{key[:200]}: unknown key." + (f" Did you mean {by_name[guess]}?" if guess else "")
+
+
+def _explain(error: Any, game: Game) -> str:
+    path = [str(part) for part in error["loc"] if not isinstance(part, int)]
+    key = ".".join(path[:3])
+    if error["type"] == "extra_forbidden":
+        return unknown_key(key, game) if path[0] != "ranges" else f"{key}: unknown key."
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}"
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{key}: must be a section of keys, not {shown(error['input'])}."
+    return f"{key}: {error['msg'].replace('Input should', 'must')}, not {shown(error['input'])}."
+
+
+def as_stored(config: Config) -> dict[str, Any]:
+    """In TOML's types. An agent or encoder given as an object is stored by name only."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, pydantic.BaseModel | dict):
+            return {key: plain(inner) for key, inner in dict(value).items() if inner is not None}
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        if isinstance(value, str | int | float):
+            return value
+        return f"<{getattr(value, 'name', type(value).__name__)}, given in Python>"
+
+    stored: dict[str, Any] = plain(config)
+    if not stored["ranges"]:
+        del stored["ranges"]
+    return stored
+
+
+def as_toml(config: Config) -> str:
+    return tomli_w.dumps(as_stored(config))

@@ -1,0 +1,134 @@
+"""Every key of a config, with its limits and its meaning."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from kortspel.errors import MAX_SEED, listed, real_number
+
+FORMAT_VERSION = 1
+
+
+def whole_if_possible(value: Any) -> Any:
+    """A count may be written 1e6."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _schedule(value: Any) -> float | list[float]:
+    if isinstance(value, list | tuple):
+        ends = listed("a schedule, [start, end],", value, 2)
+        if all(type(end) is int for end in ends) and ends[0] == 0 < ends[1]:
+            raise ValueError(f"{ends} looks like a number with a decimal comma. Use a point.")
+        return [real_number("each end of a schedule", end, 0, 1) for end in ends]
+    return real_number("the value", value, 0, 1)
+
+
+def has_decimal_comma(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", text.strip()))
+
+
+Count = Annotated[int, BeforeValidator(whole_if_possible)]
+Counts = Annotated[list[Count], BeforeValidator(_as_list)]
+Agents = Annotated[list[Any], BeforeValidator(_as_list)]
+Schedule = Annotated[Any, PlainValidator(_schedule)]
+
+
+def _key(default: Any, meaning: str, **limits: Any) -> Any:
+    return Field(default, description=meaning, **limits)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
+
+
+class HouseRules(Section):
+    variants: list[dict[str, Any]] = _key(
+        [], "other rule options to train under too", max_length=64
+    )
+    share: float = _key(0.2, "the share of games played under one of them", ge=0, le=1)
+
+
+class Opponents(Section):
+    fixed: Agents = _key([], "agents that never change", max_length=256)
+    fixed_share: float = _key(1.0, "how often a seat gets one of those", ge=0, le=1e6)
+    current_share: float = _key(1.0, "how often it gets the policy in training", ge=0, le=1e6)
+    past_share: float = _key(0.0, "how often it gets a frozen past self", ge=0, le=1e6)
+    past_selves: Count = _key(4, "how many past selves the pool keeps", ge=1, le=256)
+    prioritised: bool = _key(True, "draw and keep past selves by how often they still win")
+
+
+class Network(Section):
+    kind: Literal["auto", "mlp", "candidates"] = _key(
+        "auto", '`"mlp"`, `"candidates"`, or `"auto"`: candidates where the encoder has them'
+    )
+    hidden: Counts = _key([64, 64], "the widths of the hidden layers")
+
+
+class PPO(Section):
+    learning_rate: Schedule = _key(1e-3, "a number, or `[start, end]` for a straight line")
+    ent_coef: Schedule = _key(0.01, "the entropy bonus; a number or `[start, end]`")
+    n_steps: Count = _key(32, "steps at each table between updates", ge=1, le=1_000_000)
+    batch_size: Count = _key(2048, "the minibatch", ge=2, le=10_000_000)
+    n_epochs: Count = _key(2, "passes over each rollout", ge=1, le=1000)
+    gamma: float = _key(0.99, "the discount", ge=0, le=1)
+    gae_lambda: float = _key(0.8, "as in Stable-Baselines3", ge=0, le=1)
+    clip_range: float = _key(0.2, "as in Stable-Baselines3", gt=0, le=100)
+    clip_range_vf: float | None = _key(None, "as in Stable-Baselines3", gt=0, le=1e6)
+    normalize_advantage: bool = _key(True, "as in Stable-Baselines3")
+    vf_coef: float = _key(0.5, "as in Stable-Baselines3", ge=0, le=1e6)
+    max_grad_norm: float = _key(0.5, "as in Stable-Baselines3", gt=0, le=1e6)
+    target_kl: float | None = _key(None, "as in Stable-Baselines3", gt=0, le=1e6)
+
+
+class Evaluation(Section):
+    times: Count = _key(
+        10, "how often a run evaluates, takes a snapshot and saves", ge=1, le=10_000
+    )
+    against: Agents = _key([], "the opponents; if none, the best scripted one", max_length=64)
+    num_players: Counts = _key([], "the table sizes; if none, the least and most trained on")
+    games: Count = _key(2000, "games against each opponent at each size", ge=1, le=10**8)
+
+
+class Range(Section):
+    """What a sweep may try for one key: `low` to `high`, or one of `choices`."""
+
+    low: int | float | None = None
+    high: int | float | None = None
+    log: bool = False
+    choices: list[Any] | None = Field(None, min_length=1)
+
+
+class Config(Section):
+    format_version: Count = _key(FORMAT_VERSION, "the version of this schema")
+    game: str = Field(description="the game")
+    steps: Count = _key(1_000_000, "the learner's steps in all", ge=1, le=10**13)
+    minutes: float | None = _key(None, "end after this long, if that comes first", gt=0, le=10**6)
+    seed: Count = _key(0, "seeds the deals, the weights and the sampling", ge=0, le=MAX_SEED)
+    init_from: Any = _key(None, "a checkpoint, a run or `pretrained`, to fine-tune")
+    num_envs: Count = _key(512, "tables played at once", ge=1, le=1_000_000)
+    device: str = _key("cpu", 'where torch computes, such as `"cuda"`, or `"auto"`')
+    threads: Count = _key(1, "torch's threads", ge=1, le=256)
+    env: dict[str, Any] = _key({}, "the env's options; a list as `num_players` trains on a mix")
+    house_rules: HouseRules = HouseRules()
+    opponents: Opponents = Opponents()
+    network: Network = Network()
+    ppo: PPO = PPO()
+    evaluation: Evaluation = Evaluation()
+    ranges: dict[str, Range] = _key({}, "by dotted key, what `kortspel sweep --trials` searches")
+
+
+def dotted_keys() -> dict[str, Any]:
+    """Each key's field, by its full name."""
+    keys = {}
+    for name, field in Config.model_fields.items():
+        if isinstance(field.default, Section):
+            inner = type(field.default).model_fields
+            keys |= {f"{name}.{key}": inner_field for key, inner_field in inner.items()}
+        else:
+            keys[name] = field
+    return keys

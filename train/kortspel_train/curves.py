@@ -1,0 +1,63 @@
+"""Learning curves, drawn without pyplot so that the caller's figures are left alone."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from kortspel_train.history import History
+
+
+def learning_curves(groups: Mapping[str, Sequence[History]]) -> Figure:
+    """A panel per opponent and table size, and a line per group of runs.
+
+    The band is the 95% interval of a single run, or the range over several.
+    """
+    runs = [history for group in groups.values() for history in group]
+    panels = {score.label: score.num_players for run in runs for score in run.points[0].scores}
+    columns = min(len(panels), 3)
+    rows = -(-len(panels) // columns)
+    figure = Figure((max(4.2 * columns, 6), 3.3 * rows), layout="constrained")
+    for place, (label, num_players) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(rows, columns, place)
+        for colour, (name, group) in enumerate(groups.items()):
+            if curves := [curve for run in group if len(curve := _curve(run, label))]:
+                _draw(axes, curves, name, f"C{colour % 10}")
+        axes.axhline(1 / num_players, color="0.6", linestyle=":", linewidth=1)
+        axes.set_title(f"against {label[-60:]}", fontsize=10, parse_math=False)
+        axes.set(xlabel="steps", ylabel="games won")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.spines[["top", "right"]].set_visible(False)
+        if len(runs) > 1:
+            lines = axes.get_lines()[:-1]
+            legend = axes.legend(lines, [line.get_gid() for line in lines], frameon=False)
+            for text in legend.get_texts():
+                text.set(parse_math=False, fontsize=8)
+    return figure
+
+
+def _curve(run: History, label: str) -> Any:
+    """Rows of steps, win rate, low and high."""
+    return np.array(
+        [(p.steps, s.win_rate, *s.ci95) for p in run.points for s in p.scores if s.label == label]
+    )
+
+
+def _draw(axes: Any, curves: list[Any], name: str, colour: str) -> None:
+    steps, rate, low, high = min(curves, key=lambda curve: curve[-1, 0]).T
+    if len(curves) > 1:
+        rates = np.array([np.interp(steps, curve[:, 0], curve[:, 1]) for curve in curves])
+        rate, low, high = rates.mean(axis=0), rates.min(axis=0), rates.max(axis=0)
+        name += f" ({len(curves)} seeds)"
+    axes.plot(steps, rate, color=colour, marker=".", gid=name[-60:])
+    axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def as_png(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=130)
+    return picture.getvalue()

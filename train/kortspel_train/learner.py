@@ -1,0 +1,139 @@
+"""MaskablePPO against a league, one update at a time."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from kortspel.engine import chance
+from kortspel.errors import KortspelError
+from kortspel_agents.arena.workers import single_threaded
+from kortspel_agents.checkpoint import Checkpoint
+from kortspel_agents.fronts.one_seat import OneSeat
+from kortspel_agents.network import Weights
+from kortspel_train.config.plan import Plan
+from kortspel_train.league import League, PastSelf
+from kortspel_train.policy import ActorCritic, DivergedError, Policy
+from kortspel_train.vec_env import SeatVecEnv
+
+_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+
+
+def usable_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).cpu()
+    except Exception as error:  # each backend fails in its own way
+        reason = str(error).strip().splitlines()[0]
+        raise KortspelError(f"device: torch cannot use {name!r}: {reason}") from None
+    return torch.device(name)
+
+
+@contextmanager
+def borrowed_globals(threads: int) -> Iterator[None]:
+    """SB3 draws from the global generators. The caller gets them back as they were."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    threads_before = torch.get_num_threads()
+    try:
+        with torch.random.fork_rng(devices=[]), single_threaded():
+            torch.set_num_threads(threads)
+            yield
+    finally:
+        torch.set_num_threads(threads_before)
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+class Learner:
+    def __init__(self, plan: Plan, steps: int, weights: Weights | None) -> None:
+        """Begin at `steps`. The deals follow from it, so a resumed run meets new ones."""
+        config = plan.config
+        self._plan = plan
+        self.steps = steps
+        seed = int(chance.derive(config.seed, chance.TRAINING, steps))
+        torch.manual_seed(seed)
+        weights = weights or ActorCritic(plan.architecture).weights()
+        self.league = League(config.opponents, plan.fixed, self.as_checkpoint(weights, steps))
+        self._tables = OneSeat(plan.settings, config.num_envs, self.league, None, plan.setup_shares)
+        env = SeatVecEnv(self._tables)
+        self._model = MaskablePPO(
+            Policy,
+            env,
+            policy_kwargs={"architecture": plan.architecture},
+            seed=seed % 2**32,
+            device=usable_device(config.device),
+            stats_window_size=1000,
+            **config.ppo.model_dump(exclude={"learning_rate", "ent_coef"}),
+        )
+        self._model.set_logger(Logger(None, []))
+        env.seed(seed)
+        self._policy: Any = self._model.policy
+        self._policy.network.load(weights)
+
+    def update(self, progress: float) -> dict[str, float]:
+        """Play one rollout and learn from it, `progress` of the way through the schedules."""
+        model, ppo = self._model, self._plan.config.ppo
+        rate = _on_schedule(ppo.learning_rate, progress)
+        model.lr_schedule = lambda _: rate
+        model.ent_coef = _on_schedule(ppo.ent_coef, progress)
+        model.learn(model.n_envs * model.n_steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.steps += model.n_envs * model.n_steps
+
+        current = self.checkpoint()
+        figures = {**model.logger.name_to_value, "train/ent_coef": model.ent_coef}
+        if not all(
+            np.isfinite(x).all() for x in (figures["train/loss"], *current.weights.values())
+        ):
+            raise DivergedError
+        self.league.follow(current)
+        if episodes := model.ep_info_buffer:
+            figures["rollout/ep_rew_mean"] = float(np.mean([each["r"] for each in episodes]))
+            figures["rollout/ep_len_mean"] = float(np.mean([each["l"] for each in episodes]))
+        return figures
+
+    def checkpoint(self) -> Checkpoint:
+        return self.as_checkpoint(self._policy.network.weights(), self.steps)
+
+    def as_checkpoint(self, weights: Weights, steps: int) -> Checkpoint:
+        plan, settings = self._plan, self._plan.settings
+        sizes = tuple(sorted({setup.num_players for setup in settings.setups}))
+        return Checkpoint(
+            settings.setup.rules, sizes, settings.encoder, plan.architecture, weights, steps
+        )
+
+    def admit(self, snapshot: Checkpoint, record: PastSelf) -> None:
+        self.league.admit(snapshot, record, self._tables.lineup.seated)
+
+    def optimiser_state(self) -> Weights:
+        state = self._policy.optimizer.state
+        return {
+            f"{moment}/{name}": state[parameter][moment].cpu().numpy().copy()
+            for name, parameter in self._policy.network.named_parameters()
+            for moment in _MOMENTS
+            if parameter in state
+        }
+
+    def optimiser_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {
+            f"{moment}/{name}": () if moment == "step" else shape
+            for name, shape in self._plan.architecture.shapes().items()
+            for moment in _MOMENTS
+        }
+
+    def restore_optimiser(self, stored: Weights) -> None:
+        for name, parameter in self._policy.network.named_parameters():
+            self._policy.optimizer.state[parameter] = {
+                moment: torch.tensor(stored[f"{moment}/{name}"], device=parameter.device)
+                for moment in _MOMENTS
+            }
+
+
+def _on_schedule(value: float | list[float], progress: float) -> float:
+    start, end = value if isinstance(value, list) else (value, value)
+    return start + (end - start) * progress

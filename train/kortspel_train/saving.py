@@ -1,0 +1,67 @@
+"""All that a run needs to carry on, in one file, so that it is always of one moment."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from kortspel import files
+from kortspel_agents.network import Weights
+from kortspel_agents.stored import parse_as
+from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
+from kortspel_train.config.plan import Plan, about
+from kortspel_train.history import History
+from kortspel_train.league import PastSelf
+from kortspel_train.learner import Learner
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Document:
+    steps: int
+    seconds: float
+    history: History
+    past: list[PastSelf]
+
+
+@dataclass
+class Standing:
+    learner: Learner
+    history: History
+    best: Weights  # of `history.best`
+    seconds: float
+
+
+def save_standing(path: Path, standing: Standing) -> None:
+    learner, league = standing.learner, standing.learner.league
+    past_selves: list[Any] = [league.agents[place] for place in league.past]
+    groups = {
+        "policy": learner.checkpoint().weights,
+        "optimiser": learner.optimiser_state(),
+        "best": standing.best,
+        **{f"past{i}": agent._checkpoint.weights for i, agent in enumerate(past_selves)},
+    }
+    tensors = {
+        f"{group}:{name}": array for group in groups for name, array in groups[group].items()
+    }
+    document = _Document(learner.steps, standing.seconds, standing.history, [*league.past.values()])
+    write_tensors(path, tensors, files.stamp("resume", FORMAT_VERSION) | asdict(document))
+
+
+def load_standing(path: Path, plan: Plan) -> Standing:
+    tensors, stored = read_tensors(path, "resume", FORMAT_VERSION)
+    document = parse_as(_Document, stored, path)
+
+    def group(name: str, shapes: dict[str, tuple[int, ...]] | None = None) -> Weights:
+        prefix = f"{name}:"
+        found = {key[len(prefix) :]: tensors[key] for key in tensors if key.startswith(prefix)}
+        with about(path):
+            check_shapes(found, shapes or plan.architecture.shapes())
+        return found
+
+    learner = Learner(plan, document.steps, group("policy"))
+    if document.steps:
+        learner.restore_optimiser(group("optimiser", learner.optimiser_shapes()))
+    for i, record in enumerate(document.past):
+        learner.admit(learner.as_checkpoint(group(f"past{i}"), record.steps), record)
+    return Standing(learner, document.history, group("best"), document.seconds)
