@@ -37,7 +37,7 @@ def _sample_kernel() -> Kernel:
             left = uniform(luck[i], 0) * total
             for action in range(len(row)):
                 left -= row[action]
-                if left < 0:
+                if has(legal[i], action) and left < 0:
                     actions[i] = action
                     break
 

@@ -1,0 +1,1 @@
+"""The `kortspel` command. Only its commands are public, and nothing in this package."""

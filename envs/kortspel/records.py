@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from kortspel.fronts.aec import CardEnv
 
 FORMAT_VERSION = 1
-MAX_BYTES = 8 * 2**20
+MAX_BYTES = 32 * 2**20
+MAX_STEPS = 1_000_000
 _KEYS = (
     *("game", "game_version", "num_players", "rules", "seed", "position"),
     *("players", "actions", "slap_ms", "checks"),
@@ -84,6 +85,7 @@ class Record:
 
     def _checks(self) -> Iterator[str]:
         """A letter for the start and for each step, from all that has led up to it."""
+        whole_number("The number of steps in a record", len(self.actions), 0, MAX_STEPS)
         rules = sorted(self.setup.rules.items())
         crc = zlib.crc32(repr((self.seed, self.setup.num_players, rules)).encode())
         for step, env in enumerate(self.replay()):

@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
+from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel_agents import Agent, benchmark
 from kortspel_train.history import Score
+
+
+def deals_for(purpose: int) -> int:
+    """A benchmark seed that is the same in every run, so that runs can be compared."""
+    return int(chance.derive(0, purpose, 0))
 
 
 def evaluate(

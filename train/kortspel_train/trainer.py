@@ -15,7 +15,7 @@ from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.trained import Trained
 from kortspel_train.config.plan import Plan
 from kortspel_train.curves import as_png, learning_curves
-from kortspel_train.evaluation import evaluate
+from kortspel_train.evaluation import deals_for, evaluate
 from kortspel_train.folder import RunFolder
 from kortspel_train.history import History, Point, Score
 from kortspel_train.interrupts import deferred_interrupts
@@ -123,7 +123,7 @@ class Trainer:
             plan.judges,
             plan.judged_setups,
             self._config.evaluation.games,
-            int(chance.derive(self._config.seed, chance.SELECTION, 0)),
+            deals_for(chance.SELECTION),
         )
         point = Point(learner.steps, self.standing.seconds, scores)
         self._history.points.append(point)
@@ -155,9 +155,7 @@ class Trainer:
                 baselines + others,
                 self._plan.judged_setups,
                 self._config.evaluation.games,
-                int(
-                    chance.derive(0, chance.REPORTING, 0)
-                ),  # the same for all runs, to compare them
+                deals_for(chance.REPORTING),
             )
         self._save()
         curve = learning_curves({self._plan.name: [self._history]})

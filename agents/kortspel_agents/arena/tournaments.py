@@ -1,11 +1,13 @@
 """Every agent against every other, with ratings."""
 
+import os
 from dataclasses import replace
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
 
+from kortspel import files
 from kortspel.engine.game import Setup
 from kortspel.errors import checked_seed, listed, whole_number
 from kortspel.registry import get_game
@@ -40,11 +42,13 @@ def tournament(
 ) -> Report:
     """Seat each agent against copies of each other one, all on the same deals.
 
-    Each result rests on `games` games. The other arguments are those of `benchmark`.
+    Each result rests on `games` games. A run's `snapshots` folder enters every snapshot.
+    The other arguments are those of `benchmark`.
     """
     setup = Setup.of(get_game(game), num_players, rules)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    whole_number("The number of agents", len(listed("agents", agents)), 2, MAX_AGENTS)
+    agents = with_snapshots(listed("agents", agents))
+    whole_number("The number of agents", len(agents), 2, MAX_AGENTS)
     named = named_apart(resolve(agent, setup.game) for agent in agents)
     names, players, seats = list(named), list(named.values()), setup.num_players
 
@@ -68,6 +72,16 @@ def tournament(
     ratings, too_close = rate(names, wins, losses, seats, seed)
     report = make_report("tournament", setup, seed, named, results)
     return replace(report, ratings=ratings, too_close=too_close)
+
+
+def with_snapshots(agents: list[Any]) -> list[Any]:
+    """The agents, with each run's folder of snapshots replaced by those in it."""
+    entrants: list[Any] = []
+    for agent in agents:
+        path = files.as_path(agent) if isinstance(agent, str | os.PathLike) else None
+        in_it = sorted(path.glob("step_*.safetensors")) if path and path.name == "snapshots" else []
+        entrants += in_it or [agent]
+    return entrants
 
 
 def rate(

@@ -19,7 +19,7 @@ def _greedy(view: ViewRecord) -> Any:
     best, best_swap = -1, 0
     for given, (a, b) in enumerate(((hand[1], hand[2]), (hand[0], hand[2]), (hand[0], hand[1]))):
         for taken in range(3):
-            after = strength(a, b, view.table[taken])
+            after = np.int64(strength(a, b, view.table[taken]))
             best_swap = 3 * given + taken if after > best else best_swap
             best = max(best, after)
 

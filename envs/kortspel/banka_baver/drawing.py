@@ -1,6 +1,7 @@
 """Banka bäver for people: what lies on the table, and what happened, in words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,8 +36,33 @@ def scene(view: BankaBaverView, state: np.void | None) -> Scene:
         caption.append(counted(len(view.penalty_cards), "penalty card"))
     if view.owed:
         caption.append(f"{view.owed} owed")
-    bottom_and_top = pile[:1] + pile[1:][1 - _PILE_CARDS :]
-    return Scene(tuple(places), bottom_and_top, ", ".join(caption), piled=True)
+    return Scene(tuple(places), _bottom_and_top(pile), ", ".join(caption), piled=True)
+
+
+def recap(before: Scene, events: Sequence[Event]) -> tuple[Scene, int] | None:
+    """The pile as it lay when it was taken."""
+    pile, stacks = before.middle, [place.stack or 0 for place in before.places]
+    for covered, event in enumerate(events, 1):
+        stacks[event.seat] -= event.kind in (rules.LAYS, rules.PAYS)
+        if event.kind == rules.LAYS:
+            pile = _bottom_and_top((*pile, NAMES[event.value]))
+        elif event.kind == rules.TAKES:
+            places = tuple(
+                replace(
+                    place,
+                    cards=(None,) * bool(stack),
+                    tags=tags(takes_the_pile=seat == event.seat, out="out" in place.tags),
+                    active=seat == event.seat,
+                    stack=stack,
+                )
+                for seat, (place, stack) in enumerate(zip(before.places, stacks, strict=True))
+            )
+            return Scene(places, pile, f"{counted(event.value, 'card')} won", piled=True), covered
+    return None
+
+
+def _bottom_and_top(pile: tuple[str, ...]) -> tuple[str, ...]:
+    return pile[:1] + pile[1:][1 - _PILE_CARDS :]
 
 
 def narrate(events: Sequence[Event], names: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kortspel.banka_baver.forecast import FORECAST, JACKS, NEVER, scaled, worth, write_forecast
 from kortspel.banka_baver.heaps import PENALTIES, PILE, back_card, front_card
-from kortspel.banka_baver.rules import DEBT, would_match
+from kortspel.banka_baver.rules import DEBT, matches, would_match
 from kortspel.cards import DECK_SIZE, UNKNOWN
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, lowest
@@ -38,18 +38,19 @@ LAYOUT = Layout(
     Part(
         "forecasts",
         (_MOST_PENALTIES + 2) * FORECAST.size,
-        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its rival pays 1",
+        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its rival pays 1; blank on a match, and all but the first where the seat has no part in the pile",
     ),
 )
 _AT, _FORECAST_SIZE = LAYOUT.at, FORECAST.size
-# By rank. An unknown card is marked below 0.
-_THREAT = np.array([1 / debt if debt else 0 for debt in DEBT[:-1]] + [-0.25], np.float32)
+# By rank. Then come an unknown card, which is marked below 0, and no card.
+_THREAT = np.array([1 / debt if debt else 0 for debt in DEBT[:-1]] + [-0.25, 0], np.float32)
+_NO_CARD = UNKNOWN + 4
 _PER_CARD = np.float32(1 / DECK_SIZE)
 
 
 @compiled
 def _write(view: ViewRecord, row: Any) -> None:
-    seat = np.int64(view.seat)
+    seat = view.seat & 15  # as the compiler then knows that it is no negative index
     rivals = view.playing & ~(1 << seat)
     row[_AT.players] = 1 / max(count(rivals), 1)
     row[_AT.players + 1] = count(rivals) == 1
@@ -74,16 +75,17 @@ def _write(view: ViewRecord, row: Any) -> None:
         # Paying changes nothing for a seat that would not lay: those forecasts stay blank.
         if lays_in != NEVER and penalties <= view.size[seat]:
             write_forecast(view, seat, penalties, pot, row, at)
-    at = _AT.forecasts + (_MOST_PENALTIES + 1) * _FORECAST_SIZE
-    write_forecast(view, rival, 1, pot, row, at)
+    if lays_in != NEVER or view.claimant == seat:
+        at = _AT.forecasts + (_MOST_PENALTIES + 1) * _FORECAST_SIZE
+        write_forecast(view, rival, 1, pot, row, at)
 
 
 @inlined
 def _write_standing(view: ViewRecord, rivals: int, rival: int, pot: int, row: Any) -> None:
-    seat, leader = view.seat, rival
+    seat, leader = view.seat & 15, rival
     fastest = view.reaction_ms[rival]
     while rivals:
-        other = lowest(rivals)
+        other = lowest(rivals) & 15
         leader = other if view.size[other] > view.size[leader] else leader
         fastest = min(fastest, view.reaction_ms[other])
         rivals &= rivals - 1
@@ -91,10 +93,10 @@ def _write_standing(view: ViewRecord, rivals: int, rival: int, pot: int, row: An
     row[_AT.cards] = (view.size[PILE] + view.size[PENALTIES]) * _PER_CARD
     row[_AT.worth] = scaled(pot)
     row[_AT.jacks] = count((view.shown[PILE] | view.shown[PENALTIES]) & JACKS) / 4
-    for i, heap in enumerate((np.int64(seat), rival, leader)):
+    for i, heap in enumerate((seat, rival, leader)):
         row[_AT.cards + 1 + i] = view.size[heap] * _PER_CARD
         row[_AT.worth + 1 + i] = min(worth(view, heap) / 128, 1.0)
-    for i, heap in enumerate((np.int64(seat), rival)):
+    for i, heap in enumerate((seat, rival)):
         row[_AT.jacks + 1 + i] = count(view.shown[heap] & JACKS) / 4
         row[_AT.short + i] = 1 - squashed(view.size[heap], 1.0)
         row[_AT.lost_turn + i] = has(view.lost_turn, heap)
@@ -126,11 +128,12 @@ def _write_window(view: ViewRecord, rival: int, row: Any) -> None:
 
 @inlined
 def _write_next_cards(view: ViewRecord, seat: int, ahead: int, row: Any, at: int) -> None:
-    slot = np.uint8(view.front[seat])
+    top, bottom = back_card(view, PILE), front_card(view, PILE)
+    slot, size = np.uint8(view.front[seat]), view.size[seat]
     for i in range(ahead):
-        card, held = view.face[slot], np.float32(i < view.size[seat])
-        row[at + 2 * i] = _THREAT[np.uint8(card >> 2)] * held + np.float32(0)
-        row[at + 2 * i + 1] = np.float32(would_match(view, card)) * held
+        card = view.face[slot] if i < size else _NO_CARD
+        row[at + 2 * i] = _THREAT[np.uint8(card >> 2)]
+        row[at + 2 * i + 1] = matches(card, top, bottom)
         slot = np.uint8(view.behind[slot])
 
 

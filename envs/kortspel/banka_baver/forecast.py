@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from kortspel.banka_baver.heaps import PILE, back_card, front_card
+from kortspel.banka_baver.heaps import NUM_HEAPS, PILE, back_card, front_card
 from kortspel.banka_baver.rules import debt_after, hands_over, matches, owner, who_lays
 from kortspel.cards import UNKNOWN
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import count, scratch
+from kortspel.engine.intrinsics import copy_array, count, scratch
 from kortspel.engine.layout import Layout, Part
-from kortspel.engine.state import MAX_PLAYERS, NOBODY, ViewRecord
+from kortspel.engine.state import NOBODY, ViewRecord
 
 # A card's worth by rank, in plain cards: a jack is the hardest to pay for. The last is unknown.
 WORTH = np.array([1] * 9 + [9, 6, 4, 3, 2], np.int64)
@@ -28,6 +28,7 @@ FORECAST = Layout(
 )
 _OF = FORECAST.at
 NEVER = 64
+_ONE_IN = 1 / np.arange(NEVER, dtype=np.float32).clip(1)
 
 
 @inlined
@@ -47,9 +48,9 @@ def write_forecast(
 
     Returns how many cards are laid before the viewer's first, or NEVER.
     """
-    fronts, sizes = scratch(MAX_PLAYERS, np.uint8), scratch(MAX_PLAYERS, np.uint8)
-    for seat in range(MAX_PLAYERS):
-        fronts[seat], sizes[seat] = view.front[seat], view.size[seat]
+    fronts, sizes = scratch(NUM_HEAPS, np.uint8), scratch(NUM_HEAPS, np.uint8)
+    copy_array(fronts, view.front)
+    copy_array(sizes, view.size)
     holding, staked, own_stake = np.int64(view.holding), 0, 0
     for _ in range(min(penalties, view.size[payer])):
         staked += WORTH[np.uint8(view.face[fronts[payer]] >> 2)]
@@ -65,7 +66,7 @@ def write_forecast(
     while not (match | unknown | hands_over(holding, layer, claimant, owed)):
         layer, lost_turn = who_lays(holding, after, claimant, lost_turn)
         slot = fronts[layer]
-        card = view.face[slot]
+        card = view.face[slot] & 63
         fronts[layer] = view.behind[slot]
         sizes[layer] -= 1
         holding &= ~((sizes[layer] == 0) << layer)
@@ -79,15 +80,16 @@ def write_forecast(
 
     handed_over = not (match | unknown)
     won = handed_over & (owner(layer, claimant) == view.seat)
-    chance = won if handed_over else 1 / count(view.playing)
+    race = np.float32(not handed_over) * _ONE_IN[np.uint8(count(view.playing))]
     row[at + _OF.won] = won
     row[at + _OF.lost] = handed_over & ~won
     row[at + _OF.match] = match
     row[at + _OF.claim] = 2 * (claimant == view.seat) - (claimant != NOBODY)
-    row[at + _OF.soon] = 1 / (laid + 1)
+    row[at + _OF.soon] = _ONE_IN[np.uint8(laid + 1)]
     row[at + _OF.own_stake] = scaled(own_stake)
     row[at + _OF.their_stake] = scaled(staked - own_stake)
-    row[at + _OF.gain] = scaled(chance * (pot + staked) - own_stake)
+    chance = np.float32(won) + race
+    row[at + _OF.gain] = scaled(chance * np.float32(pot + staked) - np.float32(own_stake))
     return own_first
 
 

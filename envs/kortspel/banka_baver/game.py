@@ -25,5 +25,6 @@ GAME = Game(
     choosing=yet_to_choose,
     time_move=options.time_slap,
     scene=drawing.scene,
+    recap=drawing.recap,
     narrate=drawing.narrate,
 )

@@ -7,6 +7,8 @@ around the table, but `face[slot]` is UNKNOWN until that card has been shown.
 
 from typing import Any
 
+import numpy as np
+
 from kortspel.cards import DECK_SIZE, UNKNOWN
 from kortspel.engine.compiling import inlined
 from kortspel.engine.state import MAX_PLAYERS, Fields, ViewRecord
@@ -75,12 +77,12 @@ def show(view: ViewRecord, slot: int, card: int) -> None:
 
 @inlined
 def front_card(view: ViewRecord, heap: int) -> Any:
-    return view.face[view.front[heap]]
+    return view.face[np.uint8(view.front[heap])]
 
 
 @inlined
 def back_card(view: ViewRecord, heap: int) -> Any:
-    return view.face[view.back[heap]]
+    return view.face[np.uint8(view.back[heap])]
 
 
 def slots_in(view: Any, heap: int) -> list[int]:

@@ -226,7 +226,7 @@ def _lay_card(state: State) -> None:
 @inlined
 def debt_after(card: int, layer: int, claimant: int, owed: int) -> tuple[Any, Any, Any]:
     """Rule 3: the claimant, the cards owed, and the seat to whose left the next card is laid."""
-    debt = DEBT[card >> 2]
+    debt = DEBT[card >> 2 & 15]
     claimant = layer if debt else claimant
     return claimant, debt if debt else max(owed - 1, 0), owner(layer, claimant)
 

@@ -10,13 +10,20 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.cpu_options import FastMathOptions
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kernel = Callable[..., Any]
 
 # Compiled code never allocates, so it can do without reference counting.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Nor does it meet NaN, so `max` can be one instruction. No flag here changes a result.
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "fastmath": FastMathOptions({"nnan"}),
+}
 _PACKAGES_WITHOUT_RULES = ("numba", "numpy", "llvmlite")
 
 

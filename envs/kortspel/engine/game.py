@@ -79,6 +79,8 @@ class Game:
 
     # The table as a view shows it, or with all cards open if the state is given too.
     scene: Callable[[Any, np.void | None], "Scene"] | None = None
+    # If a move's events ended a round: how it ended, and how many of the events that covers.
+    recap: Callable[["Scene", Sequence[Event]], tuple["Scene", int] | None] | None = None
     narrate: Callable[[Sequence[Event], Sequence[str]], list[str]] | None = None
 
     @property

@@ -1,7 +1,8 @@
-"""Four machine operations that Numba has no words for. Only compiled code can call them."""
+"""Machine operations that Numba has no words for. Only compiled code can call them."""
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -39,6 +40,35 @@ def _copy_record(_: Any, target: Any, source: Any) -> Any:
     return types.void(target, source), emit
 
 
+def _copy_array(_: Any, target: Any, source: Any) -> Any:
+    """Copy an array field of a record, as one block, to the front of another array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        to, of = (
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(signature.args, arguments, strict=True)
+        )
+        cgutils.raw_memcpy(builder, to, of, context.get_constant(types.intp, source.size), 1)
+        return context.get_dummy_value()
+
+    return types.void(target, source), emit
+
+
+def _prefetch(_: Any, record: Any) -> Any:
+    """Start bringing a state into the cache, as far as its first events."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(arguments[0], cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (1, 3, 1)]  # to write, to keep near, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in range(0, record.offset("events") + 128, 64):
+            builder.call(prefetch, [builder.gep(address, [cgutils.int32_t(offset)]), *flags])
+        return context.get_dummy_value()
+
+    return types.void(record), emit
+
+
 def _scratch(_: Any, length: Any, kind: Any) -> Any:
     """An uninitialised array of constant length on the stack. It must not be returned."""
     if not isinstance(length, types.IntegerLiteral):
@@ -65,4 +95,6 @@ def _scratch(_: Any, length: Any, kind: Any) -> Any:
 count: Any = intrinsic(_count)
 lowest: Any = intrinsic(_lowest)
 copy_record: Any = intrinsic(_copy_record)
+copy_array: Any = intrinsic(_copy_array)
+prefetch: Any = intrinsic(_prefetch)
 scratch: Any = intrinsic(prefer_literal=True)(_scratch)

@@ -8,7 +8,7 @@ from typing import Any
 
 from kortspel.engine.compiling import Kernel, inlined, kernel
 from kortspel.engine.game import Game
-from kortspel.engine.intrinsics import copy_record
+from kortspel.engine.intrinsics import copy_record, prefetch
 from kortspel.engine.moves import (
     clear_for_next_game,
     collect_reward,
@@ -35,6 +35,7 @@ class Kernels:
         self._game = game
         self._encoder = encoder
         self._write = game.encoders[encoder].write if encoder else _write_nothing
+        self._size = game.encoders[encoder].layout.size if encoder else 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return kernels_for, (self._game, self._encoder)
@@ -76,17 +77,18 @@ class Kernels:
 
     @cached_property
     def encode(self) -> Kernel:
-        return self._encoding_kernel(self._write)
+        return self._encoding_kernel(self._write, self._size)
 
     @cached_property
     def encode_states(self) -> Kernel:
-        return self._encoding_kernel(self._game.whole_state.write)
+        whole = self._game.whole_state
+        return self._encoding_kernel(whole.write, whole.layout.size)
 
     @staticmethod
-    def _encoding_kernel(write: Any) -> Kernel:
+    def _encoding_kernel(write: Any, size: int) -> Kernel:
         def encode(records: Any, rows: Any) -> None:
             for i in range(len(records)):
-                encode_into(write, records[i], rows[i])
+                encode_into(write, records[i], rows[i], size)
 
         return kernel(encode)
 
@@ -103,11 +105,12 @@ class Kernels:
     @cached_property
     def observe_one(self) -> Kernel:
         look, legal, write = self._game.look, self._game.legal, self._write
+        size = self._size
 
         def observe_one(states: Any, seat: int, observation: Any, mask: Any) -> None:
             view = look(states[0], seat)
-            encode_into(write, view, observation)
-            unpack_into(legal_for_viewer(legal, view), mask)
+            encode_into(write, view, observation, size)
+            unpack_into(legal_for_viewer(legal, view), mask, len(mask))
 
         return kernel(observe_one)
 
@@ -131,7 +134,7 @@ class Kernels:
 
     @cached_property
     def step_many(self) -> Kernel:
-        game, write = self._game, self._write
+        game, write, size, num_actions = self._game, self._write, self._size, self._game.num_actions
         deal, begin, play = game.deal, game.begin, game.play
         look, legal, share = game.look, game.legal, game.share
 
@@ -151,14 +154,19 @@ class Kernels:
             truncated: Any,
             winners: Any,
         ) -> None:
-            for row in range(first, stop):
+            for row in range(max(first, 0), stop):  # so that no index is tested for a sign
+                prefetch(states[min(row + 2, stop - 1)])
                 state = states[row]
                 view = state.seen
+                playing_before = view.playing
                 rewards_due = move(play, state, actions[row])
-                for seat in range(rewards.shape[1]):
-                    due = collect_reward(share, state, seat, shaped) if rewards_due else 0.0
-                    rewards[row, seat] = due
-                unpack_into(~view.playing, out[row])
+                if rewards_due and (
+                    shaped or view.playing != playing_before or view.winner != NOBODY
+                ):
+                    for seat in range(view.num_players):
+                        rewards[row, seat] = collect_reward(share, state, seat, shaped)
+                for seat in range(view.num_players):
+                    out[row, seat] = not has(view.playing, seat)
                 winners[row] = view.winner
                 terminated[row] = view.winner != NOBODY
                 truncated[row] = view.to_act == NOBODY and view.winner == NOBODY
@@ -169,9 +177,9 @@ class Kernels:
                     deal(state)
                     begin(state)
                 seats[row] = view.to_act
-                encode_into(write, look(state, seats[row]), observations[row])
+                encode_into(write, look(state, seats[row]), observations[row], size)
                 legal_sets[row] = legal(view)
-                unpack_into(legal_sets[row], masks[row])
+                unpack_into(legal_sets[row], masks[row], num_actions)
 
         return kernel(step_many)
 

@@ -52,13 +52,14 @@ def collect_reward(share: Any, state: State, seat: int, shaped: bool) -> Any:
 
 
 @inlined
-def encode_into(write: Any, source: Any, row: Any) -> None:
-    for i in range(len(row)):
+def encode_into(write: Any, source: Any, row: Any, size: int) -> None:
+    """Here and below, a size that the compiler knows saves a loop."""
+    for i in range(size):
         row[i] = 0.0
     write(source, row)
 
 
 @inlined
-def unpack_into(members: int, row: Any) -> None:
-    for i in range(len(row)):
+def unpack_into(members: int, row: Any, size: int) -> None:
+    for i in range(size):
         row[i] = (members >> i) & 1

@@ -70,7 +70,7 @@ class Batch:
         """Deal every table. `options` may set up one position on all of them."""
         self._tables.reset(seed, options)
         step = self._blank_step()
-        for nothing_yet in (step.rewards, step.out, step.terminated, step.truncated):
+        for nothing_yet in (step.out, step.terminated, step.truncated):
             nothing_yet[:] = 0
         step.winner[:] = NOBODY
         self._observe(self._tables.all_rows, step)
@@ -121,7 +121,7 @@ class Batch:
             observation=np.empty((tables, size), np.float32),
             action_mask=np.empty((tables, self._tables.game.num_actions), np.int8),
             seat=np.empty(tables, np.int64),
-            rewards=np.empty((tables, seats), np.float32),
+            rewards=np.zeros((tables, seats), np.float32),
             out=np.empty((tables, seats), np.bool_),
             terminated=np.empty(tables, np.bool_),
             truncated=np.empty(tables, np.bool_),

@@ -30,7 +30,29 @@ def scene(view: StopTheBusView, state: np.void | None) -> Scene:
     return Scene(tuple(places), view.table, "The bus has stopped" if last_turns else "")
 
 
-def cards_of(event: Event, number: int) -> list[int]:
+def recap(before: Scene, events: Sequence[Event]) -> tuple[Scene, int] | None:
+    """The showdown, with every hand open and named."""
+    if all(event.kind != rules.SHOWS for event in events):
+        return None
+    places, table = list(before.places), before.middle
+    losers = {event.seat for event in events if event.kind == rules.LOSES_TOKEN}
+    for event in events:
+        if event.kind == rules.SWAPS:
+            given, taken = (NAMES[card] for card in _cards_of(event, 2))
+            table = tuple(given if card == taken else card for card in table)
+        elif event.kind == rules.SHOWS:
+            cards, lost = _cards_of(event, 3), event.seat in losers
+            places[event.seat] = Place(
+                cards=tuple(NAMES[card] for card in cards),
+                tags=(name_hand(cards), *tags(loses=lost)),
+                active=False,
+                tokens=(places[event.seat].tokens or 0) - lost,
+            )
+    covered = sum(event.kind != rules.DEALS for event in events)
+    return Scene(tuple(places), table, "Showdown"), covered
+
+
+def _cards_of(event: Event, number: int) -> list[int]:
     return [event.value >> 6 * place & 63 for place in range(number)]
 
 
@@ -40,10 +62,10 @@ def narrate(events: Sequence[Event], names: Sequence[str]) -> list[str]:
 
 def _deed(event: Event) -> str:
     if event.kind == rules.SWAPS:
-        given, taken = (pretty(NAMES[card]) for card in cards_of(event, 2))
+        given, taken = (pretty(NAMES[card]) for card in _cards_of(event, 2))
         return f"took {taken} and left {given}"
     if event.kind == rules.SHOWS:
-        cards = cards_of(event, 3)
+        cards = _cards_of(event, 3)
         return f"showed {name_hand(cards)} ({' '.join(pretty(NAMES[card]) for card in cards)})"
     return {
         rules.DEALS: "dealt a new round",

@@ -5,7 +5,7 @@ their twenty triples, so each triple is ranked once.
 """
 
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,22 +23,26 @@ from kortspel.stop_the_bus.odds import (
     TAKING_BLIND,
     pair_of,
 )
-from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength
+from kortspel.stop_the_bus.ranking import SHARE_BEATEN, in_order, strength
 from kortspel.stop_the_bus.rules import NUM_SWAPS
 
 CANDIDATE = Layout(
     Part("strength", 1, "the share of all hands that it beats, cubed to spread the strong ones"),
-    Part("best", 1, "1 if no swap gives a stronger hand"),
-    Part("gap", 1, "its strength less that of the best swap"),
-    Part("prospect", 1, "the best strength after one more swap with the table that it leaves"),
-    Part("fallback", 1, "the same, if that table card is gone"),
-    Part("unblocked", 1, "the same, if the next player takes the card that suits them best"),
-    Part("draw", 1, "how good its best two cards are with a random third"),
+    Part("best", 1, "1 if no swap gives a stronger hand; on a round's last turn the rest is blank"),
     Part("offer", 1, "how good the next player's hand gets from the table that it leaves"),
-    Part("sure_offer", 1, "the strength that the next player's known cards are sure of there"),
     Part("beats_next", 1, "an estimated chance of beating the next player after their swap"),
-    Part("beats_another", 1, "an estimated chance of beating at least one of the other players"),
+    Part(
+        "beats_another", 1, "the same for at least one of the others; blank from here after a stop"
+    ),
+    Part("left_ranks", 3, "the ranks of the table that it leaves, lowest first"),
+    Part("left_alike", 2, "how many pairs of those cards share a rank, and a suit, over 3"),
     Part("exposed", 1, "the share of its cards that the others would know"),
+    Part("draw", 1, "how good its best two cards are with a random third"),
+    Part(
+        "prospect", 2, "the best strength after another swap with that table, and its `beats_next`"
+    ),
+    Part("fallback", 2, "the same, if the best table card is gone"),
+    Part("windfall", 1, "the best strength with a card that the next player is known to hold"),
 )
 _NUM_CANDIDATES = NUM_SWAPS + 1
 LAYOUT = Layout(
@@ -50,6 +54,7 @@ LAYOUT = Layout(
     Part("laps", 2, "turns each so far, and left before the limit, squashed"),
     Part("next_known", 3, "whether 1, 2 or 3 of the next player's cards are known"),
     Part("next_holds", 1, "the next player's strength if known, else how good it should be"),
+    Part("alike", 2, "before a stop: the six cards' pairs of one rank, over 7, and suit, over 15"),
     Part("stand_pat", 1, "the rule option"),
     Part(
         "candidates",
@@ -73,13 +78,30 @@ def _index_candidates() -> list[Any]:
         [[triples.index(sorted([*kept, card])) for kept in combinations(hand, 2)] for card in table]
         for hand, table in zip(hands, tables, strict=True)
     ]
-    kept_pairs = [[pairs.index(list(kept)) for kept in combinations(hand, 2)] for hand in hands]
+    kept, left = (
+        [[pairs.index(list(pair)) for pair in combinations(three, 2)] for three in side]
+        for side in (hands, tables)
+    )
     own = [triples.index(hand) for hand in hands]
-    return [np.array(index, np.uint8) for index in (own, hands, tables, onward, kept_pairs)]
+    return [np.array(index, np.uint8) for index in (own, hands, tables, onward, kept, left)]
 
 
-# By candidate: its triple, its cards, the table's, the triples one swap on, and its pairs.
-_TRIPLE, _HAND, _TABLE, _ONWARD, _KEPT_PAIRS = _index_candidates()
+# By candidate: its triple, its cards, the table's, the triples one swap on, its pairs, the table's.
+_TRIPLE, _HAND, _TABLE, _ONWARD, _KEPT_PAIRS, _LEFT_PAIRS = _index_candidates()
+
+
+_THIRD = np.float32(1 / 3)
+
+
+class _Known(NamedTuple):
+    """What is worked out once, for all candidates."""
+
+    ranks: Any  # by card, from 0 to 1
+    sure: Any  # by card: the strength that the next player is sure of with it
+    odds: Any  # by card: its row of BELOW for the next player's hand
+    same_rank: Any  # by pair
+    same_suit: Any  # by pair
+    strengths: Any  # by triple
 
 
 @compiled
@@ -91,16 +113,52 @@ def _write(view: ViewRecord, row: Any) -> None:
     next_player = left_of(view.seat, rivals)
     _write_game(view, rivals, next_player, row)
 
-    cards = scratch(6, np.int64)
+    cards, strengths = scratch(6, np.int64), scratch(20, np.uint16)
     for slot in range(3):
-        cards[slot], cards[3 + slot] = view.hand[slot], view.table[slot]
-    ranks, values = scratch(20, np.uint16), scratch(20, np.float32)
+        cards[slot], cards[3 + slot] = view.hand[slot] & 63, view.table[slot] & 63
     for i in range(20):
-        ranks[i] = strength(cards[_TRIPLES[i, 0]], cards[_TRIPLES[i, 1]], cards[_TRIPLES[i, 2]])
-        values[i] = _VALUE[ranks[i]]
-    _write_own_prospects(view, cards, values, row)
-    _write_against_next(view.known[next_player], cards, ranks, values, row)
-    _write_against_others(view, rivals & ~(1 << next_player), ranks, row)
+        strengths[i] = strength(cards[_TRIPLES[i, 0]], cards[_TRIPLES[i, 1]], cards[_TRIPLES[i, 2]])
+    _write_strengths(strengths, row)
+    if row[_AT.last_to_play]:
+        return
+
+    known = _Known(
+        scratch(6, np.float32),
+        scratch(6, np.uint16),
+        scratch(6, np.uint64),
+        scratch(15, np.float32),
+        scratch(15, np.float32),
+        strengths,
+    )
+    _study_next_player(view.known[next_player], cards, known)
+    _for_each_candidate(_write_against_next, known, row)
+    if view.stopper == NOBODY:
+        _write_against_others(view, rivals & ~(1 << next_player), strengths, row)
+        _study_cards(cards, known, row)
+        _for_each_candidate(_write_what_is_left, known, row)
+        _for_each_candidate(_write_prospects, known, row)
+        _write_kept_pairs(view.known[view.seat], view.known[next_player], cards, row)
+
+
+@inlined
+def _for_each_candidate(write: Any, known: _Known, row: Any) -> None:
+    """Written out, so that every index is a constant to the compiler."""
+    _for_three(write, 0, known, row)
+    _for_three(write, 3, known, row)
+    _for_three(write, 6, known, row)
+    write(NUM_SWAPS, known, row)
+
+
+@inlined
+def _for_three(write: Any, first: int, known: _Known, row: Any) -> None:
+    write(first, known, row)
+    write(first + 1, known, row)
+    write(first + 2, known, row)
+
+
+@inlined
+def _start_of(candidate: int) -> Any:
+    return _AT.candidates + candidate * _CANDIDATE_SIZE
 
 
 @inlined
@@ -142,73 +200,110 @@ def _write_game(view: ViewRecord, rivals: int, next_player: int, row: Any) -> No
 
 
 @inlined
-def _write_own_prospects(view: ViewRecord, cards: Any, values: Any, row: Any) -> None:
-    draws, exposed = scratch(15, np.float32), scratch(6, np.float32)
+def _write_strengths(strengths: Any, row: Any) -> None:
+    best = strengths[_TRIPLE[0]]
+    for swap in range(1, NUM_SWAPS):
+        best = max(best, strengths[_TRIPLE[swap]])
+    for i in range(_NUM_CANDIDATES):
+        row[_start_of(i) + _OF.strength] = _VALUE[strengths[_TRIPLE[i]]]
+        row[_start_of(i) + _OF.best] = strengths[_TRIPLE[i]] >= best
+
+
+@inlined
+def _study_cards(cards: Any, known: _Known, row: Any) -> None:
+    for i in range(6):
+        known.ranks[i] = np.float32(cards[i] >> 2) * np.float32(1 / 12)
+    same_ranks = same_suits = 0
+    for i in range(15):
+        difference = cards[_PAIRS[i, 0]] ^ cards[_PAIRS[i, 1]]
+        known.same_rank[i], known.same_suit[i] = difference < 4, difference & 3 == 0
+        same_ranks += difference < 4
+        same_suits += difference & 3 == 0
+    row[_AT.alike], row[_AT.alike + 1] = same_ranks / 7, same_suits / 15
+
+
+@inlined
+def _study_next_player(held: int, cards: Any, known: _Known) -> None:
+    a, b, c = _cards_in(held)
+    for i in range(6):
+        known.sure[i], known.odds[i] = 0, TAKING_BLIND + (cards[i] >> 2)
+    if count(held) == 1:
+        for i in range(6):
+            known.odds[i] = TAKING + pair_of(a, cards[i])
+    elif count(held) == 2:
+        for i in range(6):
+            known.sure[i] = strength(a, b, cards[i])
+            known.odds[i] = _better(TAKING + pair_of(a, cards[i]), TAKING + pair_of(b, cards[i]))
+    elif held:
+        for i in range(6):
+            card = cards[i]
+            known.sure[i] = max(strength(a, b, card), strength(a, c, card), strength(b, c, card))
+            known.odds[i] = CERTAIN
+
+
+@inlined
+def _beats_next(candidate: int, own: int, known: _Known) -> Any:
+    """Each card left on the table is taken as an independent way for the next player to win."""
+    odds, left, level = known.odds, _TABLE[candidate], LEVEL[own]
+    chance = BELOW[odds[left[0]], level] * BELOW[odds[left[1]], level] * BELOW[odds[left[2]], level]
+    return chance * np.float32(own > _highest(known.sure, left))
+
+
+@inlined
+def _write_against_next(i: int, known: _Known, row: Any) -> None:
+    at, left, odds = _start_of(i), _TABLE[i], known.odds
+    likely = max(MEAN_LEVEL[odds[left[0]]], MEAN_LEVEL[odds[left[1]]], MEAN_LEVEL[odds[left[2]]])
+    row[at + _OF.offer] = max(likely, _VALUE[_highest(known.sure, left)])
+    row[at + _OF.beats_next] = _beats_next(i, known.strengths[_TRIPLE[i]], known)
+
+
+@inlined
+def _write_what_is_left(i: int, known: _Known, row: Any) -> None:
+    at, left, ranks = _start_of(i), _TABLE[i], known.ranks
+    low, middle, top = in_order(ranks[left[0]], ranks[left[1]], ranks[left[2]])
+    row[at + _OF.left_ranks] = low
+    row[at + _OF.left_ranks + 1] = middle
+    row[at + _OF.left_ranks + 2] = top
+    row[at + _OF.left_alike] = _mean(known.same_rank, _LEFT_PAIRS[i])
+    row[at + _OF.left_alike + 1] = _mean(known.same_suit, _LEFT_PAIRS[i])
+
+
+@inlined
+def _write_prospects(i: int, known: _Known, row: Any) -> None:
+    at, strengths = _start_of(i), known.strengths
+    _, fallback, prospect = in_order(
+        _highest(strengths, _ONWARD[i, 0]),
+        _highest(strengths, _ONWARD[i, 1]),
+        _highest(strengths, _ONWARD[i, 2]),
+    )
+    row[at + _OF.prospect] = _VALUE[prospect]
+    row[at + _OF.prospect + 1] = _beats_next(i, prospect, known)
+    row[at + _OF.fallback] = _VALUE[fallback]
+    row[at + _OF.fallback + 1] = _beats_next(i, fallback, known)
+
+
+@inlined
+def _write_kept_pairs(own_known: int, next_known: int, cards: Any, row: Any) -> None:
+    draws, windfalls = scratch(15, np.float32), scratch(15, np.uint16)
+    exposed = scratch(6, np.float32)
+    for slot in range(3):
+        exposed[slot], exposed[3 + slot] = has(own_known, cards[slot]), 1.0
     for i in range(15):
         draws[i] = MEAN_LEVEL[np.uint64(pair_of(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]]))]
-    for slot in range(3):
-        exposed[slot] = has(view.known[view.seat], cards[slot]) / 3
-        exposed[3 + slot] = 1 / 3
-    best = values[_TRIPLE[0]]
-    for swap in range(1, NUM_SWAPS):
-        best = max(best, values[_TRIPLE[swap]])
-
+        windfalls[i] = 0
+    while next_known:
+        for i in range(15):
+            with_it = strength(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]], lowest(next_known))
+            windfalls[i] = max(windfalls[i], with_it)
+        next_known &= next_known - 1
     for i in range(_NUM_CANDIDATES):
-        at = _AT.candidates + i * _CANDIDATE_SIZE
-        value = values[_TRIPLE[i]]
-        a, b, c = _onward(values, i, 0), _onward(values, i, 1), _onward(values, i, 2)
-        row[at + _OF.strength] = value
-        row[at + _OF.best] = value >= best
-        row[at + _OF.gap] = value - best
-        row[at + _OF.prospect] = max(a, b, c)
-        row[at + _OF.fallback] = max(min(a, b), min(max(a, b), c))
-        row[at + _OF.draw] = _highest(draws, _KEPT_PAIRS[i])
-        row[at + _OF.exposed] = exposed[_HAND[i, 0]] + exposed[_HAND[i, 1]] + exposed[_HAND[i, 2]]
+        row[_start_of(i) + _OF.exposed] = _mean(exposed, _HAND[i])
+        row[_start_of(i) + _OF.draw] = _highest(draws, _KEPT_PAIRS[i])
+        row[_start_of(i) + _OF.windfall] = _VALUE[_highest(windfalls, _KEPT_PAIRS[i])]
 
 
 @inlined
-def _write_against_next(known: int, cards: Any, ranks: Any, values: Any, row: Any) -> None:
-    """Each card left on the table is taken as an independent way for the next player to win."""
-    sure, offers = scratch(6, np.uint16), scratch(6, np.float32)
-    odds, more_odds = scratch(6, np.uint64), scratch(6, np.uint64)
-    a, b, c = _cards_in(known)
-    for i in range(6):
-        card = cards[i]
-        sure[i], odds[i], more_odds[i] = 0, CERTAIN, CERTAIN
-        if count(known) == 3:
-            sure[i] = max(strength(a, b, card), strength(a, c, card), strength(b, c, card))
-        elif count(known) == 2:
-            sure[i] = strength(a, b, card)
-            odds[i], more_odds[i] = ONE_UNKNOWN + pair_of(a, card), ONE_UNKNOWN + pair_of(b, card)
-        elif known:
-            odds[i] = TAKING + pair_of(a, card)
-        else:
-            odds[i] = TAKING_BLIND + (card >> 2)
-        offers[i] = max(_VALUE[sure[i]], MEAN_LEVEL[odds[i]], MEAN_LEVEL[more_odds[i]])
-
-    for i in range(_NUM_CANDIDATES):
-        at = _AT.candidates + i * _CANDIDATE_SIZE
-        x, y, z = _TABLE[i, 0], _TABLE[i, 1], _TABLE[i, 2]
-        rank, surest = ranks[_TRIPLE[i]], max(sure[x], sure[y], sure[z])
-        level = LEVEL[rank]
-        beats = BELOW[odds[x], level] * BELOW[odds[y], level] * BELOW[odds[z], level]
-        beats *= BELOW[more_odds[x], level] * BELOW[more_odds[y], level]
-        beats *= BELOW[more_odds[z], level] * np.float32(rank > surest)
-        offer = max(offers[x], offers[y], offers[z])
-        takes_x = offers[x] == offer
-        takes_y = (offers[y] == offer) & ~takes_x
-        row[at + _OF.offer] = offer
-        row[at + _OF.sure_offer] = _VALUE[surest]
-        row[at + _OF.beats_next] = beats
-        row[at + _OF.unblocked] = max(
-            _onward(values, i, 0) * np.float32(not takes_x),
-            _onward(values, i, 1) * np.float32(not takes_y),
-            _onward(values, i, 2) * np.float32(takes_x | takes_y),
-        )
-
-
-@inlined
-def _write_against_others(view: ViewRecord, others: int, ranks: Any, row: Any) -> None:
+def _write_against_others(view: ViewRecord, others: int, strengths: Any, row: Any) -> None:
     """The table will have changed by their turn, so only their own known cards count."""
     beats_none = scratch(_NUM_CANDIDATES, np.float32)
     for i in range(_NUM_CANDIDATES):
@@ -216,11 +311,11 @@ def _write_against_others(view: ViewRecord, others: int, ranks: Any, row: Any) -
     while others:
         odds = np.uint64(_odds_of_hand(view.known[lowest(others)]))
         for i in range(_NUM_CANDIDATES):
-            below = BELOW[odds, LEVEL[ranks[_TRIPLE[i]]]]
+            below = BELOW[odds, LEVEL[strengths[_TRIPLE[i]]]]
             beats_none[i] *= np.float32(1) - below * below * below  # three cards to choose from
         others &= others - 1
     for i in range(_NUM_CANDIDATES):
-        row[_AT.candidates + i * _CANDIDATE_SIZE + _OF.beats_another] = 1 - beats_none[i]
+        row[_start_of(i) + _OF.beats_another] = np.float32(1) - beats_none[i]
 
 
 @inlined
@@ -230,9 +325,13 @@ def _odds_of_hand(known: int) -> Any:
         return TAKING_BLIND + (a >> 2 if known else 6)
     best = TAKING + pair_of(a, b)
     if count(known) == 3:
-        for other in (TAKING + pair_of(a, c), TAKING + pair_of(b, c)):
-            best = other if MEAN_LEVEL[other] > MEAN_LEVEL[best] else best
+        best = _better(best, _better(TAKING + pair_of(a, c), TAKING + pair_of(b, c)))
     return best
+
+
+@inlined
+def _better(odds: int, other_odds: int) -> Any:
+    return other_odds if MEAN_LEVEL[other_odds] > MEAN_LEVEL[odds] else odds
 
 
 @inlined
@@ -243,8 +342,8 @@ def _cards_in(cards: int) -> tuple[Any, Any, Any]:
 
 
 @inlined
-def _onward(values: Any, candidate: int, table_slot: int) -> Any:
-    return _highest(values, _ONWARD[candidate, table_slot])
+def _mean(values: Any, three: Any) -> Any:
+    return (values[three[0]] + values[three[1]] + values[three[2]]) * _THIRD
 
 
 @inlined
@@ -256,5 +355,5 @@ def _highest(values: Any, three: Any) -> Any:
 _GO_ON = tuple(2 * swap for swap in range(NUM_SWAPS))
 _STOP = tuple(2 * candidate + 1 for candidate in range(_NUM_CANDIDATES))
 FEATURES = Encoding(
-    LAYOUT, _write, -1.0, Candidates(_NUM_CANDIDATES, CANDIDATE.size, 2, _GO_ON + _STOP)
+    LAYOUT, _write, 0.0, Candidates(_NUM_CANDIDATES, CANDIDATE.size, 2, _GO_ON + _STOP)
 )

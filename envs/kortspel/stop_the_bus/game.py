@@ -25,5 +25,6 @@ GAME = Game(
     position_keys=options.POSITION_KEYS,
     set_up=options.set_up,
     scene=drawing.scene,
+    recap=drawing.recap,
     narrate=drawing.narrate,
 )

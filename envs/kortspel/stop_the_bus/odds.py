@@ -51,10 +51,8 @@ def _tabulate() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     with_third = levels[first, second]
     keeping_first = np.maximum(with_third[:, :, None], with_third[:, None, :])
     taking = _chance_below(np.maximum(keeping_first, levels[second]), two_free)
-    # Of the 51 cards that a hand may hold beside the one taken, 12 share its suit.
-    weights = np.where(pairs % 2, 1, 3) * (first // 4 != second // 4) + 3 * (
-        second - first == 1
-    ) * (pairs % 2 == 0)
+    # How many of the other 51 cards make each kind of pair with a given card.
+    weights = np.where(pairs % 2, first // 4 != second // 4, 3)
     by_taken = (taking * weights[:, None]).reshape(len(RANKS), len(RANKS), 2, NUM_LEVELS)
     blind = by_taken.sum(axis=(0, 2)) / (DECK_SIZE - 1)
 

@@ -26,14 +26,14 @@ def _rank_hand(low: int, middle: int, top: int, one_suit: bool) -> tuple[tuple[i
     return (FLUSH if one_suit else HIGH_CARD, top, middle, low), hands
 
 
-def _rank_all_hands() -> tuple[NDArray[np.int16], NDArray[np.float64], list[tuple[int, ...]]]:
+def _rank_all_hands() -> tuple[NDArray[np.uint16], NDArray[np.float64], list[tuple[int, ...]]]:
     ranked = sorted(
         (*_rank_hand(*ranks, one_suit), ranks, one_suit)
         for ranks in combinations_with_replacement(range(len(RANKS)), 3)
         for one_suit in (False, True)
         if not one_suit or len(set(ranks)) == 3
     )
-    strengths = np.zeros((2, 16, 16, 16), np.int16)  # 16, so that an index is a few shifts
+    strengths = np.zeros((2, 16, 16, 16), np.uint16)  # 16, so that an index is a few shifts
     for strength, (_, _, ranks, one_suit) in enumerate(ranked):
         for order in permutations(ranks):
             strengths[(int(one_suit), *order)] = strength
@@ -54,7 +54,13 @@ def strength(a: Any, b: Any, c: Any) -> Any:
     return _STRENGTHS[(one_suit * 4096 + (a >> 2) * 256 + (b >> 2) * 16 + (c >> 2)) & 8191]
 
 
-def strengths_of_all_hands() -> NDArray[np.int16]:
+@inlined
+def in_order(a: Any, b: Any, c: Any) -> tuple[Any, Any, Any]:
+    low, high = min(a, b), max(a, b)
+    return min(low, c), max(low, min(high, c)), max(high, c)
+
+
+def strengths_of_all_hands() -> NDArray[np.uint16]:
     """Indexed by three cards. Entries with a repeated card mean nothing."""
     a, b, c = np.ogrid[:DECK_SIZE, :DECK_SIZE, :DECK_SIZE]
     return np.asarray(strength(a, b, c))

@@ -20,7 +20,7 @@ from kortspel.engine.state import (
     left_of,
     state_dtype,
 )
-from kortspel.stop_the_bus.ranking import strength
+from kortspel.stop_the_bus.ranking import in_order, strength
 
 STATE = state_dtype(
     view=[
@@ -137,7 +137,7 @@ def _showdown(state: State) -> None:
         if has(view.playing, seat):
             a, b, c = state.hands[seat, 0], state.hands[seat, 1], state.hands[seat, 2]
             announce(state, SHOWS, seat, a | b << 6 | c << 12)
-            held = strength(a, b, c)
+            held = np.int64(strength(a, b, c))
             if held < worst:
                 worst, losers = held, 0
             losers |= (held == worst) << seat
@@ -164,8 +164,7 @@ def _showdown(state: State) -> None:
 @inlined
 def _arrange(slots: Any, a: int, b: int, c: int) -> None:
     """Put three cards into the slots in card order."""
-    low, high = min(a, b), max(a, b)
-    slots[0], slots[1], slots[2] = min(low, c), max(low, min(high, c)), max(high, c)
+    slots[0], slots[1], slots[2] = in_order(a, b, c)
 
 
 @inlined

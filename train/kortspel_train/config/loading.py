@@ -1,7 +1,7 @@
 """Lays a user's config over the game's own, and checks it against the schema."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +70,25 @@ def load_config(
     merged: dict[str, Any] = {}
     for layer in layers:
         merged = merge(merged, layer)
+    if isinstance(merged.get("ranges"), Mapping):
+        merged["ranges"] = dict(_dotted_ranges(merged["ranges"]))
     try:
         return Config.model_validate(merged)
     except pydantic.ValidationError as errors:
         raise KortspelError(_explain(errors.errors()[0], game)) from None
+
+
+def _dotted_ranges(ranges: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """In TOML, a dotted key without quotes arrives as nested tables."""
+    for key, value in ranges.items():
+        if (
+            isinstance(value, Mapping)
+            and value
+            and all(isinstance(v, Mapping) for v in value.values())
+        ):
+            yield from _dotted_ranges(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,3 @@
+from kortspel_app.main import main
+
+main()

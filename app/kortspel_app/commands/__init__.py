@@ -1,0 +1,1 @@
+"""One function per command. Their docstrings and options are the `--help`."""

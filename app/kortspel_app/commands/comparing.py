@@ -1,0 +1,123 @@
+"""benchmark, tournament and report."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kortspel_app.commands import options as opt
+
+
+def benchmark(
+    game: opt.GameName,
+    agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="AGENT", help="An opponent; by default each scripted one. Repeatable."),
+    ] = None,
+    games: opt.Games = 2000,
+    players: opt.Players = 4,
+    seed: opt.Seed = 0,
+    rule: opt.Rule = None,
+    deterministic: Annotated[
+        bool, Option("--deterministic", help="Let AGENT play its best move instead of sampling.")
+    ] = False,
+    encoder: opt.OwnEncoder = None,
+    save_losses: Annotated[
+        str | None, Option(metavar="DIR", help="Save the first 20 games lost to each opponent.")
+    ] = None,
+    workers: opt.Workers = 1,
+    scheduler: opt.Scheduler = None,
+    json: opt.JsonFile = None,
+    csv: opt.CsvFile = None,
+    html: opt.HtmlFile = None,
+) -> None:
+    """Play an agent against copies of each opponent in turn."""
+    import kortspel_agents
+    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.terminal import progress_bar
+
+    setup = opt.setup_of(game, players, rule)
+    outputs = Outputs(*map(opt.output_path, (json, csv, html)))
+    subject = kortspel_agents.load(agent, game, deterministic=deterministic, encoder=encoder)
+    opponents = [kortspel_agents.load(name, game, encoder=encoder) for name in against or []]
+    with progress_bar("Playing") as progress:
+        found = kortspel_agents.benchmark(
+            game,
+            subject,
+            opponents or None,
+            players,
+            games=games,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            save_losses=save_losses,
+            progress=progress,
+            **setup.rules,
+        )
+    outputs.present(found)
+
+
+def tournament(
+    game: opt.GameName,
+    agents: Annotated[
+        list[str],
+        Argument(metavar="AGENT...", help=f"{opt.AGENT_HELP} RUN/snapshots enters them all."),
+    ],
+    games: opt.Games = 2000,
+    players: opt.Players = 4,
+    seed: opt.Seed = 0,
+    rule: opt.Rule = None,
+    encoder: opt.OwnEncoder = None,
+    workers: opt.Workers = 1,
+    scheduler: opt.Scheduler = None,
+    json: opt.JsonFile = None,
+    csv: opt.CsvFile = None,
+    html: opt.HtmlFile = None,
+) -> None:
+    """Play every agent against every other, and rate them."""
+    import kortspel_agents
+    from kortspel_agents.arena.tournaments import with_snapshots
+    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.terminal import progress_bar
+
+    setup = opt.setup_of(game, players, rule)
+    outputs = Outputs(*map(opt.output_path, (json, csv, html)))
+    entrants = [
+        kortspel_agents.load(name, game, encoder=encoder) for name in with_snapshots(agents)
+    ]
+    with progress_bar("Playing") as progress:
+        found = kortspel_agents.tournament(
+            game,
+            entrants,
+            players,
+            games=games,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+            **setup.rules,
+        )
+    outputs.present(found)
+
+
+def report(
+    paths: Annotated[
+        list[str],
+        Argument(metavar="PATH...", help="One results file, or the folders of runs and sweeps."),
+    ],
+    json: opt.JsonFile = None,
+    csv: opt.CsvFile = None,
+    html: opt.HtmlFile = None,
+) -> None:
+    """Show stored results or runs again, or write them as a report."""
+    from kortspel import files
+    from kortspel_agents.arena.results import load_report
+    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.runs import load_runs
+
+    outputs = Outputs(*map(opt.output_path, (json, csv, html)))
+    sources = [files.as_path(path) for path in paths]
+    if len(sources) == 1 and not sources[0].is_dir():
+        outputs.present(load_report(sources[0]))
+    else:
+        outputs.present_runs(load_runs(sources))

@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from kortspel.engine.game import Setup
+
+AGENT_HELP = "A built-in name, a checkpoint, a run's folder, or module:attribute."
+
+GameName = Annotated[str, Argument(metavar="GAME", help="stop_the_bus or banka_baver.")]
+ConfigName = Annotated[
+    str, Argument(metavar="CONFIG", help="A TOML or YAML file, or a built-in config's name.")
+]
+Players = Annotated[int, Option(help="Players at the table, 2 to 16.")]
+Seed = Annotated[int, Option(help="Seeds the deals and the agents.")]
+Games = Annotated[int, Option(help="Games per result, rounded up to whole deals.")]
+Rule = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A rule option. Repeatable.")]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a key, as in ppo.gamma=0.9. Repeatable."),
+]
+Out = Annotated[str | None, Option(metavar="DIR", help="A new folder; by default under runs/.")]
+Workers = Annotated[int, Option(help="Local processes; 0 for one per core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
+OwnEncoder = Annotated[
+    str | None,
+    Option(metavar="MODULE:ATTRIBUTE", help="Your encoder, for checkpoints trained with it."),
+]
+JsonFile = Annotated[
+    str | None, Option("--json", metavar="FILE", help="Write the results as JSON.")
+]
+CsvFile = Annotated[str | None, Option("--csv", metavar="FILE", help="Write the results as CSV.")]
+HtmlFile = Annotated[str | None, Option("--html", metavar="FILE", help="Write a report as HTML.")]
+Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default a free one.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
+
+
+def assignments(texts: list[str] | None) -> dict[str, Any]:
+    from kortspel_train.config.syntax import parse_assignment
+
+    return dict(map(parse_assignment, texts or []))
+
+
+def setup_of(game: str, players: int, rules: list[str] | None) -> "Setup":
+    from kortspel.engine.game import Setup
+    from kortspel.registry import get_game
+    from kortspel_train.config.schema import whole_if_possible
+
+    options = {key: whole_if_possible(value) for key, value in assignments(rules).items()}
+    return Setup.of(get_game(game), players, options)
+
+
+def output_path(name: str | None) -> Path | None:
+    """Checked before the work, so that its results are not lost to a typing mistake."""
+    from kortspel import KortspelError, files
+
+    if name is None:
+        return None
+    path = files.as_path(name)
+    existing = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))
+    if existing.is_dir() == (existing == path) or not os.access(existing, os.W_OK):
+        raise KortspelError(f"{path}: cannot be written as a file.")
+    return path

@@ -1,0 +1,125 @@
+"""train, exploit and sweep."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from kortspel_app.commands import options as opt
+
+if TYPE_CHECKING:
+    from kortspel_train import Run
+    from kortspel_train.sweep import Trial
+    from kortspel_train.trainer import Progress
+
+
+def train(
+    config: opt.ConfigName,
+    out: opt.Out = None,
+    seed: Annotated[int | None, Option(help="In place of the config's seed.")] = None,
+    sets: opt.Sets = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Carry on a run. CONFIG may then be its folder.")
+    ] = False,
+) -> None:
+    """Train an agent with PPO."""
+    from kortspel_app.reports.screen import show_scores
+    from kortspel_app.terminal import say
+
+    run = _train(config, out, seed=seed, overrides=opt.assignments(sets), resume=resume)
+    say(f"Trained {run.steps:,} steps in {run.seconds:.0f} s. On deals that it has never met:")
+    show_scores(run.results)
+    say(f"The agent is {run.checkpoint}")
+
+
+def _train(config: Any, out: Any, **options: Any) -> "Run":
+    import kortspel_train
+    from kortspel_app.terminal import progress_bar
+
+    with progress_bar("Training") as update:
+
+        def show(progress: "Progress") -> None:
+            rates = (
+                f"{s.win_rate:.1%} v {s.opponent[-12:]} ({s.num_players}p)" for s in progress.scores
+            )
+            update(progress.fraction, 1, ", ".join(rates))
+
+        return kortspel_train.train(config, out, progress=show, **options)
+
+
+def exploit(
+    game: opt.GameName,
+    agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
+    minutes: Annotated[
+        float | None, Option(help="The exploiter's budget; 10 unless --steps is given.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="A budget in steps, which repeats exactly.")] = None,
+    games: opt.Games = 20_000,
+    players: opt.Players = 2,
+    seed: opt.Seed = 0,
+    rule: opt.Rule = None,
+    sets: opt.Sets = None,
+    encoder: opt.OwnEncoder = None,
+    out: opt.Out = None,
+    json: opt.JsonFile = None,
+) -> None:
+    """Train a fresh agent against a frozen one, and see what it wins."""
+    from kortspel.errors import whole_number
+    from kortspel_agents import load
+    from kortspel_agents.arena.results import MAX_GAMES
+    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.terminal import say
+    from kortspel_train.exploit import exploiter_config, measure_exploiter
+    from kortspel_train.folder import default_folder
+
+    setup, outputs = opt.setup_of(game, players, rule), Outputs(opt.output_path(json))
+    whole_number("games", games, 1, MAX_GAMES)
+    target = load(agent, game, encoder=encoder)
+    minutes = 10 if minutes is None and steps is None else minutes
+    # By name where it can be, so that the run's config can be resumed.
+    config = exploiter_config(setup, target if encoder else agent, minutes, steps)
+    folder = out or default_folder(f"{setup.game.name}-exploiter", resume=False)
+    run = _train(config, folder, seed=seed, overrides=opt.assignments(sets))
+    found = measure_exploiter(run, setup, target, games, seed)
+    outputs.present(found)
+    say(
+        f"With {run.steps:,} steps in {run.seconds / 60:.1f} minutes, the exploiter wins "
+        f"{found.results[0].win_rate:.1%}, where an equal would win {1 / players:.1%}. "
+        "This is a lower bound: more training may find more."
+    )
+
+
+def sweep(
+    config: opt.ConfigName,
+    seeds: Annotated[int | None, Option(help="Train this many seeds, from the config's.")] = None,
+    trials: Annotated[int | None, Option(help="Search the config's [ranges] this often.")] = None,
+    out: Annotated[
+        str | None, Option(metavar="DIR", help="The sweep's folder; by default runs/NAME-sweep.")
+    ] = None,
+    sets: opt.Sets = None,
+    workers: opt.Workers = 1,
+    scheduler: opt.Scheduler = None,
+) -> None:
+    """Train over several seeds, or search for settings. Run it again to carry on."""
+    from kortspel import KortspelError, files
+    from kortspel_app.reports.runs import load_runs
+    from kortspel_app.reports.screen import show_runs
+    from kortspel_app.terminal import note, say
+    from kortspel_train.sweep import BEST_CONFIG, Sweep
+
+    if (seeds is None) == (trials is None):
+        raise KortspelError("Give either --seeds N or --trials N.")
+
+    def tell(trial: "Trial") -> None:
+        outcome = f"failed: {trial.error}" if trial.error else f"scored {trial.score:.1%}"
+        note(f"{trial.folder} {trial.settings} {outcome}")
+
+    folder = None if out is None else files.as_path(out)
+    runs = Sweep(config, opt.assignments(sets), folder, searching=seeds is None)
+    try:
+        runs.run(seeds or trials or 0, workers, scheduler, tell)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("The same command carries the sweep on.") from None
+    if not (best := runs.state.best):
+        raise KortspelError(f"Every trial failed. The last: {runs.state.trials[-1].error}")
+    show_runs(load_runs([runs.folder]))
+    say(f"Best on the selection deals: {best.folder}. Its config is {runs.folder / BEST_CONFIG}")

@@ -1,0 +1,86 @@
+"""The commands, and what becomes of their errors. Heavy imports wait until a command runs."""
+
+import io
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from kortspel_app.commands import comparing, playing, training
+
+app = typer.Typer(
+    help="Train, compare and play agents for Stop the Bus and Banka bäver.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kortspel {version('kortspel')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            _run(command, options)
+        except KeyboardInterrupt as interrupt:
+            print(f"Interrupted. {interrupt}".strip(), file=sys.stderr)
+            raise typer.Exit(130) from None
+
+    return run
+
+
+def _run(command: Callable[..., None], options: dict[str, Any]) -> None:
+    from kortspel.engine.compiling import on_first_compile
+    from kortspel.errors import KortspelError
+    from kortspel_app.terminal import note
+
+    on_first_compile(lambda: note("Compiling the game to machine code. This happens only once."))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            command(**options)
+    except KortspelError as error:
+        note(f"Error: {error}")
+        raise typer.Exit(2) from None
+
+
+for _command in (
+    training.train,
+    comparing.benchmark,
+    comparing.tournament,
+    playing.play,
+    playing.replay,
+    training.exploit,
+    training.sweep,
+    comparing.report,
+):
+    app.command()(_with_exit_status(_command))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # not every terminal has "ä"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app(prog_name="kortspel")

@@ -1,0 +1,69 @@
+"""Results as tables in the terminal."""
+
+from collections.abc import Sequence
+
+from kortspel_agents.arena.results import Report
+from kortspel_app.reports.runs import RunGroup
+from kortspel_app.reports.wording import heading, verdict
+from kortspel_app.terminal import interval, say, show_table
+from kortspel_train.history import Score
+
+
+def show_report(report: Report) -> None:
+    say(heading(report))
+    if report.ratings:
+        _show_tournament(report)
+        return
+    show_table(
+        ["Against", "Games", "Won", "95% interval", "Truncated"],
+        (
+            [r.opponent, f"{r.games:,}", f"{r.win_rate:.1%}", interval(r.ci95), f"{r.truncated:,}"]
+            for r in report.results
+        ),
+    )
+
+
+def _show_tournament(report: Report) -> None:
+    cells = {(result.agent, result.opponent): f"{result.win_rate:.1%}" for result in report.results}
+    names = [rating.agent for rating in report.ratings]
+    show_table(
+        ["", "Agent", "Elo", "95% interval", *(f"v {i + 1}" for i in range(len(names)))],
+        (
+            [
+                *(str(place), rating.agent, f"{rating.elo:.0f}"),
+                f"{rating.ci95[0]:.0f} to {rating.ci95[1]:.0f}",
+                *(cells.get((rating.agent, name), "") for name in names),
+            ]
+            for place, rating in enumerate(report.ratings, 1)
+        ),
+        text_columns=2,
+    )
+    if truncated := max(result.truncated for result in report.results):
+        say(f"Up to {truncated:,} games of a pairing were truncated. They are nobody's wins.")
+    say(verdict(report))
+
+
+def show_scores(scores: Sequence[Score]) -> None:
+    show_table(
+        ["Against", "Players", "Won", "95% interval"],
+        ([s.opponent, str(s.num_players), f"{s.win_rate:.1%}", interval(s.ci95)] for s in scores),
+    )
+
+
+def show_runs(groups: Sequence[RunGroup]) -> None:
+    say("The chosen agents, on deals used for neither training nor selection:")
+    show_table(
+        ["Runs", "Against", "Seeds", "Won", "95% interval"],
+        (
+            [
+                group.name,
+                score.label,
+                str(len(group.finished)),
+                f"{score.win_rate:.1%}",
+                interval(score.ci95),
+            ]
+            for group in groups
+            for score in group.final_scores()
+        ),
+        text_columns=2,
+    )

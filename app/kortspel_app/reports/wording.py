@@ -1,0 +1,39 @@
+"""Sentences that the screen and the HTML report share."""
+
+import json
+import shlex
+
+from kortspel.registry import get_game
+from kortspel_agents.arena.results import Report
+
+
+def heading(report: Report) -> str:
+    subject = "Tournament" if report.ratings else report.results[0].agent
+    return (
+        f"{subject}: {get_game(report.game).title}, {report.num_players} players. "
+        f"An equal wins {1 / report.num_players:.1%}."
+    )
+
+
+def verdict(report: Report) -> str:
+    if not report.too_close:
+        return "These games tell every two agents' ratings apart, each at 95%."
+    pairs = "; ".join(f"{first} and {second}" for first, second in report.too_close)
+    return f"These games cannot tell apart: {pairs}."
+
+
+def command_to_repeat(report: Report) -> str:
+    first = report.results[0]
+    words = ["kortspel", report.kind, report.game]
+    if report.ratings:
+        words += report.agents
+    else:
+        words.append(first.agent)
+        words += [word for result in report.results for word in ("--against", result.opponent)]
+        if report.agents.get(first.agent, {}).get("deterministic"):
+            words.append("--deterministic")
+    words += ["--players", str(report.num_players), "--games", str(first.games)]
+    words += ["--seed", str(report.seed)]
+    for name, value in report.rules.items():
+        words += ["--rule", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(words)

@@ -1,0 +1,108 @@
+"""A scene as a picture of a card table."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from kortspel.cards import pretty
+from kortspel.drawing.scene import Place, Scene, holdings
+
+WIDTH, HEIGHT = 960, 640
+_ROOM, _RAIL, _FELT = "#171d1c", "#5b3a21", "#17654a"
+_CHALK, _GOLD, _PAPER, _BACK = "#eef3ee", "#f5c95c", "#fffdf7", "#284b8f"
+_RED, _BLACK = "#c4222e", "#1b1b1f"
+_SHARPNESS = 3  # shapes are drawn this much larger and shrunk, which smooths their edges
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """Matplotlib's own font has the suits and å, ä, ö, and is there on every system."""
+    matplotlib = find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    fonts = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return ImageFont.truetype(fonts / "DejaVuSans-Bold.ttf", size)
+
+
+@cache
+def _card(name: str | None, width: int) -> Image.Image:
+    w, h = width * _SHARPNESS, round(width * 1.4) * _SHARPNESS
+    card = Image.new("RGBA", (w, h))
+    pen = ImageDraw.Draw(card)
+    pen.rounded_rectangle((0, 0, w - 1, h - 1), w // 10, _PAPER, "#77776f", _SHARPNESS)
+    if name is None:
+        edge = w // 12
+        pen.rounded_rectangle((edge, edge, w - edge, h - edge), w // 16, _BACK)
+        pen.text((w / 2, h / 2), "❖", "#9db4e3", _font(w // 2), "mm")
+    else:
+        label, ink = pretty(name), _RED if name[1] in "DH" else _BLACK
+        pen.text((w * 0.07, h * 0.02), label[:-1], ink, _font(int(w * 0.36)))
+        pen.text((w * 0.07, h * 0.29), label[-1], ink, _font(int(w * 0.26)))
+        pen.text((w * 0.63, h * 0.7), label[-1], ink, _font(int(w * 0.66)), "mm")
+    return card.reduce(_SHARPNESS)
+
+
+@cache
+def _table() -> Image.Image:
+    w, h = WIDTH * _SHARPNESS, HEIGHT * _SHARPNESS
+    table = Image.new("RGB", (w, h), _ROOM)
+    outline = (12, 12, w - 12, h - 12)
+    ImageDraw.Draw(table).rounded_rectangle(outline, h // 7, _FELT, _RAIL, 11 * _SHARPNESS)
+    return table.reduce(_SHARPNESS)
+
+
+def as_picture(
+    scene: Scene, names: Sequence[str], nearest: int, lines: Sequence[str] = ()
+) -> Image.Image:
+    """Seat `nearest` is at the bottom, and play goes clockwise. `lines` are written mid-table."""
+    picture = _table().copy()
+    seats = len(scene.places)
+    width = 56 if seats <= 6 else 44 if seats <= 10 else 32
+    for seat, place in enumerate(scene.places):
+        x, y = _spot((seat - nearest) % seats / seats, margin=width)
+        _draw_place(picture, place, names[seat], x, y, width)
+
+    _lay_out(picture, scene.middle, WIDTH / 2, HEIGHT / 2 - 48, 72, 40 if scene.piled else 80)
+    _write(picture, scene.caption, WIDTH / 2, HEIGHT / 2 + 22, 15, _GOLD)
+    for row, line in enumerate(lines[-4:]):
+        _write(picture, line[:70], WIDTH / 2, HEIGHT / 2 + 48 + 18 * row, 13, _CHALK)
+    return picture
+
+
+def _spot(lap: float, margin: int) -> tuple[float, float]:
+    """A point so far round the table's edge, on a curve between an ellipse and a rectangle."""
+    across, down = -math.sin(2 * math.pi * lap), math.cos(2 * math.pi * lap)
+    stretch = (across**4 + down**4) ** -0.25
+    return (
+        WIDTH / 2 + across * stretch * (WIDTH / 2 - 36 - 1.7 * margin),
+        HEIGHT / 2 + down * stretch * (HEIGHT / 2 - 52 - 0.7 * margin) - 8,
+    )
+
+
+def _draw_place(
+    picture: Image.Image, place: Place, name: str, x: float, y: float, width: int
+) -> None:
+    size, half = 10 + width // 12, width * 0.7
+    heading = ("▶ " if place.active else "") + (name if len(name) <= 18 else f"…{name[-17:]}")
+    _write(picture, heading, x, y - half - 10, size, _GOLD if place.active else _CHALK)
+    _lay_out(picture, place.cards, x, y, width, width + 2)
+    if place.tokens or place.stack is not None:
+        chips = " ".join("●" * place.tokens) if place.tokens and place.tokens <= 5 else None
+        _write(picture, chips or holdings(place), x, y + half + 10, size, _CHALK)
+    _write(picture, ", ".join(place.tags), x, y + half + 12 + size, size - 1, _GOLD)
+
+
+def _lay_out(
+    picture: Image.Image, cards: Sequence[str | None], x: float, y: float, width: int, step: int
+) -> None:
+    left = x - (width + step * (len(cards) - 1)) / 2
+    for i, name in enumerate(cards):
+        card = _card(name, width)
+        picture.paste(card, (round(left + i * step), round(y - card.height / 2)), card)
+
+
+def _write(picture: Image.Image, text: str, x: float, y: float, size: int, ink: str) -> None:
+    ImageDraw.Draw(picture).text((x, y), " ".join(text.split()), ink, _font(size), "mm")
