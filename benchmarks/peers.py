@@ -99,7 +99,7 @@ def pgx_batch(seconds: float) -> float:
         start = time.perf_counter()
         state = jax.block_until_ready(step(state, actions, keys))
         times.append(time.perf_counter() - start)
-    return TABLES / float(np.median(times[1:]))
+    return TABLES / float(np.mean(times[1:]))
 
 
 def stock_maskable_ppo(seconds: float) -> float:

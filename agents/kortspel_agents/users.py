@@ -35,7 +35,7 @@ class FromPolicy(Agent):
 
 
 class UsersAgent(Agent):
-    """An object with `act(view)`. One with `reset(seed)` has a memory, so each seat gets its own."""
+    """An object with `act(view)`. One with `reset(seed)` has a memory: each seat gets its own."""
 
     _tables_at_once = 128
 

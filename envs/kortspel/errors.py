@@ -29,10 +29,10 @@ def shown(value: object) -> str:
         return "a huge number"
 
 
-def nearest(word: object, known: Iterable[str]) -> str | None:
+def nearest(word: object, known: Iterable[str], likeness: float = 0.6) -> str | None:
     if not isinstance(word, str):
         return None
-    return next(iter(difflib.get_close_matches(word[:80].lower(), list(known), n=1)), None)
+    return next(iter(difflib.get_close_matches(word[:80].lower(), list(known), 1, likeness)), None)
 
 
 def unknown(what: str, word: object, known: Collection[str]) -> KortspelError:

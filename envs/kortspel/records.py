@@ -29,7 +29,7 @@ _CHECK_LETTERS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ
 class Record:
     """Get one from `env.record()` or `Record.load`."""
 
-    setup: Setup = field(repr=False)
+    _setup: Setup = field(repr=False)
     seed: int
     actions: tuple[int, ...]
     players: tuple[str, ...]
@@ -40,7 +40,7 @@ class Record:
         """Yield one AEC env, made with these options, after its reset and after each action."""
         from kortspel.fronts.makers import Makers  # the envs import this module
 
-        env = Makers(self.setup.game).env(self.setup.num_players, **self.setup.rules, **options)
+        env = Makers(self._setup.game).env(self._setup.num_players, **self._setup.rules, **options)
         env.reset(self.seed, dict(self.position))
         yield env
         for step, action in enumerate(self.actions):
@@ -71,10 +71,10 @@ class Record:
 
     def _as_dict(self) -> dict[str, Any]:
         return files.stamp("record", FORMAT_VERSION) | {
-            "game": self.setup.game.name,
-            "game_version": self.setup.game.version,
-            "num_players": self.setup.num_players,
-            "rules": dict(self.setup.rules),
+            "game": self._setup.game.name,
+            "game_version": self._setup.game.version,
+            "num_players": self._setup.num_players,
+            "rules": dict(self._setup.rules),
             "seed": self.seed,
             "position": self.position,
             "players": self.players,
@@ -86,8 +86,8 @@ class Record:
     def _checks(self) -> Iterator[str]:
         """A letter for the start and for each step, from all that has led up to it."""
         whole_number("The number of steps in a record", len(self.actions), 0, MAX_STEPS)
-        rules = sorted(self.setup.rules.items())
-        crc = zlib.crc32(repr((self.seed, self.setup.num_players, rules)).encode())
+        rules = sorted(self._setup.rules.items())
+        crc = zlib.crc32(repr((self.seed, self._setup.num_players, rules)).encode())
         for step, env in enumerate(self.replay()):
             state = env._tables.states[0]
             action = self.actions[step - 1] if step else 0
@@ -117,7 +117,7 @@ class Record:
         if times and not game.time_move:
             raise KortspelError(f"slap_ms has no meaning in {game.title}.")
         record = cls(
-            setup=setup,
+            _setup=setup,
             seed=whole_number("seed", stored["seed"], 0, MAX_SEED),
             actions=tuple(actions),
             players=tuple(name.encode("utf-8", "replace").decode() for name in players),

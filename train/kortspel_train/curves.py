@@ -34,7 +34,7 @@ def learning_curves(groups: Mapping[str, Sequence[History]]) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
         if len(runs) > 1:
             lines = axes.get_lines()[:-1]
-            legend = axes.legend(lines, [line.get_gid() for line in lines], frameon=False)
+            legend = axes.legend(lines, [str(line.get_gid()) for line in lines], frameon=False)
             for text in legend.get_texts():
                 text.set(parse_math=False, fontsize=8)
     return figure

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -73,7 +73,7 @@ class Learner:
         )
         self._model.set_logger(Logger(None, []))
         env.seed(seed)
-        self._policy: Any = self._model.policy
+        self._policy = cast(Policy, self._model.policy)
         self._policy.network.load(weights)
 
     def update(self, progress: float) -> dict[str, float]:
@@ -87,9 +87,8 @@ class Learner:
 
         current = self.checkpoint()
         figures = {**model.logger.name_to_value, "train/ent_coef": model.ent_coef}
-        if not all(
-            np.isfinite(x).all() for x in (figures["train/loss"], *current.weights.values())
-        ):
+        checked: list[Any] = [figures["train/loss"], *current.weights.values()]
+        if not all(np.isfinite(numbers).all() for numbers in checked):
             raise DivergedError
         self.league.follow(current)
         if episodes := model.ep_info_buffer:

@@ -66,7 +66,7 @@ def _run(layers: Any, signal: Tensor) -> Tensor:
 
 
 class Policy(MaskableActorCriticPolicy):
-    """Works on log-probabilities directly: torch's distribution objects cost a third of the time."""
+    """Works on log-probabilities directly, since torch's distribution objects are slow."""
 
     def __init__(self, *args: Any, architecture: Architecture, **kwargs: Any) -> None:
         self._architecture = architecture

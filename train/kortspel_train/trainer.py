@@ -3,10 +3,7 @@
 import shlex
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-
-from torch.utils.tensorboard import SummaryWriter
 
 from kortspel import files
 from kortspel.engine import chance
@@ -16,6 +13,7 @@ from kortspel_agents.trained import Trained
 from kortspel_train.config.plan import Plan
 from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import deals_for, evaluate
+from kortspel_train.event_log import EventLog
 from kortspel_train.folder import RunFolder
 from kortspel_train.history import History, Point, Score
 from kortspel_train.interrupts import deferred_interrupts
@@ -45,29 +43,19 @@ class Trainer:
             history = History(self._config.game, self._config.seed)
             self.standing = Standing(learner, history, learner.checkpoint().weights, 0.0)
         self._learner, self._history = self.standing.learner, self.standing.history
+        self._log = EventLog(folder.tensorboard)
         self._started = time.monotonic() - self.standing.seconds
 
     def run(self, report: Callable[[Progress], None] | None) -> None:
-        resume = f"kortspel train {shlex.quote(str(self._folder.path))} --resume"
         try:
-            # Purging hides what an interrupted run logged after it last saved.
-            self._log = SummaryWriter(self._folder.tensorboard, purge_step=self._learner.steps + 1)
-            try:
-                finished = self._train(report or (lambda progress: None))
-            finally:
-                with suppress(OSError):
-                    self._log.close()
+            finished = self._train(report or (lambda progress: None))
         except DivergedError:
             raise KortspelError(
                 f"The loss became NaN or infinite near step {self._learner.steps:,}. The last good "
                 f"agent is {self._folder.agent}. Try a lower ppo.learning_rate."
             ) from None
-        except OSError as error:
-            raise KortspelError(
-                f"{self._folder.path}: cannot be written: {error.strerror}. What was last saved "
-                f"is whole. When there is room, carry on with: {resume}"
-            ) from error
         if not finished:
+            resume = f"kortspel train {shlex.quote(str(self._folder.path))} --resume"
             raise KeyboardInterrupt(
                 f"Saved at step {self._learner.steps:,}. Carry on with: {resume}"
             )
@@ -87,7 +75,7 @@ class Trainer:
                     )
                 )
                 for name, figure in learner.update(before).items():
-                    self._log.add_scalar(name, figure, learner.steps)
+                    self._log.add(name, figure, learner.steps)
                 self._read_clock()
                 last = history.points[-1]
                 if int(self._fraction() * times) > int(
@@ -128,7 +116,7 @@ class Trainer:
         point = Point(learner.steps, self.standing.seconds, scores)
         self._history.points.append(point)
         for score in scores:
-            self._log.add_scalar(f"win_rate/{score.label}", score.win_rate, learner.steps)
+            self._log.add(f"win_rate/{score.label}", score.win_rate, learner.steps)
         if self._history.best is point:
             self.standing.best = snapshot.weights
         if learner.steps:

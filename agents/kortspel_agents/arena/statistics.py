@@ -78,6 +78,7 @@ def resampled_ratings(wins: Floats, losses: Floats, seats: int, seed: int) -> Fl
     batches = []
     for _ in range(10):  # in batches, to bound the memory
         times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES // 10)
-        resampled = (np.tensordot(times, counts, 1) for counts in (wins, losses))
-        batches.append(fit_ratings(*resampled, seats=seats))  # type: ignore[misc]
+        batches.append(
+            fit_ratings(np.tensordot(times, wins, 1), np.tensordot(times, losses, 1), seats)
+        )
     return np.concatenate(batches)

@@ -39,9 +39,8 @@ class Workers:
         self._name = name
 
     def submit(self, task: Callable[[], Any]) -> "Future[Any]":
-        future: Future[Any]
+        future: Future[Any] = Future()
         if self.is_here:
-            future = Future()
             future.set_result(task())
             return future
         try:

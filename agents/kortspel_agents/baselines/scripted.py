@@ -55,4 +55,4 @@ class Scripted(Agent):
         if self._script != _RANDOM:
             return super()._probabilities(turn)
         mask = turn.views.masks()[0].astype(np.float64)
-        return mask / float(mask.sum())
+        return np.asarray(mask / mask.sum())

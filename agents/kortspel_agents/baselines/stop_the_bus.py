@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.intrinsics import int64
 from kortspel.engine.state import NOBODY, ViewRecord, has
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength
 from kortspel.stop_the_bus.rules import AND_STOP, KEEP, fill_in, legal, share
@@ -19,7 +20,7 @@ def _greedy(view: ViewRecord) -> Any:
     best, best_swap = -1, 0
     for given, (a, b) in enumerate(((hand[1], hand[2]), (hand[0], hand[2]), (hand[0], hand[1]))):
         for taken in range(3):
-            after = np.int64(strength(a, b, view.table[taken]))
+            after = int64(strength(a, b, view.table[taken]))
             best_swap = 3 * given + taken if after > best else best_swap
             best = max(best, after)
 

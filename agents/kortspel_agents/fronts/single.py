@@ -15,7 +15,7 @@ from kortspel_agents.fronts.one_seat import OneSeat
 Observation = NDArray[np.float32]
 
 
-class SeatEnv(gymnasium.Env[Observation, Any]):
+class SeatEnv(gymnasium.Env[Any, Any]):
     """Takes the options of the AEC env, and `opponents` and `seat`."""
 
     metadata = METADATA

@@ -28,9 +28,10 @@ def run_rows(groups: Sequence[RunGroup]) -> Iterator[Row]:
     for group in groups:
         for name, history in group.runs.items():
             stages = [("selection", point, point.scores) for point in history.points]
-            for deals, point, scores in [*stages, ("final", history.best, history.final)]:
+            stages.append(("final", history.best, history.final))
+            for deals, point, scores in stages:
                 for score in scores:
-                    row = {"run": name, "seed": history.seed, "deals": deals} | asdict(score)
+                    row: Row = {"run": name, "seed": history.seed, "deals": deals} | asdict(score)
                     row["ci95_low"], row["ci95_high"] = row.pop("ci95")
                     yield row | {"steps": point.steps, "seconds": point.seconds}
 

@@ -23,7 +23,7 @@ class Replay:
         self._frames = lru_cache(maxsize=2)(self._film)
 
     def _checked(self, seat: Any) -> int | None:
-        last = self._record.setup.num_players - 1
+        last = self._record._setup.num_players - 1
         return None if seat is None else whole_number("seat", seat, 0, last)
 
     def _names(self) -> list[str]:
@@ -33,7 +33,7 @@ class Replay:
         ]
 
     def _film(self, seat: int | None) -> list[Frame]:
-        camera = Camera(self._record.setup, self._names(), seat)
+        camera = Camera(self._record._setup, self._names(), seat)
         return [
             frame for env in self._record.replay() for frame in camera.frames(env._tables.states)
         ]
@@ -42,7 +42,7 @@ class Replay:
         return self.status(0, self._seat)
 
     def status(self, index: Any, seat: Any) -> dict[str, Any]:
-        game, frames = self._record.setup.game, self._frames(self._checked(seat))
+        game, frames = self._record._setup.game, self._frames(self._checked(seat))
         index = whole_number("frame", index, 0, len(frames) - 1)
         recent = frames[max(index - _FRAMES_OF_LOG, 0) : index + 1]
         return {

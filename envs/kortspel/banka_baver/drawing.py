@@ -92,7 +92,7 @@ def _deed(event: Event) -> str:
         return f"took the pile of {counted(event.value, 'card')}"
     return {
         rules.SLAPS_WRONGLY: "slapped with no match showing",
-        rules.POUNCES_ON_TIME: "pounced on it blind",
+        rules.POUNCES_ON_TIME: "pounced on the card, blind",
         rules.POUNCES_EARLY: "pounced too early, before the card had landed",
         rules.PAYS: "paid a penalty card, face down under the pile",
         rules.BARRED: "had no card to pay, and must sit out until the pile is taken",

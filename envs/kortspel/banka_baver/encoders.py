@@ -1,4 +1,4 @@
-"""The plain encoders of Banka bäver. Each extends the one before, seats counted from the viewer."""
+"""The plain encoders of Banka bäver. Each extends the last. Seats count from the viewer."""
 
 from typing import Any
 

@@ -38,7 +38,9 @@ LAYOUT = Layout(
     Part(
         "forecasts",
         (_MOST_PENALTIES + 2) * FORECAST.size,
-        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its rival pays 1; blank on a match, and all but the first where the seat has no part in the pile",
+        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its rival pays 1 "
+        "(as does the seat, if it is about to lay a match); "
+        "blank on a match, and all but the first where the seat has no part in the pile",
     ),
 )
 _AT, _FORECAST_SIZE = LAYOUT.at, FORECAST.size
@@ -67,17 +69,19 @@ def _write(view: ViewRecord, row: Any) -> None:
     if view.match:  # the pile is about to be slapped
         return
 
-    lays_in = write_forecast(view, seat, 0, pot, row, _AT.forecasts)
+    lays_in = write_forecast(view, 0, rival, 0, pot, row, _AT.forecasts)
     if lays_in != NEVER:
         row[_AT.lays_in + min(lays_in, 3)] = 1.0
     for penalties in range(1, _MOST_PENALTIES + 1):
         at = _AT.forecasts + penalties * _FORECAST_SIZE
         # Paying changes nothing for a seat that would not lay: those forecasts stay blank.
         if lays_in != NEVER and penalties <= view.size[seat]:
-            write_forecast(view, seat, penalties, pot, row, at)
+            write_forecast(view, penalties, rival, 0, pot, row, at)
     if lays_in != NEVER or view.claimant == seat:
         at = _AT.forecasts + (_MOST_PENALTIES + 1) * _FORECAST_SIZE
-        write_forecast(view, rival, 1, pot, row, at)
+        # A foul that takes away the seat's own matching card leaves a pouncing rival to pay.
+        lure = int(row[_AT.next_layer] * row[_AT.next_matches])
+        write_forecast(view, lure, rival, 1, pot, row, at)
 
 
 @inlined

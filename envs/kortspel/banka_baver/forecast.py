@@ -8,7 +8,7 @@ from kortspel.banka_baver.heaps import NUM_HEAPS, PILE, back_card, front_card
 from kortspel.banka_baver.rules import debt_after, hands_over, matches, owner, who_lays
 from kortspel.cards import UNKNOWN
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import copy_array, count, scratch
+from kortspel.engine.intrinsics import copy_array, count, int64, scratch
 from kortspel.engine.layout import Layout, Part
 from kortspel.engine.state import NOBODY, ViewRecord
 
@@ -40,27 +40,35 @@ def worth(view: ViewRecord, heap: int) -> Any:
     return total
 
 
+@inlined
+def _pay(view: ViewRecord, fronts: Any, sizes: Any, payer: int, penalties: int) -> Any:
+    """Returns the worth of the cards paid."""
+    paid = 0
+    for _ in range(min(penalties, view.size[payer])):
+        paid += WORTH[np.uint8(view.face[fronts[payer]] >> 2)]
+        fronts[payer] = view.behind[fronts[payer]]
+        sizes[payer] -= 1
+    return paid
+
+
 @compiled
 def write_forecast(
-    view: ViewRecord, payer: int, penalties: int, pot: int, row: Any, at: int
+    view: ViewRecord, own_pays: int, rival: int, rival_pays: int, pot: int, row: Any, at: int
 ) -> Any:
-    """`payer` first pays that many penalty cards into a pile worth `pot`.
+    """The viewer and its rival first pay so many penalty cards into a pile worth `pot`.
 
     Returns how many cards are laid before the viewer's first, or NEVER.
     """
     fronts, sizes = scratch(NUM_HEAPS, np.uint8), scratch(NUM_HEAPS, np.uint8)
     copy_array(fronts, view.front)
     copy_array(sizes, view.size)
-    holding, staked, own_stake = np.int64(view.holding), 0, 0
-    for _ in range(min(penalties, view.size[payer])):
-        staked += WORTH[np.uint8(view.face[fronts[payer]] >> 2)]
-        fronts[payer] = view.behind[fronts[payer]]
-        sizes[payer] -= 1
-    holding &= ~((sizes[payer] == 0) << payer)
-    own_stake = staked if payer == view.seat else 0
+    seat = view.seat & 15
+    own_stake = _pay(view, fronts, sizes, seat, own_pays)
+    staked = own_stake + _pay(view, fronts, sizes, rival, rival_pays)
+    holding = view.holding & ~((sizes[seat] == 0) << seat | (sizes[rival] == 0) << rival)
 
-    layer, claimant, owed = np.int64(view.layer), np.int64(view.claimant), np.int64(view.owed)
-    after, lost_turn = np.int64(view.lays_after), np.int64(view.lost_turn)
+    layer, claimant, owed = int64(view.layer), int64(view.claimant), int64(view.owed)
+    after, lost_turn = int64(view.lays_after), int64(view.lost_turn)
     top, bottom = back_card(view, PILE), front_card(view, PILE)
     laid, own_first, match, unknown = 0, NEVER, False, False
     while not (match | unknown | hands_over(holding, layer, claimant, owed)):

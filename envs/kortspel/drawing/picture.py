@@ -65,7 +65,12 @@ def as_picture(
         x, y = _spot((seat - nearest) % seats / seats, margin=width)
         _draw_place(picture, place, names[seat], x, y, width)
 
-    _lay_out(picture, scene.middle, WIDTH / 2, HEIGHT / 2 - 48, 72, 40 if scene.piled else 80)
+    if scene.piled and len(scene.middle) > 1:
+        _lay_out(picture, scene.middle[:1], WIDTH / 2 - 108, HEIGHT / 2 - 48, 72, 0)
+        _write(picture, "bottom", WIDTH / 2 - 108, HEIGHT / 2 - 108, 12, _CHALK)
+        _lay_out(picture, scene.middle[1:], WIDTH / 2 + 44, HEIGHT / 2 - 48, 72, 42)
+    else:
+        _lay_out(picture, scene.middle, WIDTH / 2, HEIGHT / 2 - 48, 72, 80)
     _write(picture, scene.caption, WIDTH / 2, HEIGHT / 2 + 22, 15, _GOLD)
     for row, line in enumerate(lines[-4:]):
         _write(picture, line[:70], WIDTH / 2, HEIGHT / 2 + 48 + 18 * row, 13, _CHALK)

@@ -11,6 +11,9 @@ _PLACES_IN_A_ROW, _PLACE_WIDTH, _CARD_WIDTH = 4, 19, 5
 
 def as_text(scene: Scene, names: Sequence[str], colour: bool) -> str:
     lines = [*_cards(scene.middle, colour), scene.caption]
+    if scene.piled and len(scene.middle) > 1:
+        bottom, top = _cards(scene.middle[:1], colour), _cards(scene.middle[1:], colour)
+        lines[:3] = map("".join, zip(bottom, ("   ", " … ", "   "), top, strict=True))
     blocks = []
     for name, place in zip(names, scene.places, strict=True):
         gap = " " * (_PLACE_WIDTH - _CARD_WIDTH * len(place.cards))

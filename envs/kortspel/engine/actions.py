@@ -34,7 +34,7 @@ def actions_array(actions: Any, size: int) -> NDArray[np.int64]:
             f"Expected {size} whole numbers as actions, one per table, "
             f"but got shape {array.shape} of {array.dtype}."
         )
-    return np.require(array, np.int64, "CAW")
+    return np.require(array, np.int64, ["C", "A", "W"])
 
 
 def not_allowed(actions: NDArray[np.int64], legal: NDArray[np.int64]) -> NDArray[np.intp]:

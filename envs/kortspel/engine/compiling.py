@@ -43,7 +43,7 @@ def kernel(function: Any) -> Kernel:
     Numba's cache watches only the kernel's own file. Naming the kernel after everything that it
     reaches keeps the cache right when a rule changes, and gives each game a file of its own.
     """
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
     _fingerprint(function, digest, set())
     function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:16]}"
     try:
@@ -77,7 +77,7 @@ def _file_digest(path: str) -> bytes:
 def on_first_compile(tell: Callable[[], None]) -> None:
     """Call `tell` once, if and when the cache lacks something that is needed."""
 
-    class FirstCompile(event.Listener):
+    class FirstCompile(event.Listener):  # type: ignore[misc]
         told = False
 
         def on_start(self, _: Any) -> None:

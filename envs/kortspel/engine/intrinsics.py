@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -27,6 +28,15 @@ def _lowest(_: Any, members: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+def _highest(_: Any, members: Any) -> Any:
+    """The highest member of a bit set, or -1 if it is empty."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(arguments[0].type(63), builder.ctlz(arguments[0], cgutils.false_bit))
+
+    return types.int64(types.int64), emit
+
+
 def _copy_record(_: Any, target: Any, source: Any) -> Any:
     """Copy a record as one block; assigning it would copy byte by byte."""
     if target != source:
@@ -48,7 +58,8 @@ def _copy_array(_: Any, target: Any, source: Any) -> Any:
             context.make_array(kind)(context, builder, array).data
             for kind, array in zip(signature.args, arguments, strict=True)
         )
-        cgutils.raw_memcpy(builder, to, of, context.get_constant(types.intp, source.size), 1)
+        items = context.get_constant(types.intp, source.nitems)
+        cgutils.raw_memcpy(builder, to, of, items, source.size)
         return context.get_dummy_value()
 
     return types.void(target, source), emit
@@ -92,8 +103,10 @@ def _scratch(_: Any, length: Any, kind: Any) -> Any:
     return array_type(length, kind), emit
 
 
+int64: Any = np.int64  # untyped, so that a widened field still counts as an int
 count: Any = intrinsic(_count)
 lowest: Any = intrinsic(_lowest)
+highest: Any = intrinsic(_highest)
 copy_record: Any = intrinsic(_copy_record)
 copy_array: Any = intrinsic(_copy_array)
 prefetch: Any = intrinsic(_prefetch)

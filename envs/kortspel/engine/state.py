@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import lowest
+from kortspel.engine.intrinsics import highest, lowest
 
 State: TypeAlias = Any
 ViewRecord: TypeAlias = Any
@@ -51,6 +51,12 @@ def left_of(seat: int, seats: int) -> Any:
     """The first of `seats` clockwise from `seat`, which is itself only after a whole lap."""
     two_laps = seats | seats << MAX_PLAYERS
     return (seat + 1 + lowest(two_laps >> (seat + 1))) & (MAX_PLAYERS - 1)
+
+
+@inlined
+def right_of(seat: int, seats: int) -> Any:
+    """The first of `seats` anticlockwise from `seat`."""
+    return highest(seats & ((1 << seat) - 1) or seats)
 
 
 @inlined

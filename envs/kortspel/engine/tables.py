@@ -119,7 +119,7 @@ class Tables:
             raise KortspelError(f"options must be a dict, not {shown(options)}.")
         known = self.game.position_keys
         for key in options:
-            if key not in known and (meant := nearest(key, known)):
+            if key not in known and (meant := nearest(key, known, likeness=0.75)):
                 warnings.warn(f"Option {key!r} is ignored. Did you mean {meant!r}?", stacklevel=4)
         return {key: _plain(options[key]) for key in known if options.get(key) is not None}
 

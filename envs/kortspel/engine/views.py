@@ -36,5 +36,5 @@ class Views:
         return len(self.records)
 
     def __getitem__(self, index: int) -> View:
-        setup = self.setups[self.setup_of[index]]
+        setup = self.setups[int(self.setup_of[index])]
         return setup.game.view(setup, self.records[index].tobytes(), int(self.legal[index]))

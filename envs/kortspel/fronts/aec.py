@@ -188,7 +188,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if self._position is None:
             raise KortspelError("A game made from a view has no start to be replayed from.")
         return Record(
-            setup=self._settings.setup,
+            _setup=self._settings.setup,
             seed=int(self._tables.states["seed"][0]),
             actions=tuple(self._actions),
             players=tuple(self.possible_agents),

@@ -2,7 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -144,7 +144,7 @@ class Batch:
             final[rows, seat] = self._settings.encoder._encode(views)
         self._tables.deal(rows)
         self._observe(rows, step)
-        return Step(**vars(step) | {"final_observation": final})
+        return replace(step, final_observation=final)
 
 
 @cache

@@ -9,7 +9,6 @@ from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, one_of
 
-
 REWARDS = ("win", "shaped")
 DEFAULTS: dict[str, Any] = {
     "num_players": 4,

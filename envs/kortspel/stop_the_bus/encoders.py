@@ -1,4 +1,4 @@
-"""The plain encoders of Stop the Bus. Each extends the one before, seats counted from the viewer."""
+"""The plain encoders of Stop the Bus. Each extends the last. Seats count from the viewer."""
 
 from typing import Any
 

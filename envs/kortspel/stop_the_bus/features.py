@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import count, lowest, scratch
+from kortspel.engine.intrinsics import count, int64, lowest, scratch
 from kortspel.engine.layout import Candidates, Encoding, Layout, Part, squashed
-from kortspel.engine.state import NOBODY, ViewRecord, has, left_of
+from kortspel.engine.state import NOBODY, ViewRecord, has, left_of, right_of
 from kortspel.stop_the_bus.odds import (
     BELOW,
     CERTAIN,
@@ -28,21 +28,22 @@ from kortspel.stop_the_bus.rules import NUM_SWAPS
 
 CANDIDATE = Layout(
     Part("strength", 1, "the share of all hands that it beats, cubed to spread the strong ones"),
-    Part("best", 1, "1 if no swap gives a stronger hand; on a round's last turn the rest is blank"),
+    Part("best", 1, "1 if no swap gives a stronger hand; after a stop, all below is blank"),
     Part("offer", 1, "how good the next player's hand gets from the table that it leaves"),
     Part("beats_next", 1, "an estimated chance of beating the next player after their swap"),
-    Part(
-        "beats_another", 1, "the same for at least one of the others; blank from here after a stop"
-    ),
+    Part("beats_another", 1, "the same for at least one of the other players"),
     Part("left_ranks", 3, "the ranks of the table that it leaves, lowest first"),
     Part("left_alike", 2, "how many pairs of those cards share a rank, and a suit, over 3"),
-    Part("exposed", 1, "the share of its cards that the others would know"),
     Part("draw", 1, "how good its best two cards are with a random third"),
     Part(
-        "prospect", 2, "the best strength after another swap with that table, and its `beats_next`"
+        "prospect",
+        3,
+        "the best strength after another swap with that table, its `beats_next`, and the rank of "
+        "the card that it needs",
     ),
-    Part("fallback", 2, "the same, if the best table card is gone"),
-    Part("windfall", 1, "the best strength with a card that the next player is known to hold"),
+    Part("fallback", 3, "the same, if that card is gone"),
+    Part("last_resort", 1, "the strength with the table's third card"),
+    Part("windfall", 1, "the best strength with a card that the previous player is known to hold"),
 )
 _NUM_CANDIDATES = NUM_SWAPS + 1
 LAYOUT = Layout(
@@ -83,11 +84,11 @@ def _index_candidates() -> list[Any]:
         for side in (hands, tables)
     )
     own = [triples.index(hand) for hand in hands]
-    return [np.array(index, np.uint8) for index in (own, hands, tables, onward, kept, left)]
+    return [np.array(index, np.uint8) for index in (own, tables, onward, kept, left)]
 
 
-# By candidate: its triple, its cards, the table's, the triples one swap on, its pairs, the table's.
-_TRIPLE, _HAND, _TABLE, _ONWARD, _KEPT_PAIRS, _LEFT_PAIRS = _index_candidates()
+# By candidate: its triple, the cards that it leaves, the triples one swap on, its pairs, the table's.
+_TRIPLE, _TABLE, _ONWARD, _KEPT_PAIRS, _LEFT_PAIRS = _index_candidates()
 
 
 _THIRD = np.float32(1 / 3)
@@ -119,7 +120,7 @@ def _write(view: ViewRecord, row: Any) -> None:
     for i in range(20):
         strengths[i] = strength(cards[_TRIPLES[i, 0]], cards[_TRIPLES[i, 1]], cards[_TRIPLES[i, 2]])
     _write_strengths(strengths, row)
-    if row[_AT.last_to_play]:
+    if view.stopper != NOBODY:  # on a last turn, little but strength matters
         return
 
     known = _Known(
@@ -131,13 +132,12 @@ def _write(view: ViewRecord, row: Any) -> None:
         strengths,
     )
     _study_next_player(view.known[next_player], cards, known)
+    _study_cards(cards, known, row)
     _for_each_candidate(_write_against_next, known, row)
-    if view.stopper == NOBODY:
-        _write_against_others(view, rivals & ~(1 << next_player), strengths, row)
-        _study_cards(cards, known, row)
-        _for_each_candidate(_write_what_is_left, known, row)
-        _for_each_candidate(_write_prospects, known, row)
-        _write_kept_pairs(view.known[view.seat], view.known[next_player], cards, row)
+    _for_each_candidate(_write_what_is_left, known, row)
+    _for_each_candidate(_write_prospects, known, row)
+    _write_against_others(view, rivals & ~(1 << next_player), strengths, row)
+    _write_kept_pairs(view.known[right_of(view.seat, rivals)], cards, row)
 
 
 @inlined
@@ -270,34 +270,39 @@ def _write_what_is_left(i: int, known: _Known, row: Any) -> None:
 
 @inlined
 def _write_prospects(i: int, known: _Known, row: Any) -> None:
-    at, strengths = _start_of(i), known.strengths
-    _, fallback, prospect = in_order(
-        _highest(strengths, _ONWARD[i, 0]),
-        _highest(strengths, _ONWARD[i, 1]),
-        _highest(strengths, _ONWARD[i, 2]),
-    )
-    row[at + _OF.prospect] = _VALUE[prospect]
-    row[at + _OF.prospect + 1] = _beats_next(i, prospect, known)
-    row[at + _OF.fallback] = _VALUE[fallback]
-    row[at + _OF.fallback + 1] = _beats_next(i, fallback, known)
+    at = _start_of(i)
+    worst, second, best = in_order(_onward(i, 0, known), _onward(i, 1, known), _onward(i, 2, known))
+    row[at + _OF.last_resort] = _VALUE[worst >> 3]
+    _write_prospect(i, second, known, row, at + _OF.fallback)
+    _write_prospect(i, best, known, row, at + _OF.prospect)
 
 
 @inlined
-def _write_kept_pairs(own_known: int, next_known: int, cards: Any, row: Any) -> None:
+def _onward(candidate: int, slot: int, known: _Known) -> Any:
+    """The best strength with a card of the table left, and in the low three bits which card."""
+    best = int64(_highest(known.strengths, _ONWARD[candidate, slot]))
+    return best << 3 | _TABLE[candidate, slot]
+
+
+@inlined
+def _write_prospect(candidate: int, onward: int, known: _Known, row: Any, at: int) -> None:
+    row[at] = _VALUE[onward >> 3]
+    row[at + 1] = _beats_next(candidate, onward >> 3, known)
+    row[at + 2] = known.ranks[onward & 7]
+
+
+@inlined
+def _write_kept_pairs(previous_known: int, cards: Any, row: Any) -> None:
     draws, windfalls = scratch(15, np.float32), scratch(15, np.uint16)
-    exposed = scratch(6, np.float32)
-    for slot in range(3):
-        exposed[slot], exposed[3 + slot] = has(own_known, cards[slot]), 1.0
     for i in range(15):
         draws[i] = MEAN_LEVEL[np.uint64(pair_of(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]]))]
         windfalls[i] = 0
-    while next_known:
+    while previous_known:
         for i in range(15):
-            with_it = strength(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]], lowest(next_known))
+            with_it = strength(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]], lowest(previous_known))
             windfalls[i] = max(windfalls[i], with_it)
-        next_known &= next_known - 1
+        previous_known &= previous_known - 1
     for i in range(_NUM_CANDIDATES):
-        row[_start_of(i) + _OF.exposed] = _mean(exposed, _HAND[i])
         row[_start_of(i) + _OF.draw] = _highest(draws, _KEPT_PAIRS[i])
         row[_start_of(i) + _OF.windfall] = _VALUE[_highest(windfalls, _KEPT_PAIRS[i])]
 

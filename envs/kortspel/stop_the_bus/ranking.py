@@ -66,7 +66,10 @@ def strengths_of_all_hands() -> NDArray[np.uint16]:
     return np.asarray(strength(a, b, c))
 
 
-_RANK_WORDS = "two three four five six seven eight nine ten jack queen king ace".split()
+_RANK_WORDS = (
+    *("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("jack", "queen", "king", "ace"),
+)
 
 
 def name_hand(cards: list[int]) -> str:

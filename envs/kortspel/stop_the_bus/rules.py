@@ -7,7 +7,7 @@ import numpy as np
 from kortspel.cards import ALL_CARDS, DECK_SIZE
 from kortspel.engine.chance import FIRST_SEAT, SHUFFLE, below, shuffle_front, stream_for
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import count, lowest, scratch
+from kortspel.engine.intrinsics import count, int64, lowest, scratch
 from kortspel.engine.state import (
     MAX_PLAYERS,
     NOBODY,
@@ -137,7 +137,7 @@ def _showdown(state: State) -> None:
         if has(view.playing, seat):
             a, b, c = state.hands[seat, 0], state.hands[seat, 1], state.hands[seat, 2]
             announce(state, SHOWS, seat, a | b << 6 | c << 12)
-            held = np.int64(strength(a, b, c))
+            held = int64(strength(a, b, c))
             if held < worst:
                 worst, losers = held, 0
             losers |= (held == worst) << seat

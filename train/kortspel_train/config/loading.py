@@ -102,7 +102,7 @@ def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
 
 def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
     """By dotted key, one section deep."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         is_section = isinstance(value, Mapping)
         flat |= {f"{key}.{name}": value[name] for name in value} if is_section else {key: value}

@@ -124,7 +124,7 @@ class Config(Section):
 
 def dotted_keys() -> dict[str, Any]:
     """Each key's field, by its full name."""
-    keys = {}
+    keys: dict[str, Any] = {}
     for name, field in Config.model_fields.items():
         if isinstance(field.default, Section):
             inner = type(field.default).model_fields

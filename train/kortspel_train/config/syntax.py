@@ -12,6 +12,8 @@ from kortspel.errors import KortspelError, shown
 
 MAX_BYTES = 256 * 2**10
 MAX_NESTING = 16
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_NESTING}}}", re.MULTILINE)
 
 
 def read_config_file(path: Path) -> dict[str, Any]:
@@ -44,10 +46,9 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
-    for number, line in enumerate(text.split("\n"), 1):
-        # tomllib takes quadratic time over the parts of a dotted key.
-        if re.match(rf"[\s\[]*(?:[^.=#\n]++\.){{{4 * MAX_NESTING}}}", line) and "," not in line:
-            raise KortspelError(f"line {number}: nested more than {MAX_NESTING} deep.")
+    if deep := _DEEP_KEY.search(text):  # tomllib would take quadratic time over it
+        number = text.count("\n", 0, deep.end()) + 1
+        raise KortspelError(f"line {number}: nested more than {MAX_NESTING} deep.")
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -70,7 +71,7 @@ class _Loader(yaml.BaseLoader):
     depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        mark = self.peek_event().start_mark
+        mark = self.peek_event().start_mark  # type: ignore[no-untyped-call]
         if self.check_event(yaml.AliasEvent):
             raise KortspelError(f"line {mark.line + 1}: aliases (*name) are not supported.")
         if self.depth > MAX_NESTING:

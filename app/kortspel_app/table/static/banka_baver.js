@@ -7,6 +7,9 @@ const [WAIT, SLAP, POUNCE] = [0, 1, 2];
 const RECAP_PACES = 1.8;
 const INSTRUCTIONS = "Slap a match with the space bar or a tap. Hold P to pounce on the next card.";
 
+// The table itself shows which card was laid.
+const newsIn = (frame) => frame.lines.filter((line) => !/ laid \S+$/.test(line)).join(" ");
+
 export function hands() {
   let paused, onResume;
   let open = null; // while the user may slap: when the card showed, and how to close the window
@@ -86,7 +89,7 @@ export function hands() {
       setPaused(true);
     },
     async choose(status) {
-      const news = status.frame.lines.filter((line) => !/ laid \S+$/.test(line)).join(" ");
+      const news = newsIn(status.frame);
       const thisGame = games;
       while (thisGame === games) {
         await whilePaused();
@@ -97,8 +100,8 @@ export function hands() {
     },
     async linger(frame) {
       await whilePaused();
-      prompt(frame.lines.join(" "));
-      if (frame.is_recap) lastNews = frame.lines.join(" ");
+      prompt(newsIn(frame));
+      if (frame.is_recap) lastNews = newsIn(frame);
       await sleep(pace() * (frame.is_recap ? RECAP_PACES : 0.5));
     },
   };

@@ -1,0 +1,120 @@
+"""What `pretrained` does that a person could use, measured from its play: docs/lessons.md.
+
+    python benchmarks/lessons.py FOLDER_FOR_PICTURES
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from kortspel import banka_baver, stop_the_bus
+from kortspel.banka_baver.forecast import FORECAST
+from kortspel.cards import parse_cards
+from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength
+from kortspel_agents import benchmark, from_policy, load
+
+BANDS = ["queen high\nor less", "king\nhigh", "ace\nhigh", "pair\n2–5", "pair\n6–9", "pair\n10–A", "flush\nor better"]
+PILES = ["1–2", "3–4", "5–6", "7–9", "10+"]
+
+
+def self_play(package: Any, game: str, players: int, decisions: int) -> Iterator[tuple[Any, int]]:
+    env, agent = package.env(players), load("pretrained", game, seed=0)
+    env.reset(seed=2026)
+    for _ in range(decisions):
+        if env.result:
+            env.reset()
+        view = env.view(env.agent_selection)
+        action = agent.act(view)
+        yield view, action
+        env.step(action)
+
+
+def after_swap(view: Any, action: int) -> int:
+    hand = list(view.hand)
+    if action != 18:
+        hand[action % 9 // 3] = view.table[action % 3]
+    return int(strength(*parse_cards(hand, "hand")))
+
+
+def band(hand: int) -> int:
+    kind, rank, *_ = RANKING[hand]
+    return max(rank - 10, 0) if kind == HIGH_CARD else 3 + min(rank // 4, 2) if kind == PAIR else 6
+
+
+def bus_lessons(folder: Path) -> None:
+    axes = Figure((7, 3.4), layout="constrained").add_subplot()
+    for players in (2, 4, 6):
+        stops, weaker = defaultdict(list), []
+        for view, action in self_play(stop_the_bus, "stop_the_bus", players, 30_000 * players):
+            if view.stopper is None:
+                held = after_swap(view, action)
+                stops[band(held)].append(action >= 9)
+                weaker.append(held < max(after_swap(view, swap) for swap in range(9)))
+        axes.plot(BANDS, [fmean(stops[i]) for i in range(7)], "o-", label=f"{players} players")
+        print(players, "players: stops", [f"{fmean(stops[i]):.0%} of {len(stops[i])}" for i in range(7)])
+        print(f"  passes up its strongest swap on {fmean(weaker):.0%} of turns before a stop")
+    axes.set(xlabel="the hand that it holds after its move", ylabel="stops the bus")
+    save(axes, folder / "stopping.png")
+
+
+def banka_lessons(folder: Path) -> None:
+    encode, layout = banka_baver.encoder(), banka_baver.encoder().layout
+    pounces, fouls = defaultdict(list), defaultdict(list)
+    for view, action in self_play(banka_baver, "banka_baver", 2, 300_000):
+        seen = encode(view)
+        if seen[layout["match"]].any() or view.next_to_lay is None:
+            continue
+        own_card = view.next_to_lay == view.seat
+        if view.stacks[view.next_to_lay][0] is None:
+            size = len(view.pile) + len(view.penalty_cards)
+            pounces[own_card, sum(size > edge for edge in (2, 4, 6, 9))].append(action == 2)
+        elif own_card and len(view.stacks[view.seat]) > 1:
+            now, paid = seen[layout["forecasts"]].reshape(-1, FORECAST.size)[:2]
+            ends = [("won", "lost", "match", "open")[[*f[:3], 1].index(1)] for f in (now, paid)]
+            fouls[" -> ".join(ends)].append(action == 1)
+    axes = Figure((7, 3.2), layout="constrained").add_subplot()
+    for own_card, label in ((False, "the rival's card"), (True, "its own card")):
+        axes.plot(PILES, [fmean(pounces[own_card, i]) for i in range(5)], "o-", label=label)
+        print(label, [f"{fmean(pounces[own_card, i]):.0%} of {len(pounces[own_card, i])}" for i in range(5)])
+    axes.set(xlabel="cards in the middle", ylabel="pounces on an unknown card")
+    save(axes, folder / "pouncing.png")
+    for change, did in sorted(fouls.items()):
+        print(f"fouls where that turns the pile {change}: {fmean(did):.0%} of {len(did)}")
+
+
+def worth_of_habits() -> None:
+    """The same network, with one habit replaced by waiting."""
+    network, layout = load("pretrained", "banka_baver")._network, banka_baver.encoder().layout
+
+    def without(habit: str) -> Any:
+        def choose(seen: Any, masks: Any) -> Any:
+            actions = (network.logits(seen) - 1e9 * ~masks).argmax(1)
+            foul = (actions == 1) & (seen[:, layout["match"].start] == 0)
+            gamble = (actions == 2) & (seen[:, layout["next_matches"].start] < 1)
+            return actions * ~{"nothing": foul & False, "wrong slaps": foul, "unsure pounces": gamble}[habit]
+
+        return from_policy(choose, "banka_baver")
+
+    for habit in ("nothing", "wrong slaps", "unsure pounces"):
+        found = benchmark("banka_baver", without(habit), "counter", 2, games=4000, seed=2026).results[0]
+        print(f"without {habit}: {found.win_rate:.1%} against counter")
+
+
+def save(axes: Any, path: Path) -> None:
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylim(-0.03, 1.03)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    axes.figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    bus_lessons(Path(sys.argv[1]))
+    banka_lessons(Path(sys.argv[1]))
+    worth_of_habits()

@@ -1,0 +1,123 @@
+"""Rewrites the manual's tables that describe the code: `make docs`. A test keeps them current."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from pathlib import Path
+
+import typer
+
+from kortspel import records
+from kortspel.banka_baver.forecast import FORECAST
+from kortspel.engine import tables
+from kortspel.engine.layout import Layout
+from kortspel.engine.view import fact_names
+from kortspel.registry import GAMES, get_game
+from kortspel.stop_the_bus.features import CANDIDATE
+from kortspel_agents import checkpoint, network
+from kortspel_agents.arena import results, tournaments
+from kortspel_app.main import app
+from kortspel_train.config import plan, syntax
+from kortspel_train.config.loading import as_stored, flattened
+from kortspel_train.config.schema import dotted_keys
+
+BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def layout_table(layout: Layout, after: Layout | None = None) -> str:
+    parts = layout.parts[len(after.parts) if after else 0 :]
+    rows = ((f"`{p.name}`", layout.slices[p.name].start, p.size, p.meaning) for p in parts)
+    return table(["Part", "Start", "Size", "Meaning"], rows)
+
+
+def game_table(name: str, what: str) -> str:
+    game = get_game(name)
+    if what == "options":
+        rows = (
+            (f"`{f.name}`", f"`{f.default!r}`", f.metadata["meaning"]) for f in fields(game.rules)
+        )
+        return table(["Option", "Default", "Meaning"], rows)
+    if what == "view":
+        rows = ((f"`{fact}`", getattr(game.view, fact).__doc__) for fact in fact_names(game.view))
+        return table(["Field", "Meaning"], rows)
+    if what == "actions":
+        return table(["Action", "Meaning"], enumerate(game.actions))
+    if what == "state":
+        return layout_table(game.whole_state.layout, after=game.encoders["cards"].layout)
+    extends = game.encoders["table"].layout if what == "cards" else None
+    return layout_table(game.encoders[what].layout, extends)
+
+
+def config_table() -> str:
+    defaults = [flattened(as_stored(plan.make_plan(game).config)) for game in GAMES]
+    rows = (
+        (
+            f"`{key}`",
+            *(f"`{json.dumps(d[key])}`" if key in d else "" for d in defaults),
+            field.description,
+        )
+        for key, field in dotted_keys().items()
+    )
+    return table(["Key", *(get_game(game).title for game in GAMES), "Meaning"], rows)
+
+
+def commands_table() -> str:
+    rows = []
+    for name, command in typer.main.get_command(app).commands.items():
+        arguments = [p.metavar for p in command.params if p.param_type_name == "argument"]
+        flags = [f"`{p.opts[0]}`" for p in command.params if p.param_type_name == "option"]
+        rows.append((f"`{' '.join([name, *arguments])}`", command.help, " ".join(flags)))
+    return table(["Command", "What it does", "Options"], rows)
+
+
+def limits_table() -> str:
+    def mib(size: int) -> str:
+        return f"{size / 2**20:,g} MiB"
+
+    return table(
+        ["What", "Limit"],
+        [
+            ("A config", f"{mib(syntax.MAX_BYTES)}, nested {syntax.MAX_NESTING} deep"),
+            ("A checkpoint", mib(checkpoint.MAX_BYTES)),
+            ("A record", f"{mib(records.MAX_BYTES)}, {records.MAX_STEPS:,} steps"),
+            ("A results file", mib(results.MAX_BYTES)),
+            ("Tables at once", f"{tables.MAX_TABLES:,}"),
+            ("One step's observations", mib(tables.MAX_OBSERVATION_BYTES)),
+            ("A rollout in memory", mib(plan.MAX_ROLLOUT_BYTES)),
+            ("A minibatch's activations", mib(plan.MAX_MINIBATCH_BYTES)),
+            ("Hidden layers", f"{network.MAX_LAYERS}, each {network.MAX_WIDTH:,} wide"),
+            ("A network's parameters", f"{network.MAX_PARAMETERS:,}"),
+            ("Games per result", f"{results.MAX_GAMES:,}"),
+            ("Agents in a tournament", tournaments.MAX_AGENTS),
+        ],
+    )
+
+
+OTHERS = {
+    "candidate": lambda: layout_table(CANDIDATE),
+    "forecast": lambda: layout_table(FORECAST),
+    "config": config_table,
+    "commands": commands_table,
+    "limits": limits_table,
+}
+
+
+def refreshed(text: str) -> str:
+    def fill(block: re.Match[str]) -> str:
+        name = block[2]
+        return (
+            block[1] + (OTHERS[name]() if name in OTHERS else game_table(*name.split())) + block[3]
+        )
+
+    return BLOCK.sub(fill, text)
+
+
+if __name__ == "__main__":
+    for page in Path(__file__).parent.glob("*.md"):
+        page.write_text(refreshed(page.read_text("utf-8")), "utf-8", newline="\n")

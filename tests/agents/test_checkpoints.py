@@ -1,0 +1,120 @@
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import SCRIPTED, json_values, python, random_actions, view_of
+from kortspel import KortspelError, stop_the_bus
+from kortspel_agents import benchmark, load
+from kortspel_agents.loading import _pretrained_file
+from kortspel_agents.network import Architecture, Network
+from kortspel_train.policy import ActorCritic
+
+
+def rewritten(source, target, change):
+    with safetensors.safe_open(source, "numpy") as file:
+        document = json.loads(file.metadata()["kortspel"])
+    tensors = safetensors.numpy.load_file(source)
+    change(document, tensors)
+    safetensors.numpy.save_file(tensors, target, {"kortspel": json.dumps(document)})
+    return target
+
+
+@pytest.mark.parametrize("kind", ["mlp", "candidates"])
+@pytest.mark.parametrize("hidden", [[8], [16, 8, 4]])
+def test_a_network_equals_its_torch_twin(kind, hidden):
+    architecture = Architecture.of(kind, hidden, stop_the_bus.encoder())
+    twin, rng = ActorCritic(architecture), np.random.default_rng(0)
+    weights = {k: rng.normal(size=shape).astype("f4") for k, shape in architecture.shapes().items()}
+    twin.load(weights)
+    tables = stop_the_bus.batch(300)
+    seen = tables.step(random_actions(tables.reset(seed=0).action_mask, rng)).observation
+    expected = twin(torch.as_tensor(seen))[0].detach().numpy()
+    assert Network(architecture, weights).logits(seen) == pytest.approx(
+        expected, rel=1e-3, abs=1e-3
+    )
+
+
+def test_a_copied_checkpoint_plays_an_aec_game_without_torch(bus_run, here):
+    shutil.copy(bus_run.checkpoint, "min spelare.safetensors")
+    code = """
+import sys, kortspel_agents
+from kortspel import stop_the_bus
+env, agent = stop_the_bus.env(5), kortspel_agents.load("min spelare.safetensors", "stop_the_bus", 0)
+env.reset(seed=0)
+while not env.result:
+    env.step(agent.act(env.view(env.agent_selection)))
+print(env.result.reason, "torch" in sys.modules)
+"""
+    assert python(code) == "won False"
+
+
+def test_a_checkpoint_samples_its_policy_unless_asked_for_its_best(bus_run):
+    env = stop_the_bus.env()
+    env.reset(seed=0)
+    view, agent = view_of(env), load(bus_run.folder, "stop_the_bus", seed=0)
+    chances = agent.probabilities(view)
+    shares = np.bincount([agent.act(view) for _ in range(3000)], minlength=19) / 3000
+    assert shares == pytest.approx(chances, abs=0.02)
+    best = load(bus_run, "stop_the_bus", deterministic=True)
+    assert {best.act(view) for _ in range(20)} == {chances.argmax()}
+
+
+def test_under_other_rules_it_plays_with_one_warning(bus_run):
+    with pytest.warns(UserWarning, match="stand_pat=True") as warned:
+        benchmark("stop_the_bus", bus_run.checkpoint, games=8, stand_pat=True)
+    assert len(warned) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda d, t: d.update(game="banka_baver"), "of 'banka_baver', not"),
+        (lambda d, t: d.update(hidden=[10**6]), "width"),
+        (lambda d, t: d.update(encoder="this:s"), "Name it yourself"),
+        (lambda d, t: d["layout"].popitem(), "not laid out"),
+        (lambda d, t: t.pop("actor.0.bias"), "actor.0.bias"),
+        (lambda d, t: t.update({"actor.0.bias": t["actor.0.bias"] * np.nan}), "finite"),
+    ],
+)
+def test_a_bad_checkpoint_is_named(bus_run, tmp_path, change, message):
+    with pytest.raises(KortspelError, match=f"bad.safetensors.*{message}"):
+        load(rewritten(bus_run.checkpoint, tmp_path / "bad.safetensors", change), "stop_the_bus")
+
+
+def test_an_sb3_zip_is_not_opened(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
+        archive.writestr("data", "{}")
+    with pytest.raises(KortspelError, match="from_policy"):
+        load(tmp_path / "model.zip", "stop_the_bus")
+
+
+@given(data=st.data())
+def test_fuzzed_checkpoints_give_only_our_errors(bus_run, tmp_path, data):
+    def change(document, tensors):
+        document[data.draw(st.sampled_from(sorted(document)))] = data.draw(json_values)
+
+    path = rewritten(bus_run.checkpoint, tmp_path / "fuzzed.safetensors", change)
+    if data.draw(st.booleans()):
+        whole, at = bus_run.checkpoint.read_bytes(), data.draw(st.integers(0, 2000))
+        path.write_bytes(whole[:at] + data.draw(st.binary(max_size=2)) + whole[at + 1 :])
+    env = stop_the_bus.env()
+    env.reset(seed=0)
+    try:
+        agent = load(path, "stop_the_bus")
+    except KortspelError as error:
+        assert "fuzzed.safetensors" in str(error)
+    else:
+        assert agent.act(view_of(env)) in range(19)
+
+
+def test_pretrained_is_small_and_beats_the_best_script(game, package):
+    assert _pretrained_file(package.GAME).stat().st_size < 10**6
+    games, least = {"stop_the_bus": (4000, 0.56), "banka_baver": (100, 0.88)}[game]
+    assert benchmark(game, "pretrained", SCRIPTED[game], 2, games=games).results[0].win_rate > least

@@ -1,0 +1,82 @@
+"""Local processes and a real Dask cluster, all on 127.0.0.1."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from distributed import Client
+
+from helpers import cli, quick_toml
+from kortspel import KortspelError
+from kortspel_agents import benchmark, load, tournament
+
+AGENTS = ["random", "reflex", "counter"]
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A scheduler's address, and its two workers, which share no folder with the test."""
+    folder, processes = tmp_path_factory.mktemp("cluster"), []
+
+    def start(*arguments):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        line = [sys.executable, "-m", "dask", *arguments, *local]
+        processes.append(subprocess.Popen(line, cwd=folder, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0", "--scheduler-file", "where.json")
+        for _ in range(2):
+            start("worker", "--scheduler-file", "where.json", "--nthreads", "1", "--no-nanny")
+        for _ in range(600):
+            if (folder / "where.json").exists() and (text := (folder / "where.json").read_text()):
+                break
+            time.sleep(0.1)
+        address = json.loads(text)["address"]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_results_are_identical_on_one_worker_two_and_a_cluster_that_loses_one(
+    cluster, bus_run, here
+):
+    address, workers = cluster
+    play = {"game": "banka_baver", "agents": AGENTS, "games": 8000}
+    expected = tournament(**play)
+    assert tournament(**play, workers=2) == expected
+    assert tournament(**play, scheduler=address) == expected
+    assert tournament(**play, scheduler=address, progress=lambda *_: workers[0].kill()) == expected
+    assert workers[0].poll() is not None
+
+    agent = load(shutil.copy(bus_run.checkpoint, here), "stop_the_bus")
+    (here / "agent.safetensors").unlink()
+    assert benchmark("stop_the_bus", agent, games=40, scheduler=address) == benchmark(
+        "stop_the_bus", agent, games=40
+    )
+
+    (here / "c.toml").write_text(quick_toml(opponents={"fixed": [str(bus_run.checkpoint)]}))
+    assert cli("sweep", "c.toml", "--seeds", 1, "--scheduler", address).exit_code == 0
+    assert load("runs/c-sweep/trial_000", "stop_the_bus")._checkpoint.steps
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr("kortspel_agents.arena.workers._CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(KortspelError, match=f"Cannot reach the scheduler at {address}"):
+            benchmark("stop_the_bus", "greedy", scheduler=address)
+
+
+def test_an_agents_error_comes_back_from_a_worker(here):
+    (here / "faulty.py").write_text("class Agent:\n    def act(self, view):\n        return 99\n")
+    with pytest.raises(KortspelError, match=r"Agent faulty:Agent: Action 99 .* seed \d+"):
+        benchmark("stop_the_bus", "faulty:Agent", games=4, workers=2)

@@ -1,0 +1,149 @@
+"""The Gymnasium env, the Gymnasium vector env, and the Stable-Baselines3 VecEnv."""
+
+import copy
+import multiprocessing
+import pickle
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from stable_baselines3.common.env_checker import check_env as sb3_check_env
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
+
+from helpers import random_actions
+from kortspel import ForfeitWarning, KortspelError
+from kortspel_train import make_vec_env
+
+IDS = {
+    "stop_the_bus": "kortspel:kortspel/StopTheBus-v0",
+    "banka_baver": "kortspel:kortspel/BankaBaver-v0",
+}
+BUS, BANKA = IDS.values()
+START_METHODS = [m for m in ("fork", "spawn") if m in multiprocessing.get_all_start_methods()]
+
+
+@pytest.mark.filterwarnings("ignore::kortspel.ForfeitWarning")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("encoder", ["features", "cards", "table"])
+def test_both_check_envs_pass(game, encoder):
+    check_env(gymnasium.make(IDS[game], encoder=encoder), skip_render_check=encoder != "features")
+    sb3_check_env(gymnasium.make(IDS[game], encoder=encoder))
+
+
+@pytest.mark.parametrize("reward", ["win", "shaped"])
+def test_an_episode_ends_when_the_seat_is_out_and_adds_up_to_its_payoff(game, reward):
+    env = gymnasium.make(IDS[game], num_players=3, opponents="random", reward=reward)
+    rng, returns, seats, left_early = np.random.default_rng(0), set(), set(), 0
+    for seed in range(25):
+        (_, info), total, ended = env.reset(seed=seed), 0, False
+        while not ended:
+            assert np.array_equal(info["action_mask"], env.action_masks())
+            _, earned, ended, _, info = env.step(random_actions(info["action_mask"], rng))
+            total += earned
+        assert info["action_mask"].any()
+        returns.add(round(total, 9))
+        seats.add(info["seat"])
+        left_early += env.view().to_act is not None
+    assert (returns, seats) == ({-0.5, 1}, {0, 1, 2})
+    assert left_early
+    with pytest.raises(KortspelError, match="over"):
+        env.step(0)
+
+
+def test_a_fixed_seat_a_position_and_a_copy():
+    env = gymnasium.make(BUS, num_players=2, seat=1, opponents=["greedy", "random"])
+    position = {"hands": [["AS", "AH", "2C"], ["7D", "8D", "KC"]], "table": ["AD", "9D", "4S"]}
+    env.reset(seed=0, options=position | {"dealer": 0})
+    assert env.view().hand == ("7D", "8D", "KC")
+    twins = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    assert len({twin.step(0)[0].tobytes() for twin in twins}) == 1
+
+
+def test_a_forfeit_brings_the_return_to_minus_one():
+    env = gymnasium.make(BANKA, pounce=False, reward="shaped")
+    env.reset(seed=0)
+    earned = env.step(1)[1]
+    with pytest.raises(ValueError, match="legal actions"):
+        env.step(3)
+    with pytest.warns(ForfeitWarning):
+        _, last, terminated, truncated, _ = env.step(2)
+    assert (earned + last, terminated, truncated) == (pytest.approx(-1), True, False)
+
+
+def test_the_vector_envs_play_the_single_envs_games_in_both_autoreset_modes(game):
+    options = {"num_players": 2, "reward": "shaped", "opponents": "random"}
+    options |= {"max_cards": 25} if game == "banka_baver" else {}
+    for mode in (
+        gymnasium.vector.AutoresetMode.NEXT_STEP,
+        gymnasium.vector.AutoresetMode.SAME_STEP,
+    ):
+        ours = gymnasium.make_vec(IDS[game], num_envs=3, autoreset_mode=mode, **options)
+        makers = [partial(gymnasium.make, IDS[game], **options)] * 3
+        theirs = gymnasium.vector.SyncVectorEnv(makers, autoreset_mode=mode)
+        (seen, info), rng, ends = ours.reset(seed=[4, 5, 6]), np.random.default_rng(0), 0
+        assert np.array_equal(seen, theirs.reset(seed=[4, 5, 6])[0])
+        for _ in range(150):
+            actions = random_actions(info["action_mask"], rng)
+            (*arrays, info), (*expected, their_info) = ours.step(actions), theirs.step(actions)
+            assert all(map(np.array_equal, arrays, expected))
+            assert info.keys() == their_info.keys()
+            assert np.array_equal(info["action_mask"], their_info["action_mask"])
+            assert all(
+                map(np.array_equal, info.get("final_obs", ()), their_info.get("final_obs", ()))
+            )
+            ends += (arrays[2] | arrays[3]).sum()
+        assert ends > 3
+
+
+def test_the_default_mode_suits_normalize_observation():
+    envs = gymnasium.wrappers.vector.NormalizeObservation(gymnasium.make_vec(BUS, num_envs=4))
+    envs.reset(seed=0)
+    assert envs.step(np.zeros(4, int))[0].shape == envs.observation_space.shape
+
+
+def test_the_vec_env_pays_payoffs_and_draws_table_sizes_and_seats_evenly(game):
+    env = make_vec_env(game, 64, seed=0, num_players=[2, 3], opponents="random", reward="shaped")
+    env.reset()
+    rng, returns, finished = np.random.default_rng(0), np.zeros(64), []
+    while len(finished) < 1500:
+        _, rewards, dones, infos = env.step(random_actions(env.env_method("action_masks"), rng))
+        returns += rewards
+        assert all(
+            infos[i]["episode"]["r"] == pytest.approx(returns[i], abs=1e-4)
+            for i in np.flatnonzero(dones)
+        )
+        finished += returns[dones].round(3).tolist()
+        returns[dones] = 0
+    assert set(finished) == {-1, -0.5, 1}
+    assert np.mean(finished) == pytest.approx(0, abs=0.08)
+
+
+def test_the_vec_env_marks_truncation_and_works_under_sb3s_wrappers():
+    env = VecNormalize(VecMonitor(make_vec_env("banka_baver", 2, seed=0, max_cards=1)))
+    assert env.has_attr("action_masks")
+    first = env.reset()
+    second, _, dones, infos = env.step(np.zeros(2, int))
+    assert dones.all()
+    assert all(info["TimeLimit.truncated"] and "terminal_observation" in info for info in infos)
+    assert not np.shares_memory(first, second)
+
+
+@pytest.mark.parametrize("method", START_METHODS)
+def test_the_envs_work_in_subprocesses(method):
+    makers = [partial(gymnasium.make, name, num_players=2) for name in (BUS, BUS)]
+    expected = gymnasium.make(BUS, num_players=2)
+    first, second = expected.reset(seed=0)[0], expected.step(0)[0]
+
+    theirs = gymnasium.vector.AsyncVectorEnv(makers, context=method)
+    assert np.array_equal(theirs.reset(seed=0)[0][0], first)
+    assert np.array_equal(theirs.step([0, 0])[0][0], second)
+    theirs.close()
+
+    sb3 = SubprocVecEnv([partial(gymnasium.make, BANKA)], start_method=method)
+    sb3.seed(0)
+    assert np.array_equal(sb3.reset()[0], gymnasium.make(BANKA).reset(seed=0)[0])
+    assert sb3.env_method("action_masks")[0].tolist() == [1, 1, 1]
+    sb3.step([0])
+    sb3.close()

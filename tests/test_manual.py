@@ -1,0 +1,39 @@
+"""The manual's samples run, and its generated tables are current."""
+
+import re
+import runpy
+import shlex
+
+import pytest
+import typer
+
+from helpers import ROOT
+from kortspel_app.main import app
+from kortspel_train.config.plan import make_plan
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+pytestmark = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+
+
+def blocks(path, language):
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text("utf-8"), re.DOTALL)
+
+
+def test_the_samples_work(path, here):
+    for code in blocks(path, "python"):
+        exec(code, {})
+    for config in blocks(path, "toml"):
+        (here / "sample.toml").write_text(config)
+        make_plan("sample.toml")
+    commands = typer.main.get_command(app).commands
+    for line in "".join(blocks(path, "sh")).splitlines():
+        program, name, *arguments = shlex.split(line, comments=True)
+        if program.endswith("kortspel"):
+            commands[name].make_context(name, arguments)
+
+
+def test_the_tables_are_current_and_the_links_lead_somewhere(path):
+    text = path.read_text("utf-8")
+    assert runpy.run_path(ROOT / "docs/tables.py")["refreshed"](text) == text, "run `make docs`"
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
+        assert (path.parent / target).exists()

@@ -1,0 +1,117 @@
+"""Interruptions, crashes and full disks."""
+
+import errno
+import multiprocessing
+import os
+import signal
+import sys
+import time
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from helpers import QUICK, cli, quick_toml
+from kortspel import KortspelError
+from kortspel_agents import load
+from kortspel_train import train
+from kortspel_train.config.plan import make_plan
+from kortspel_train.history import History
+from kortspel_train.learner import Learner
+from kortspel_train.saving import load_standing, save_standing
+
+BUS = {"game": "stop_the_bus", **QUICK, "steps": 2048, "opponents": {"past_share": 1}}
+BUS["evaluation"] = {"times": 8, "games": 8}
+
+
+def at_step(steps, act):
+    return lambda progress: act() if progress.steps == steps else None
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, number):
+    with pytest.raises(KeyboardInterrupt, match=r"Saved at step 1,024.*--resume"):
+        train(BUS, tmp_path, progress=at_step(768, lambda: signal.raise_signal(number)))
+
+    saved = tmp_path / "resume.safetensors"
+    standing = load_standing(saved, make_plan(BUS))
+    assert len(standing.learner.league.past) == 4
+    save_standing(tmp_path / "again", standing)
+    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+
+    seen = []
+    run = train(tmp_path, resume=True, progress=lambda progress: seen.append(progress.fraction))
+    assert (run.steps, seen[0]) == (2048, 0.5)
+    assert (
+        safetensors.numpy.load_file(saved)["optimiser:step/actor.0.bias"]
+        == 16 * make_plan(BUS).config.ppo.n_epochs
+    )
+    steps = list(range(0, 2049, 256))
+    assert [point.steps for point in History.load(tmp_path / "history.json").points] == steps
+    logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in logs.Scalars("train/loss")] == steps[1:]
+
+
+def test_a_resumed_run_meets_new_deals():
+    deals = []
+    for steps in (0, 256):
+        learner = Learner(make_plan(BUS), steps, None)
+        learner._model.env.reset()
+        deals.append(set(learner._tables.tables.states["seed"]))
+    assert not deals[0] & deals[1]
+
+
+def test_the_command_exits_with_130_and_says_how_to_resume(here, monkeypatch):
+    update = Learner.update
+    monkeypatch.setattr(
+        Learner, "update", lambda *a: signal.raise_signal(signal.SIGINT) or update(*a)
+    )
+    (here / "c.toml").write_text(quick_toml())
+    result = cli("train", "c.toml", "--out", "my run")
+    assert result.exit_code == 130
+    assert "kortspel train 'my run' --resume" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_after_sigkill_at_20_random_moments_the_agent_loads_and_the_run_resumes(tmp_path):
+    train(BUS, tmp_path / "cold")
+    started = time.monotonic()
+    train(BUS, tmp_path / "warm")
+    moments = np.random.default_rng(0).uniform(0, time.monotonic() - started, 20)
+    for number, moment in enumerate(moments):
+        out = tmp_path / str(number)
+        child = multiprocessing.get_context("fork").Process(target=train, args=(BUS, out))
+        child.start()
+        time.sleep(moment)
+        child.kill()
+        child.join()
+        for checkpoint in [*out.glob("agent.safetensors"), *out.glob("snapshots/step*")]:
+            load(checkpoint, "stop_the_bus")
+        assert train(BUS, out, resume=True).steps == 2048
+        assert not list(out.rglob("*.part"))
+
+
+def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(KortspelError, match="No space left"):
+        train(BUS, tmp_path, progress=at_step(512, lambda: monkeypatch.setattr(os, "fsync", full)))
+    monkeypatch.undo()
+    assert load(tmp_path, "stop_the_bus")._checkpoint.steps in (256, 512)
+    assert train(tmp_path, resume=True).steps == 2048
+
+
+def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    def poison():
+        monkeypatch.setattr("torch.nn.functional.mse_loss", lambda a, b: (a * b).mean() * np.nan)
+
+    with pytest.raises(KortspelError, match=r"NaN.*last good agent"):
+        train(BUS, tmp_path, progress=at_step(512, poison))
+    assert load(tmp_path, "stop_the_bus")._checkpoint.steps in (256, 512)
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    with pytest.raises(KortspelError, match="in use by another run"):
+        train(BUS, tmp_path, progress=lambda _: train(BUS, tmp_path, resume=True))

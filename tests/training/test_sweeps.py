@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from helpers import cli, quick_toml
+from kortspel_train import sweep, train
+from kortspel_train.config.plan import make_plan
+
+RANGES = """
+[ranges]
+ppo.learning_rate = { low = 1e-4, high = 1e-2, log = true }
+"ppo.n_epochs" = { low = 1, high = 3 }
+"network.hidden" = { choices = [[8], [16, 8]] }
+"""
+
+
+def trials(folder):
+    return json.loads((folder / "sweep.json").read_text())["trials"]
+
+
+def test_seeds_on_two_workers_are_the_runs_that_train_makes(here, bus_run):
+    (here / "c.toml").write_text(quick_toml())
+    assert cli("sweep", "c.toml", "--seeds", 2, "--workers", 2, "--out", "s").exit_code == 0
+    assert [trial["settings"] for trial in trials(here / "s")] == [{"seed": 0}, {"seed": 1}]
+    assert (here / "s/trial_000/agent.safetensors").read_bytes() == bus_run.checkpoint.read_bytes()
+
+    assert (
+        cli("report", "s", "--html", "r.html", "--csv", "r.csv", "--json", "r.json").exit_code == 0
+    )
+    (group,) = json.loads((here / "r.json").read_text())["groups"]
+    assert len(group["runs"]) == 2
+    assert "data:image/png" in (here / "r.html").read_text()
+
+
+def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_config(
+    here, monkeypatch
+):
+    (here / "c.toml").write_text(quick_toml(steps=256) + RANGES)
+    carry_out, started = sweep.carry_out, []
+
+    def troubled(plan, folder, *rest):
+        started.append((folder.path.name, plan.config.ppo.learning_rate))
+        if len(started) in (1, 3):
+            raise MemoryError("too much") if len(started) == 1 else KeyboardInterrupt
+        return carry_out(plan, folder, *rest)
+
+    monkeypatch.setattr(sweep, "carry_out", troubled)
+    assert [cli("sweep", "c.toml", "--trials", 4).exit_code for _ in range(2)] == [130, 0]
+    assert [name[-1] for name, _ in started] == list("01223")
+    assert started[2] == started[3]
+    assert len({rate for _, rate in started}) == 4
+
+    failed, *scored = trials(here / "runs/c-sweep")
+    assert failed["error"] == "MemoryError: too much"
+    best = max(scored, key=lambda trial: trial["score"])
+    assert (
+        make_plan("runs/c-sweep/best.toml").config.network.hidden
+        == best["settings"]["network.hidden"]
+    )
+    assert train("runs/c-sweep/best.toml", "best").steps == 256
+    assert "another sweep" in cli("sweep", "c.toml", "--trials", 4, "--set", "seed=9").stderr
+
+
+@pytest.mark.parametrize(
+    ("ranges", "message"),
+    [
+        ("", "needs a [ranges] section"),
+        ('[ranges]\n"ppo.gama" = { low = 0, high = 1 }', "Did you mean ppo.gamma?"),
+        ('[ranges]\n"ppo.gamma" = { low = 0, high = 2 }', "less than or equal to 1"),
+        ('[ranges]\n"ppo.gamma" = { low = 0, high = 1, log = true }', "above 0"),
+        ('[ranges]\n"evaluation.games" = { choices = [1] }', "scored alike"),
+    ],
+)
+def test_bad_ranges_are_refused_before_any_work(here, ranges, message):
+    (here / "c.toml").write_text(quick_toml() + ranges)
+    assert message in cli("sweep", "c.toml", "--trials", 1).stderr
+    assert not (here / "runs").exists()

@@ -1,0 +1,157 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from gymnasium.spaces import Box
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from helpers import QUICK, cli, quick_toml
+from kortspel import KortspelError
+from kortspel_agents import benchmark, load
+from kortspel_train import train
+from kortspel_train.config.plan import make_plan
+from kortspel_train.config.schema import Opponents
+from kortspel_train.history import History
+from kortspel_train.league import League, PastSelf
+
+BUS = {"game": "stop_the_bus", **QUICK}
+
+
+def test_a_short_run_really_learns(game, tmp_path):
+    config = {"game": game, "steps": 200_000, "num_envs": 256, "env": {"num_players": 2}}
+    config |= {"ppo": {"n_steps": 8, "batch_size": 256}, "evaluation": {"times": 1, "games": 400}}
+    run = train(config, tmp_path)
+    untrained, trained = History.load(tmp_path / "history.json").points
+    assert untrained.mean < 0.05
+    assert run.results[0].win_rate > 0.95
+    assert trained.mean > {"stop_the_bus": 0.35, "banka_baver": 0.15}[game]
+
+
+def test_a_runs_folder_holds_its_config_logs_curve_snapshots_and_best_agent(bus_run):
+    folder = bus_run.folder
+    assert (folder / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+    logs = EventAccumulator(str(folder / "tensorboard")).Reload()
+    assert [event.step for event in logs.Scalars("win_rate/greedy, 2 players")] == [0, 512, 1024]
+    rates = [event.value for event in logs.Scalars("train/learning_rate")]
+    start, end = make_plan(folder).config.ppo.learning_rate
+    assert rates == pytest.approx([start + (end - start) * quarter / 4 for quarter in range(4)])
+    best = History.load(folder / "history.json").best.steps
+    assert (
+        bus_run.checkpoint.read_bytes()
+        == (folder / f"snapshots/step_{best:012}.safetensors").read_bytes()
+    )
+
+
+def test_the_stored_config_repeats_the_run_and_global_generators_are_left_alone(bus_run, tmp_path):
+    def generators():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    before = generators()
+    again = train(bus_run.folder / "config.toml", tmp_path / "again")
+    assert generators() == before
+    assert again.checkpoint.read_bytes() == bus_run.checkpoint.read_bytes()
+    other = train(BUS, tmp_path / "other", seed=1)
+    assert other.checkpoint.read_bytes() != bus_run.checkpoint.read_bytes()
+
+
+def test_a_second_run_trains_against_the_first_and_a_third_fine_tunes_it(bus_run, tmp_path):
+    first = [bus_run.checkpoint]
+    second = train(
+        BUS, tmp_path / "2", overrides={"opponents.fixed": first, "evaluation.against": first}
+    )
+    assert second.results[-1].opponent == str(bus_run.checkpoint)
+
+    frozen = {"init_from": bus_run.folder, "ppo.learning_rate": 0}
+    third = train(BUS, tmp_path / "3", overrides=frozen)
+    assert third.agent._checkpoint.digest() == bus_run.agent._checkpoint.digest()
+    with pytest.raises(KortspelError, match="init_from brings"):
+        train(BUS, tmp_path / "4", overrides=frozen | {"network.hidden": [5]})
+
+
+def test_a_run_never_takes_anothers_folder(here):
+    (here / "c.toml").write_text(quick_toml(steps=1))
+    assert [cli("train", "c.toml").exit_code for _ in range(2)] == [0, 0]
+    assert sorted(path.name for path in (here / "runs").iterdir()) == ["c", "c-2"]
+    before = (here / "runs/c/agent.safetensors").read_bytes()
+    for extra, message in [
+        (["--out", "runs/c"], "already holds a run"),
+        (["--out", "runs"], "is not empty"),
+        (["--out", "c.toml"], "cannot be used as a folder"),
+        (["--out", "runs/c", "--resume", "--seed", "5"], "was started with seed = 0"),
+    ]:
+        result = cli("train", "c.toml", *extra)
+        assert result.exit_code == 2
+        assert message in result.stderr
+    assert (here / "runs/c/agent.safetensors").read_bytes() == before
+
+
+class Tokens:
+    space = Box(0, 3, (2,))
+
+    def __call__(self, view):
+        return view.tokens[view.seat], view.stopper is None
+
+
+def test_an_own_encoder_trains_and_must_be_named_again_to_load(tmp_path):
+    run = train(BUS, tmp_path, overrides={"env.encoder": Tokens()})
+    with pytest.raises(KortspelError, match="Name it yourself"):
+        load(run.checkpoint, "stop_the_bus")
+    agent = load(run.folder, "stop_the_bus", encoder=Tokens())
+    assert benchmark("stop_the_bus", agent, games=8) == benchmark(
+        "stop_the_bus", run.agent, games=8
+    )
+
+
+def test_house_rules_get_their_share_of_games():
+    plan = make_plan(BUS | {"house_rules": {"variants": [{"stand_pat": True}], "share": 0.25}})
+    assert [setup.rules.stand_pat for setup in plan.settings.setups] == [False, True]
+    assert plan.setup_shares == [0.75, 0.25]
+
+
+def test_past_selves_are_frozen_and_finish_their_games(bus_run):
+    snapshot = bus_run.agent._checkpoint
+    config = Opponents(current_share=1.0, past_share=1.0, past_selves=2)
+    league, nobody = League(config, [], snapshot), np.zeros(1, int)
+    assert league.shares() == [2]
+    for steps in (1, 2):
+        league.admit(replace(snapshot, steps=steps), PastSelf(steps), nobody)
+    league.report(np.array([1] * 98 + [2] * 98), np.array([True] * 98 + [False] * 98))
+    assert league.shares() == pytest.approx([1, 1, 0], abs=0.01)
+
+    league.follow(replace(snapshot, steps=3))
+    league.admit(replace(snapshot, steps=3), PastSelf(3), seated=np.array([2]))
+    assert [agent._checkpoint.steps for agent in league.agents] == [3, 1, 2, 3]
+    assert league.shares()[2] == 0
+
+
+def test_exploit_reports_its_budget_and_what_it_won(here):
+    sets = [
+        "--set",
+        "evaluation.games=100",
+        "--set",
+        "evaluation.times=1",
+        "--set",
+        "num_envs=128",
+        "--set",
+        "ppo.batch_size=256",
+    ]
+    result = cli(
+        "exploit",
+        "stop_the_bus",
+        "random",
+        "--steps",
+        100_000,
+        "--games",
+        200,
+        "--json",
+        "x.json",
+        *sets,
+    )
+    assert "lower bound" in result.stdout
+    from kortspel_agents.arena.results import load_report
+
+    report = load_report(here / "x.json")
+    assert report.results[0].win_rate > 0.8
+    assert report.agents[report.results[0].agent]["budget_steps"] == 100_352
