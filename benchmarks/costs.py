@@ -1,4 +1,4 @@
-"""Where a batch's time goes, how it scales, memory, and start-up. Needs Linux, and an idle machine."""
+"""Where a batch's time goes, how it scales, memory and start-up. Needs an idle Linux machine."""
 
 import os
 import subprocess
@@ -9,9 +9,8 @@ import timeit
 from collections.abc import Iterator
 from statistics import median
 
-import ours
-
 import kortspel
+import ours
 from kortspel.engine.kernels import kernels_for
 
 GAMES = ("stop_the_bus", "banka_baver")
@@ -61,7 +60,8 @@ def costs(game: str) -> Iterator[tuple[str, str]]:
     base, *peaks = (peak_mib(steps.format(game, tables)) for tables in (1, 4096, 40_960))
     per = (f"{(peak - base) * 1024 / n:.1f}" for peak, n in zip(peaks, (4096, 40_960), strict=True))
     yield "Peak memory per table, at 4,096 and 40,960", " and ".join(per) + " KiB"
-    match = f"import kortspel_agents as k; k.benchmark({game!r}, *[{ours.SCRIPTED[game]!r}] * 2, 2, games=%d)"
+    bot = ours.SCRIPTED[game]
+    match = f"import kortspel_agents as k; k.benchmark({game!r}, {bot!r}, {bot!r}, 2, games=%d)"
     peaks = [peak_mib(match % games) for games in (10**4, 10**6)]
     yield "Peak memory of 10,000 and 1,000,000 games", "{:.0f} and {:.0f} MiB".format(*peaks)
 

@@ -13,28 +13,30 @@ from kortspel_agents import benchmark
 from kortspel_train import train
 
 SCRIPTED = {"stop_the_bus": "greedy", "banka_baver": "counter"}
-GAMES = {"stop_the_bus": 40_000, "banka_baver": 2000}
+GAMES = {"stop_the_bus": 20_000, "banka_baver": 1000}
 WHOLE = {
     "env.num_players": [2, 2, 3, 4],
-    "opponents.fixed_share": 0.3,
-    "opponents.current_share": 0.35,
-    "opponents.past_share": 0.35,
+    "opponents.fixed_share": 0.5,
+    "opponents.current_share": 0.25,
+    "opponents.past_share": 0.25,
     "opponents.prioritised": True,
-    "ppo.learning_rate": [3e-3, 1e-4],
-    "ppo.ent_coef": [0.03, 0.003],
+    "evaluation.times": 8,
+    "evaluation.num_players": 2,
+    "ppo.learning_rate": [3e-3, 0],
+    "ppo.ent_coef": [0.02, 0],
 }
 VARIANTS = {
     "whole": {},
     "scripted-only": {"opponents.current_share": 0, "opponents.past_share": 0},
-    "no-past-selves": {"opponents.current_share": 0.7, "opponents.past_share": 0},
+    "no-past-selves": {"opponents.current_share": 0.5, "opponents.past_share": 0},
     "uniform-past-selves": {"opponents.prioritised": False},
     "two-players-only": {"env.num_players": 2},
-    "constant-learning-rate": {"ppo.learning_rate": 1.55e-3},
-    "constant-entropy": {"ppo.ent_coef": 0.0165},
+    "constant-learning-rate": {"ppo.learning_rate": 1.5e-3},
+    "constant-entropy": {"ppo.ent_coef": 0.01},
 }
 
 
-def main(game: str, folder: str, steps: str = "3e6", seeds: str = "2") -> None:
+def main(game: str, folder: str, steps: str = "2e6", seeds: str = "2") -> None:
     runs = {
         name: [
             train(

@@ -1,6 +1,6 @@
 """What `pretrained` does that a person could use, measured from its play: docs/lessons.md.
 
-    python benchmarks/lessons.py FOLDER_FOR_PICTURES
+python benchmarks/lessons.py FOLDER_FOR_PICTURES
 """
 
 import sys
@@ -19,7 +19,15 @@ from kortspel.cards import parse_cards
 from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength
 from kortspel_agents import benchmark, from_policy, load
 
-BANDS = ["queen high\nor less", "king\nhigh", "ace\nhigh", "pair\n2–5", "pair\n6–9", "pair\n10–A", "flush\nor better"]
+BANDS = [
+    "queen high\nor less",
+    "king\nhigh",
+    "ace\nhigh",
+    "pair\n2–5",
+    "pair\n6–9",
+    "pair\n10–A",
+    "flush\nor better",
+]
 PILES = ["1–2", "3–4", "5–6", "7–9", "10+"]
 
 
@@ -57,7 +65,11 @@ def bus_lessons(folder: Path) -> None:
                 stops[band(held)].append(action >= 9)
                 weaker.append(held < max(after_swap(view, swap) for swap in range(9)))
         axes.plot(BANDS, [fmean(stops[i]) for i in range(7)], "o-", label=f"{players} players")
-        print(players, "players: stops", [f"{fmean(stops[i]):.0%} of {len(stops[i])}" for i in range(7)])
+        print(
+            players,
+            "players: stops",
+            [f"{fmean(stops[i]):.0%} of {len(stops[i])}" for i in range(7)],
+        )
         print(f"  passes up its strongest swap on {fmean(weaker):.0%} of turns before a stop")
     axes.set(xlabel="the hand that it holds after its move", ylabel="stops the bus")
     save(axes, folder / "stopping.png")
@@ -81,7 +93,10 @@ def banka_lessons(folder: Path) -> None:
     axes = Figure((7, 3.2), layout="constrained").add_subplot()
     for own_card, label in ((False, "the rival's card"), (True, "its own card")):
         axes.plot(PILES, [fmean(pounces[own_card, i]) for i in range(5)], "o-", label=label)
-        print(label, [f"{fmean(pounces[own_card, i]):.0%} of {len(pounces[own_card, i])}" for i in range(5)])
+        print(
+            label,
+            [f"{fmean(pounces[own_card, i]):.0%} of {len(pounces[own_card, i])}" for i in range(5)],
+        )
     axes.set(xlabel="cards in the middle", ylabel="pounces on an unknown card")
     save(axes, folder / "pouncing.png")
     for change, did in sorted(fouls.items()):
@@ -97,12 +112,17 @@ def worth_of_habits() -> None:
             actions = (network.logits(seen) - 1e9 * ~masks).argmax(1)
             foul = (actions == 1) & (seen[:, layout["match"].start] == 0)
             gamble = (actions == 2) & (seen[:, layout["next_matches"].start] < 1)
-            return actions * ~{"nothing": foul & False, "wrong slaps": foul, "unsure pounces": gamble}[habit]
+            return (
+                actions
+                * ~{"nothing": foul & False, "wrong slaps": foul, "unsure pounces": gamble}[habit]
+            )
 
         return from_policy(choose, "banka_baver")
 
     for habit in ("nothing", "wrong slaps", "unsure pounces"):
-        found = benchmark("banka_baver", without(habit), "counter", 2, games=4000, seed=2026).results[0]
+        found = benchmark(
+            "banka_baver", without(habit), "counter", 2, games=4000, seed=2026
+        ).results[0]
         print(f"without {habit}: {found.win_rate:.1%} against counter")
 
 

@@ -7,11 +7,10 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from ours import SCRIPTED
-
 from kortspel_agents import benchmark
 from kortspel_train import train
 from kortspel_train.history import History
+from ours import SCRIPTED
 
 GAMES_AND_AIM = {"stop_the_bus": (20_000, 0.55), "banka_baver": (2000, 0.85)}
 

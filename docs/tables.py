@@ -14,7 +14,7 @@ from kortspel.engine import tables
 from kortspel.engine.layout import Layout
 from kortspel.engine.view import fact_names
 from kortspel.registry import GAMES, get_game
-from kortspel.stop_the_bus.features import CANDIDATE
+from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel_agents import checkpoint, network
 from kortspel_agents.arena import results, tournaments
 from kortspel_app.main import app

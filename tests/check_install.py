@@ -1,4 +1,4 @@
-"""Installs a wheel, and the last commit from a git URL, each in a clean environment, and uses them."""
+"""Installs a wheel, and the last commit by git URL, each in a clean environment, and uses them."""
 
 import os
 import re

@@ -82,6 +82,7 @@ class Trained(Agent):
     def _provenance(self) -> dict[str, Any]:
         return {
             "steps": self._checkpoint.steps,
+            "encoder": self._checkpoint.encoder.name,
             "deterministic": self._deterministic,
             "weights_sha256": self._checkpoint.digest(),
         }

@@ -75,6 +75,7 @@ def test_a_report_has_the_same_figures_everywhere_and_names_stay_text(here, page
         ("benchmark stop_the_bus greedy --seed -1", "seed must be"),
         ("benchmark stop_the_bus greedy --json .", "cannot be written"),
         ("benchmark stop_the_bus greedy --gmes 3", "--games"),
+        ("benchmark stop_the_bus greedy --json a --csv a", "a file of their own"),
         ("tournament stop_the_bus greedy", "number of agents"),
         ("train stop_the_buss", "Did you mean 'stop_the_bus'"),
         ("train stop_the_bus --set ppo.gama=1", "Did you mean ppo.gamma"),

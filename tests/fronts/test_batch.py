@@ -21,7 +21,7 @@ def as_bytes(history):
 
 
 def test_threads_change_nothing(package):
-    one, three = (played(package.batch(50, num_players=2, threads=n)) for n in (1, 3))
+    one, three = (played(package.batch(1000, num_players=2, threads=n)) for n in (1, 3))
     assert as_bytes(one) == as_bytes(three)
     assert any(step.terminated.any() for step in one)
 

@@ -23,15 +23,25 @@ def describe(name, thing):
         parameters = [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
         for place, parameter in enumerate(parameters):
             default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
-            where = f"#{place}" if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else parameter.kind.name
+            where = (
+                f"#{place}"
+                if parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+                else parameter.kind.name
+            )
             yield f"{name}({parameter.name}{default}) {where}"
 
 
 def members(name, thing):
     """Those that we define, leaving out what comes from a library's base class."""
     kind = thing if isinstance(thing, type) else type(thing)
-    own = {key for base in kind.__mro__ if base.__module__.startswith("kortspel") for key in vars(base)}
-    own |= {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
+    own = {
+        key for base in kind.__mro__ if base.__module__.startswith("kortspel") for key in vars(base)
+    }
+    own |= (
+        {field.name for field in dataclasses.fields(kind)}
+        if dataclasses.is_dataclass(kind)
+        else set()
+    )
     own |= set() if thing is kind else set(getattr(thing, "__dict__", ())) - {"spec"}
     for key in sorted(key for key in own if not key.startswith("_")):
         yield from describe(f"{name}.{key}", getattr(thing, key, None))
@@ -46,7 +56,9 @@ def surface():
         env.reset(seed=0)
         view = env.view("player_0")
         yield from members(f"{package.__name__} view", view)
-        yield from (f"{package.__name__} rule {name}={value!r}" for name, value in view.rules.items())
+        yield from (
+            f"{package.__name__} rule {name}={value!r}" for name, value in view.rules.items()
+        )
     returned = {
         "aec": env,
         "parallel": banka_baver.parallel_env(),
@@ -65,4 +77,6 @@ def surface():
         yield from members(kind.__name__, kind)
     yield from (f"config {key}" for key in dotted_keys())
     for name, command in typer.main.get_command(app).commands.items():
-        yield from (f"kortspel {name} {option.opts[0]} {option.default!r}" for option in command.params)
+        yield from (
+            f"kortspel {name} {option.opts[0]} {option.default!r}" for option in command.params
+        )

@@ -51,16 +51,26 @@ def test_a_recorded_game_gives_the_same_observations_rewards_and_choices(path):
 
 def test_stored_results_open_whole_and_can_be_repeated(here):
     for name in ("benchmark", "tournament"):
-        assert cli("report", V1 / f"{name}.json", "--json", "again.json", "--html", "r.html").exit_code == 0
-        assert json.loads((here / "again.json").read_text()) == json.loads((V1 / f"{name}.json").read_text())
+        assert (
+            cli("report", V1 / f"{name}.json", "--json", "again.json", "--html", "r.html").exit_code
+            == 0
+        )
+        assert json.loads((here / "again.json").read_text()) == json.loads(
+            (V1 / f"{name}.json").read_text()
+        )
     stored = load_report(V1 / "benchmark.json")
     again = benchmark(stored.game, SCRIPTED[stored.game], games=200, seed=stored.seed)
-    assert [(r.wins, r.lengths) for r in again.results] == [(r.wins, r.lengths) for r in stored.results]
+    assert [(r.wins, r.lengths) for r in again.results] == [
+        (r.wins, r.lengths) for r in stored.results
+    ]
 
 
 @pytest.mark.parametrize("name", ["config.yaml", "sweep/trial_000/config.toml"])
 def test_a_stored_config_means_what_it_did(name):
-    given, planned = flattened(read_config_file(V1 / name)), flattened(as_stored(make_plan(V1 / name).config))
+    given, planned = (
+        flattened(read_config_file(V1 / name)),
+        flattened(as_stored(make_plan(V1 / name).config)),
+    )
     assert given.items() <= planned.items()
 
 

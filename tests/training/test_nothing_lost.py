@@ -74,6 +74,7 @@ def test_the_command_exits_with_130_and_says_how_to_resume(here, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*no run to resume")
 def test_after_sigkill_at_20_random_moments_the_agent_loads_and_the_run_resumes(tmp_path):
     train(BUS, tmp_path / "cold")
     started = time.monotonic()
@@ -115,3 +116,20 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(tmp_path, monke
 def test_two_runs_cannot_share_a_folder(tmp_path):
     with pytest.raises(KortspelError, match="in use by another run"):
         train(BUS, tmp_path, progress=lambda _: train(BUS, tmp_path, resume=True))
+
+
+def test_resume_needs_its_own_file_but_not_the_one_that_it_was_fine_tuned_from(bus_run, tmp_path):
+    start = tmp_path / "start.safetensors"
+    start.write_bytes(bus_run.checkpoint.read_bytes())
+    run = train(BUS | {"steps": 256, "init_from": start}, tmp_path / "run")
+    start.unlink()
+    assert train(run, resume=True, overrides={"steps": 512}).steps == 512
+    with pytest.raises(KortspelError, match=r"started with ppo\.target_kl = None"):
+        train(run, resume=True, overrides={"ppo.target_kl": 0.1})
+
+    before = run.checkpoint.read_bytes()
+    (run.folder / "resume.safetensors").unlink()
+    start.write_bytes(before)
+    with pytest.raises(KortspelError, match="cannot be resumed"):
+        train(run, resume=True)
+    assert run.checkpoint.read_bytes() == before

@@ -40,14 +40,19 @@ def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_con
 
     def troubled(plan, folder, *rest):
         started.append((folder.path.name, plan.config.ppo.learning_rate))
-        if len(started) in (1, 3):
-            raise MemoryError("too much") if len(started) == 1 else KeyboardInterrupt
+        (here / "c.toml").write_text("edited meanwhile")
+        if folder.path.name == "trial_000":
+            raise MemoryError("too much")
+        if len(started) == 3:
+            raise KeyboardInterrupt
         return carry_out(plan, folder, *rest)
 
     monkeypatch.setattr(sweep, "carry_out", troubled)
-    assert [cli("sweep", "c.toml", "--trials", 4).exit_code for _ in range(2)] == [130, 0]
-    assert [name[-1] for name, _ in started] == list("01223")
-    assert started[2] == started[3]
+    for status in (130, 0):
+        assert cli("sweep", "c.toml", "--trials", 4).exit_code == status
+        (here / "c.toml").write_text(quick_toml(steps=256) + RANGES)
+    assert [name[-1] for name, _ in started] == list("012023")
+    assert started[2] == started[4]
     assert len({rate for _, rate in started}) == 4
 
     failed, *scored = trials(here / "runs/c-sweep")
@@ -69,9 +74,21 @@ def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_con
         ('[ranges]\n"ppo.gamma" = { low = 0, high = 2 }', "less than or equal to 1"),
         ('[ranges]\n"ppo.gamma" = { low = 0, high = 1, log = true }', "above 0"),
         ('[ranges]\n"evaluation.games" = { choices = [1] }', "scored alike"),
+        ('[ranges]\n"env.tokens" = { low = 1, high = 3 }', "scored alike"),
     ],
 )
 def test_bad_ranges_are_refused_before_any_work(here, ranges, message):
     (here / "c.toml").write_text(quick_toml() + ranges)
     assert message in cli("sweep", "c.toml", "--trials", 1).stderr
     assert not (here / "runs").exists()
+
+
+def test_a_trial_that_kills_its_worker_does_not_end_the_sweep(here):
+    (here / "fatal.py").write_text(
+        "import os\nclass Agent:\n    def act(self, view):\n        os._exit(1)\n"
+    )
+    (here / "c.toml").write_text(quick_toml(evaluation={"against": "fatal:Agent"}))
+    assert "Every trial failed" in cli("sweep", "c.toml", "--seeds", 3, "--workers", 2).stderr
+    assert ["worker process" in trial["error"] for trial in trials(here / "runs/c-sweep")] == [
+        True
+    ] * 3

@@ -1,16 +1,18 @@
 """A run's folder, and the lock that keeps it to one run."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 import filelock
 
+from kortspel import files
 from kortspel.errors import KortspelError
 from kortspel_agents.checkpoint import FILE_NAME
 from kortspel_train.config.loading import RUN_CONFIG
+from kortspel_train.history import MAX_BYTES
 
 _LOCK = ".lock"
 _DRAFTS = ".*.part"
@@ -32,14 +34,16 @@ class RunFolder:
 
 
 def default_folder(name: str, resume: bool) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on; to resume, the last one taken."""
-    last = Path("runs", name)
-    for number in count(1):
-        path = Path("runs", name if number == 1 else f"{name}-{number}")
-        if not os.path.lexists(path):
-            break
-        last = path
-    return last if resume else path
+    """The next of runs/NAME, runs/NAME-2 and so on; to resume, the last one taken."""
+    entries = os.listdir("runs") if os.path.isdir("runs") else []
+    taken = (re.fullmatch(rf"{re.escape(name)}(?:-([0-9]{{1,4}}))?", entry) for entry in entries)
+    number = max((int(match[1] or 1) for match in taken if match), default=0) + (not resume)
+    return Path("runs", f"{name}-{number}" if number > 1 else name)
+
+
+def holds_work(marker: Path) -> bool:
+    """Whether we wrote this file. A user's own config.toml need not have a version."""
+    return marker.is_file() and "format_version" in files.read_text(marker, MAX_BYTES)
 
 
 @contextmanager
@@ -65,7 +69,7 @@ def claimed(path: Path, marker: str, resume: bool) -> Iterator[None]:
 
 
 def _refuse_if_taken(path: Path, marker: str, resume: bool) -> None:
-    if (path / marker).exists():
+    if holds_work(path / marker):
         if not resume:
             raise KortspelError(
                 f"{path} already holds a run. Carry it on with --resume, or choose another --out."

@@ -1,6 +1,6 @@
 """A config's `[ranges]`, and Optuna's choice of what to try next in them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from kortspel.errors import KortspelError
@@ -10,9 +10,11 @@ from kortspel_train.config.schema import Range
 Point = dict[str, int | float]
 
 
-def extremes(key: str, allowed: Range) -> list[Any]:
+def extremes(key: str, allowed: Range, rule_options: Collection[str]) -> list[Any]:
     """The values which, if each makes a valid config, show the range to be sound."""
-    if key.split(".")[0] in ("game", "evaluation", "ranges", "format_version"):
+    section, _, name = key.partition(".")
+    changes_the_game = section == "env" and (not name or name in rule_options)
+    if changes_the_game or section in ("game", "evaluation", "ranges", "format_version"):
         raise KortspelError("cannot be searched: all trials must be scored alike.")
     if allowed.choices is not None and allowed.low is None and allowed.high is None:
         return allowed.choices

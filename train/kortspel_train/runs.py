@@ -1,6 +1,6 @@
 """The entry points. Torch is imported only once a config has passed its checks."""
 
-import os
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,18 +10,16 @@ from kortspel import files
 from kortspel.errors import KortspelError, shown
 from kortspel_agents import Agent
 from kortspel_agents.fronts.one_seat import OneSeat
-from kortspel_train.config.loading import RUN_CONFIG, as_stored, as_toml, flattened
-from kortspel_train.config.plan import Plan, about, make_plan
+from kortspel_train.config.loading import RUN_CONFIG, as_stored, as_toml, changed_keys, flattened
+from kortspel_train.config.plan import Plan, Source, about
 from kortspel_train.config.schema import FORMAT_VERSION
 from kortspel_train.config.syntax import read_config_file
-from kortspel_train.folder import RunFolder, claimed, default_folder
+from kortspel_train.folder import RunFolder, claimed, default_folder, holds_work
 from kortspel_train.history import Score
 
 if TYPE_CHECKING:
     from kortspel_train.trainer import Progress
     from kortspel_train.vec_env import SeatVecEnv
-
-_MAY_CHANGE_ON_RESUME = ("steps", "minutes", "device", "threads", "format_version")
 
 
 @dataclass(frozen=True)
@@ -55,13 +53,24 @@ def train(
     before each update with `fraction`, `steps`, `seconds` and the latest `scores`.
     Ctrl-C and SIGTERM save the run, then raise KeyboardInterrupt.
     """
-    plan = make_plan(config, {**(overrides or {}), **({} if seed is None else {"seed": seed})})
-    if out is None and resume and not isinstance(config, Mapping):
-        path = files.as_path(config)
-        path = path.parent if path.name == RUN_CONFIG else path
-        out = path if os.path.exists(path / ".lock") or RunFolder(path).resume.exists() else None
-    folder = default_folder(plan.name, resume) if out is None else files.as_path(out)
-    return carry_out(plan, RunFolder(folder), resume, progress)
+    source = Source.of(config)
+    beside = RunFolder(source.path.parent) if source.path else None
+    own_folder = bool(
+        resume
+        and out is None
+        and beside
+        and beside.config == source.path
+        and holds_work(beside.config)
+    )
+    changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+    if beside and own_folder:
+        folder, plan = beside, source.plan(changes, resuming=beside.resume.exists())
+    else:
+        plan = source.plan(changes)
+        folder = RunFolder(default_folder(plan.name, resume) if out is None else files.as_path(out))
+    if resume and not folder.config.exists():
+        warnings.warn(f"{folder.path} holds no run to resume, so a new one starts.", stacklevel=2)
+    return carry_out(plan, folder, resume, progress)
 
 
 def carry_out(
@@ -90,13 +99,14 @@ def carry_out(
 
 
 def _refuse_other_config(plan: Plan, folder: RunFolder) -> None:
-    before, now = flattened(read_config_file(folder.config)), flattened(as_stored(plan.config))
+    before, now = read_config_file(folder.config), as_stored(plan.config)
     files.check_version(before.get("format_version"), "config", FORMAT_VERSION, folder.config)
-    for key in before:
-        if key not in _MAY_CHANGE_ON_RESUME and before[key] != now.get(key):
+    for key in changed_keys(before, now):
+        if key not in ("steps", "minutes"):
             raise KortspelError(
-                f"{folder.path} was started with {key} = {shown(before[key])}, not "
-                f"{shown(now.get(key))}. To carry it on as it was, give the folder as the config."
+                f"{folder.path} was started with {key} = {shown(flattened(before).get(key))}, not "
+                f"{shown(flattened(now).get(key))}. To carry it on as it was, give the folder as "
+                "the config."
             )
 
 

@@ -13,8 +13,8 @@ from kortspel.errors import KortspelError, whole_number
 from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
 from kortspel_agents.stored import parse_as
-from kortspel_train.config.loading import as_stored, as_toml, flattened
-from kortspel_train.config.plan import Plan, about, make_plan
+from kortspel_train.config.loading import as_stored, as_toml, changed_keys, flattened
+from kortspel_train.config.plan import Plan, Source, about
 from kortspel_train.folder import RunFolder, claimed
 from kortspel_train.history import MAX_BYTES, History
 from kortspel_train.ranges import Point, extremes, suggest, values_at
@@ -69,8 +69,8 @@ class Sweep:
         out: Path | None,
         searching: bool,
     ) -> None:
-        self._source = config
-        base = make_plan(config, overrides)
+        self._source = Source.of(config)
+        base = self._source.plan(overrides)
         sizes = [setup.num_players for setup in base.judged_setups]
         self._overrides = {**overrides, "evaluation.num_players": sizes}
         self._config = base.config
@@ -85,36 +85,55 @@ class Sweep:
     def _check_range(self, key: str, base: Plan) -> bool:
         """Whether the key takes whole numbers."""
         with about(f"{base.source}: ranges.{key}"):
-            plans = [self._plan({key: value}) for value in extremes(key, self._config.ranges[key])]
-        return isinstance(flattened(as_stored(plans[0].config)).get(key), int)
+            values = extremes(key, self._config.ranges[key], list(base.settings.setup.rules))
+            plans = [self._plan({key: value}) for value in values]
+        value = flattened(as_stored(plans[0].config)).get(key)
+        return isinstance(value[0] if isinstance(value, list) and value else value, int)
 
     def _plan(self, settings: Mapping[str, Any]) -> Plan:
-        return make_plan(self._source, {**self._overrides, **settings})
+        return self._source.plan({**self._overrides, **settings})
 
     def run(
         self, count: int, workers: int, scheduler: str | None, report: Callable[[Trial], None]
     ) -> None:
         whole_number("The number of trials", count, 1, MAX_TRIALS)
-        with open_workers(workers, scheduler) as pool, claimed(self.folder, SWEEP_FILE, True):
+        with claimed(self.folder, SWEEP_FILE, True):
             if (self.folder / SWEEP_FILE).exists():
                 self._carry_on(SweepState.load(self.folder))
-            trials = self.state.trials
-            waiting = [trial for trial in trials if trial.score is None and trial.error is None]
-            running: dict[Future[Any], Trial] = {}
-            while running or waiting or len(trials) < count:
-                if len(running) < pool.count and (waiting or len(trials) < count):
-                    trial = waiting.pop(0) if waiting else self._new_trial()
-                    running[self._start(trial, pool, scheduler is not None)] = trial
-                    continue
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    trial = running.pop(future)
-                    self._finish(trial, pool.result(future))
-                    report(trial)
+            waiting = [trial for trial in self.state.trials if trial.score is None]
+            while waiting or len(self.state.trials) < count:
+                with open_workers(workers, scheduler) as pool:
+                    self._work(pool, scheduler is not None, waiting, count, report)
             self._save()
 
+    def _work(
+        self,
+        pool: Workers,
+        remote: bool,
+        waiting: list[Trial],
+        count: int,
+        report: Callable[[Trial], None],
+    ) -> None:
+        """Until all is done, or a worker dies and takes the pool with it."""
+        running: dict[Future[Any], Trial] = {}
+        broken = False
+        while (more := not broken and (waiting or len(self.state.trials) < count)) or running:
+            if more and len(running) < pool.count:
+                trial = waiting.pop(0) if waiting else self._new_trial()
+                running[self._start(trial, pool, remote)] = trial
+                continue
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                try:
+                    outcome = pool.result(future)
+                except KortspelError as error:
+                    outcome, broken = str(error), True
+                self._finish(running[future], outcome)
+                report(running.pop(future))
+
     def _carry_on(self, stored: SweepState) -> None:
-        before, now = flattened(stored.config), flattened(self.state.config)
-        if stored.searching != self.state.searching or any(before[k] != now.get(k) for k in before):
+        if stored.searching != self.state.searching or changed_keys(
+            stored.config, self.state.config
+        ):
             raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
         self.state = stored
 
@@ -123,7 +142,9 @@ class Sweep:
         seed = self._config.seed + len(trials)
         if self.state.searching:
             scored = [
-                (trial.point, trial.score or 0.0) for trial in trials if trial.score or trial.error
+                (trial.point, trial.score or 0.0)
+                for trial in trials
+                if trial.score is not None or trial.error
             ]
             point = suggest(ranges, self._whole, scored, seed)
             trials.append(Trial(_trial_folder(len(trials)), point, values_at(point, ranges)))
@@ -146,7 +167,7 @@ class Sweep:
         else:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
-            trial.score = History.load(folder.history).best.mean
+            trial.score, trial.error = History.load(folder.history).best.mean, None
         self._save()
 
     def _save(self) -> None:

@@ -10,6 +10,7 @@ from kortspel.engine import chance
 from kortspel.errors import KortspelError
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.trained import Trained
+from kortspel_train.config.loading import IN_PYTHON, as_toml
 from kortspel_train.config.plan import Plan
 from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import deals_for, evaluate
@@ -38,6 +39,11 @@ class Trainer:
         self._plan, self._config, self._folder = plan, plan.config, folder
         if folder.resume.exists():
             self.standing = load_standing(folder.resume, plan)
+        elif folder.agent.exists():
+            raise KortspelError(
+                f"{folder.resume} is gone, so this run cannot be resumed. To train its agent "
+                "further, name it as init_from in a new run."
+            )
         else:
             learner = Learner(plan, 0, plan.start.weights if plan.start else None)
             history = History(self._config.game, self._config.seed)
@@ -56,6 +62,8 @@ class Trainer:
             ) from None
         if not finished:
             resume = f"kortspel train {shlex.quote(str(self._folder.path))} --resume"
+            if IN_PYTHON in as_toml(self._config):
+                resume = "the same call of train(), with this folder and resume=True"
             raise KeyboardInterrupt(
                 f"Saved at step {self._learner.steps:,}. Carry on with: {resume}"
             )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 from threadpoolctl import ThreadpoolController
@@ -39,10 +39,10 @@ class Workers:
         self._name = name
 
     def submit(self, task: Callable[[], Any]) -> "Future[Any]":
-        future: Future[Any] = Future()
         if self.is_here:
-            future.set_result(task())
-            return future
+            done: Future[Any] = Future()
+            done.set_result(task())
+            return done
         try:
             packed = cloudpickle.dumps(task)
         except Exception as error:
@@ -50,8 +50,7 @@ class Workers:
                 f"An agent cannot be sent to a worker: {describe(error)}"
             ) from error
         with self._explaining():
-            future = self._executor.submit(_unpack_and_run, packed, __version__)
-        return future
+            return cast("Future[Any]", self._executor.submit(_unpack_and_run, packed, __version__))
 
     def result(self, future: "Future[Any]") -> Any:
         with self._explaining():

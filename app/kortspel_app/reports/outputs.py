@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from kortspel import files
+from kortspel import KortspelError, files
 from kortspel_agents.arena.results import FORMAT_VERSION, Report
 from kortspel_app.reports.page import report_page, runs_page
 from kortspel_app.reports.runs import RunGroup
@@ -18,17 +18,24 @@ class Outputs:
     csv: Path | None = None
     html: Path | None = None
 
+    def __post_init__(self) -> None:
+        paths = [path.resolve() for path in (self.json, self.csv, self.html) if path]
+        if len(set(paths)) < len(paths):
+            raise KortspelError("--json, --csv and --html each need a file of their own.")
+
     def present(self, report: Report) -> None:
-        show_report(report)
-        if self.json:
-            report.save(self.json)
-        if self.csv:
-            files.write_atomically(self.csv, as_csv(report_rows(report)))
-        if self.html:
-            files.write_atomically(self.html, report_page(report))
+        """The files come first and the screen regardless, so that one failing loses no results."""
+        try:
+            if self.json:
+                report.save(self.json)
+            if self.csv:
+                files.write_atomically(self.csv, as_csv(report_rows(report)))
+            if self.html:
+                files.write_atomically(self.html, report_page(report))
+        finally:
+            show_report(report)
 
     def present_runs(self, groups: Sequence[RunGroup]) -> None:
-        show_runs(groups)
         if self.json:
             summaries = [
                 asdict(group) | {"final": [asdict(score) for score in group.final_scores()]}
@@ -39,3 +46,4 @@ class Outputs:
             files.write_atomically(self.csv, as_csv(run_rows(groups)))
         if self.html:
             files.write_atomically(self.html, runs_page(groups))
+        show_runs(groups)

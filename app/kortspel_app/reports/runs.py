@@ -47,7 +47,9 @@ def load_runs(paths: Sequence[Path]) -> list[RunGroup]:
         settings = flattened(read_config_file(folder.config)) | {"seed": None}
         group = RunGroup(str(folder.path), files.read_text(folder.config, MAX_BYTES), {})
         group = groups.setdefault(repr(sorted(settings.items())), group)
-        group.runs[str(folder.path)] = History.load(folder.history)
+        history = History.load(folder.history)
+        if all(other.seed != history.seed for other in group.runs.values()):  # else it is a repeat
+            group.runs[str(folder.path)] = history
     if not groups:
         raise KortspelError(f"{paths[0]}: no trial has finished yet.")
     return list(groups.values())

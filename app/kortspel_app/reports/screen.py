@@ -67,3 +67,5 @@ def show_runs(groups: Sequence[RunGroup]) -> None:
         ),
         text_columns=2,
     )
+    if names := [name for group in groups for name, run in group.runs.items() if not run.final]:
+        say(f"Unfinished, and so left out: {', '.join(names)}")

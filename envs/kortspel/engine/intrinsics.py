@@ -80,6 +80,16 @@ def _prefetch(_: Any, record: Any) -> Any:
     return types.void(record), emit
 
 
+def _fetch_and_add(_: Any, counter: Any, amount: Any) -> Any:
+    """Add to `counter[0]` in one step that no other thread can split, and return what it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", address, arguments[1], "seq_cst")
+
+    return types.int64(counter, types.int64), emit
+
+
 def _scratch(_: Any, length: Any, kind: Any) -> Any:
     """An uninitialised array of constant length on the stack. It must not be returned."""
     if not isinstance(length, types.IntegerLiteral):
@@ -109,5 +119,6 @@ lowest: Any = intrinsic(_lowest)
 highest: Any = intrinsic(_highest)
 copy_record: Any = intrinsic(_copy_record)
 copy_array: Any = intrinsic(_copy_array)
+fetch_and_add: Any = intrinsic(_fetch_and_add)
 prefetch: Any = intrinsic(_prefetch)
 scratch: Any = intrinsic(prefer_literal=True)(_scratch)

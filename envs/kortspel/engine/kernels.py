@@ -6,9 +6,10 @@ They check nothing but where they say so: their callers validate.
 from functools import cache, cached_property
 from typing import Any
 
+from kortspel.engine.batch_kernel import step_many_kernel
 from kortspel.engine.compiling import Kernel, inlined, kernel
 from kortspel.engine.game import Game
-from kortspel.engine.intrinsics import copy_record, prefetch
+from kortspel.engine.intrinsics import copy_record
 from kortspel.engine.moves import (
     clear_for_next_game,
     collect_reward,
@@ -17,7 +18,7 @@ from kortspel.engine.moves import (
     move,
     unpack_into,
 )
-from kortspel.engine.state import NOBODY, has
+from kortspel.engine.state import has
 
 # `step_one` returns the next seat to act plus one (0 at the end), with these flags.
 REWARDS_DUE, ILLEGAL = 32, 64
@@ -134,54 +135,7 @@ class Kernels:
 
     @cached_property
     def step_many(self) -> Kernel:
-        game, write, size, num_actions = self._game, self._write, self._size, self._game.num_actions
-        deal, begin, play = game.deal, game.begin, game.play
-        look, legal, share = game.look, game.legal, game.share
-
-        def step_many(
-            first: int,
-            stop: int,
-            states: Any,
-            legal_sets: Any,
-            actions: Any,
-            shaped: bool,
-            observations: Any,
-            masks: Any,
-            seats: Any,
-            rewards: Any,
-            out: Any,
-            terminated: Any,
-            truncated: Any,
-            winners: Any,
-        ) -> None:
-            for row in range(max(first, 0), stop):  # so that no index is tested for a sign
-                prefetch(states[min(row + 2, stop - 1)])
-                state = states[row]
-                view = state.seen
-                playing_before = view.playing
-                rewards_due = move(play, state, actions[row])
-                if rewards_due and (
-                    shaped or view.playing != playing_before or view.winner != NOBODY
-                ):
-                    for seat in range(view.num_players):
-                        rewards[row, seat] = collect_reward(share, state, seat, shaped)
-                for seat in range(view.num_players):
-                    out[row, seat] = not has(view.playing, seat)
-                winners[row] = view.winner
-                terminated[row] = view.winner != NOBODY
-                truncated[row] = view.to_act == NOBODY and view.winner == NOBODY
-                if truncated[row]:
-                    continue  # the caller takes the last observations, then deals
-                if terminated[row]:
-                    clear_for_next_game(state)
-                    deal(state)
-                    begin(state)
-                seats[row] = view.to_act
-                encode_into(write, look(state, seats[row]), observations[row], size)
-                legal_sets[row] = legal(view)
-                unpack_into(legal_sets[row], masks[row], num_actions)
-
-        return kernel(step_many)
+        return step_many_kernel(self._game, self._write, self._size)
 
 
 @cache

@@ -4,7 +4,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,7 @@ class Step:
 
 
 @cache
-def _helpers(threads: int, process_id: int) -> ThreadPoolExecutor:
+def _thread_pool(threads: int, process_id: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child has none of its parent's threads."""
     return ThreadPoolExecutor(threads, "kortspel")
 
@@ -60,8 +59,7 @@ class Batch:
         self.observation_layout = dict(encoder.layout)
         check_observation_memory("num_tables", self.num_tables, encoder.space.shape[0])
 
-        threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_tables)
-        self._parts = list(pairwise(self.num_tables * i // threads for i in range(threads + 1)))
+        self._helpers = whole_number("threads", threads, 1, MAX_THREADS) - 1
         self._settings = settings
         self._tables = Tables(settings.setups, self.num_tables)
         self._legal = np.zeros(self.num_tables, np.int64)
@@ -90,18 +88,18 @@ class Batch:
         encoder = self._settings.encoder
         step_many = kernels_for(tables.game, encoder._built_in).step_many
         arguments = (
+            *(np.zeros(1, np.int64), np.zeros(1, np.int64)),  # the threads' shared counters
             *(tables.states, self._legal, numbers, self._settings.shaped),
             *(step.observation, step.action_mask, step.seat, step.rewards),
             *(step.out, step.terminated, step.truncated, step.winner),
         )
-        own_part, *other_parts = self._parts
         helping = [
-            _helpers(len(other_parts), os.getpid()).submit(step_many, *part, *arguments)
-            for part in other_parts
+            _thread_pool(self._helpers, os.getpid()).submit(step_many, *arguments)
+            for _ in range(self._helpers)
         ]
-        step_many(*own_part, *arguments)
-        for helper in helping:
-            helper.result()
+        if not step_many(*arguments):
+            for helper in helping:
+                helper.result()
 
         if step.truncated.any():
             step = self._deal_truncated(step)

@@ -1,164 +1,50 @@
-"""The `features` encoder of Stop the Bus: the game in a few numbers, then ten candidate hands.
+"""The `features` encoder of Stop the Bus: the game in a few numbers, then ten candidate hands."""
 
-The hand and the table are six cards, numbered 0 to 5. Every hand within two swaps is one of
-their twenty triples, so each triple is ranked once.
-"""
-
-from itertools import combinations
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import count, int64, lowest, scratch
+from kortspel.engine.intrinsics import count, lowest
 from kortspel.engine.layout import Candidates, Encoding, Layout, Part, squashed
-from kortspel.engine.state import NOBODY, ViewRecord, has, left_of, right_of
+from kortspel.engine.state import NOBODY, ViewRecord, has, left_of
+from kortspel.stop_the_bus.candidates import CANDIDATE, NUM_CANDIDATES, VALUE, write_candidates
 from kortspel.stop_the_bus.odds import (
-    BELOW,
-    CERTAIN,
-    LEVEL,
     MEAN_LEVEL,
     ONE_UNKNOWN,
-    TAKING,
     TAKING_BLIND,
+    cards_in,
     pair_of,
 )
-from kortspel.stop_the_bus.ranking import SHARE_BEATEN, in_order, strength
+from kortspel.stop_the_bus.ranking import strength
 from kortspel.stop_the_bus.rules import NUM_SWAPS
 
-CANDIDATE = Layout(
-    Part("strength", 1, "the share of all hands that it beats, cubed to spread the strong ones"),
-    Part("best", 1, "1 if no swap gives a stronger hand; after a stop, all below is blank"),
-    Part("offer", 1, "how good the next player's hand gets from the table that it leaves"),
-    Part("beats_next", 1, "an estimated chance of beating the next player after their swap"),
-    Part("beats_another", 1, "the same for at least one of the other players"),
-    Part("left_ranks", 3, "the ranks of the table that it leaves, lowest first"),
-    Part("left_alike", 2, "how many pairs of those cards share a rank, and a suit, over 3"),
-    Part("draw", 1, "how good its best two cards are with a random third"),
-    Part(
-        "prospect",
-        3,
-        "the best strength after another swap with that table, its `beats_next`, and the rank of "
-        "the card that it needs",
-    ),
-    Part("fallback", 3, "the same, if that card is gone"),
-    Part("last_resort", 1, "the strength with the table's third card"),
-    Part("windfall", 1, "the best strength with a card that the previous player is known to hold"),
-)
-_NUM_CANDIDATES = NUM_SWAPS + 1
 LAYOUT = Layout(
     Part("rivals", 3, "1 / the number of rivals still in; whether there is one; whether two"),
-    Part("tokens", 4, "the seat's, the next player's, the poorest and richest rival's, squashed"),
+    Part("tokens", 4, "the seat's, the next player's, the poorest and richest rival's: 1 - 1/t"),
     Part("stopped", 1, "whether the bus has stopped"),
     Part("last_to_play", 1, "whether the showdown follows this turn"),
     Part("first_turn", 1, "whether some player is yet to have a turn"),
-    Part("laps", 2, "turns each so far, and left before the limit, squashed"),
+    Part("laps", 2, "turns each so far as t / (t + 2), and left as t / (t + 1)"),
     Part("next_known", 3, "whether 1, 2 or 3 of the next player's cards are known"),
     Part("next_holds", 1, "the next player's strength if known, else how good it should be"),
     Part("alike", 2, "before a stop: the six cards' pairs of one rank, over 7, and suit, over 15"),
     Part("stand_pat", 1, "the rule option"),
     Part(
         "candidates",
-        _NUM_CANDIDATES * CANDIDATE.size,
+        NUM_CANDIDATES * CANDIDATE.size,
         "the hand after each of the nine swaps, in action order, then the hand as it is",
     ),
 )
-_AT, _OF, _CANDIDATE_SIZE = LAYOUT.at, CANDIDATE.at, CANDIDATE.size
-
-_VALUE = (SHARE_BEATEN**3).astype(np.float32)
-_TRIPLES = np.array(list(combinations(range(6), 3)), np.uint8)
-_PAIRS = np.array(list(combinations(range(6), 2)), np.uint8)
-
-
-def _index_candidates() -> list[Any]:
-    triples, pairs = _TRIPLES.tolist(), _PAIRS.tolist()
-    hands = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWAPS)]
-    hands.append([0, 1, 2])
-    tables = [sorted(set(range(6)) - set(hand)) for hand in hands]
-    onward = [
-        [[triples.index(sorted([*kept, card])) for kept in combinations(hand, 2)] for card in table]
-        for hand, table in zip(hands, tables, strict=True)
-    ]
-    kept, left = (
-        [[pairs.index(list(pair)) for pair in combinations(three, 2)] for three in side]
-        for side in (hands, tables)
-    )
-    own = [triples.index(hand) for hand in hands]
-    return [np.array(index, np.uint8) for index in (own, tables, onward, kept, left)]
-
-
-# By candidate: its triple, the cards that it leaves, the triples one swap on, its pairs, the table's.
-_TRIPLE, _TABLE, _ONWARD, _KEPT_PAIRS, _LEFT_PAIRS = _index_candidates()
-
-
-_THIRD = np.float32(1 / 3)
-
-
-class _Known(NamedTuple):
-    """What is worked out once, for all candidates."""
-
-    ranks: Any  # by card, from 0 to 1
-    sure: Any  # by card: the strength that the next player is sure of with it
-    odds: Any  # by card: its row of BELOW for the next player's hand
-    same_rank: Any  # by pair
-    same_suit: Any  # by pair
-    strengths: Any  # by triple
+_AT = LAYOUT.at
 
 
 @compiled
 def _write(view: ViewRecord, row: Any) -> None:
     rivals = view.playing & ~(1 << view.seat)
-    if not has(view.playing, view.seat) or not rivals:
+    if has(view.playing, view.seat) and rivals:
+        _write_game(view, rivals, left_of(view.seat, rivals), row)
+        write_candidates(view, rivals, row[_AT.candidates :], row[_AT.alike :])
+    else:
         row[_AT.rivals] = 1.0
-        return
-    next_player = left_of(view.seat, rivals)
-    _write_game(view, rivals, next_player, row)
-
-    cards, strengths = scratch(6, np.int64), scratch(20, np.uint16)
-    for slot in range(3):
-        cards[slot], cards[3 + slot] = view.hand[slot] & 63, view.table[slot] & 63
-    for i in range(20):
-        strengths[i] = strength(cards[_TRIPLES[i, 0]], cards[_TRIPLES[i, 1]], cards[_TRIPLES[i, 2]])
-    _write_strengths(strengths, row)
-    if view.stopper != NOBODY:  # on a last turn, little but strength matters
-        return
-
-    known = _Known(
-        scratch(6, np.float32),
-        scratch(6, np.uint16),
-        scratch(6, np.uint64),
-        scratch(15, np.float32),
-        scratch(15, np.float32),
-        strengths,
-    )
-    _study_next_player(view.known[next_player], cards, known)
-    _study_cards(cards, known, row)
-    _for_each_candidate(_write_against_next, known, row)
-    _for_each_candidate(_write_what_is_left, known, row)
-    _for_each_candidate(_write_prospects, known, row)
-    _write_against_others(view, rivals & ~(1 << next_player), strengths, row)
-    _write_kept_pairs(view.known[right_of(view.seat, rivals)], cards, row)
-
-
-@inlined
-def _for_each_candidate(write: Any, known: _Known, row: Any) -> None:
-    """Written out, so that every index is a constant to the compiler."""
-    _for_three(write, 0, known, row)
-    _for_three(write, 3, known, row)
-    _for_three(write, 6, known, row)
-    write(NUM_SWAPS, known, row)
-
-
-@inlined
-def _for_three(write: Any, first: int, known: _Known, row: Any) -> None:
-    write(first, known, row)
-    write(first + 1, known, row)
-    write(first + 2, known, row)
-
-
-@inlined
-def _start_of(candidate: int) -> Any:
-    return _AT.candidates + candidate * _CANDIDATE_SIZE
 
 
 @inlined
@@ -188,177 +74,20 @@ def _write_game(view: ViewRecord, rivals: int, next_player: int, row: Any) -> No
     row[_AT.stand_pat] = view.stand_pat
 
     known = view.known[next_player]
-    a, b, c = _cards_in(known)
+    a, b, c = cards_in(known)
     if known:
         row[_AT.next_known + count(known) - 1] = 1.0
     if count(known) == 3:
-        row[_AT.next_holds] = _VALUE[strength(a, b, c)]
+        row[_AT.next_holds] = VALUE[strength(a, b, c)]
     elif count(known) == 2:
         row[_AT.next_holds] = MEAN_LEVEL[ONE_UNKNOWN + pair_of(a, b)]
     elif known:
         row[_AT.next_holds] = MEAN_LEVEL[TAKING_BLIND + (a >> 2)]
 
 
-@inlined
-def _write_strengths(strengths: Any, row: Any) -> None:
-    best = strengths[_TRIPLE[0]]
-    for swap in range(1, NUM_SWAPS):
-        best = max(best, strengths[_TRIPLE[swap]])
-    for i in range(_NUM_CANDIDATES):
-        row[_start_of(i) + _OF.strength] = _VALUE[strengths[_TRIPLE[i]]]
-        row[_start_of(i) + _OF.best] = strengths[_TRIPLE[i]] >= best
-
-
-@inlined
-def _study_cards(cards: Any, known: _Known, row: Any) -> None:
-    for i in range(6):
-        known.ranks[i] = np.float32(cards[i] >> 2) * np.float32(1 / 12)
-    same_ranks = same_suits = 0
-    for i in range(15):
-        difference = cards[_PAIRS[i, 0]] ^ cards[_PAIRS[i, 1]]
-        known.same_rank[i], known.same_suit[i] = difference < 4, difference & 3 == 0
-        same_ranks += difference < 4
-        same_suits += difference & 3 == 0
-    row[_AT.alike], row[_AT.alike + 1] = same_ranks / 7, same_suits / 15
-
-
-@inlined
-def _study_next_player(held: int, cards: Any, known: _Known) -> None:
-    a, b, c = _cards_in(held)
-    for i in range(6):
-        known.sure[i], known.odds[i] = 0, TAKING_BLIND + (cards[i] >> 2)
-    if count(held) == 1:
-        for i in range(6):
-            known.odds[i] = TAKING + pair_of(a, cards[i])
-    elif count(held) == 2:
-        for i in range(6):
-            known.sure[i] = strength(a, b, cards[i])
-            known.odds[i] = _better(TAKING + pair_of(a, cards[i]), TAKING + pair_of(b, cards[i]))
-    elif held:
-        for i in range(6):
-            card = cards[i]
-            known.sure[i] = max(strength(a, b, card), strength(a, c, card), strength(b, c, card))
-            known.odds[i] = CERTAIN
-
-
-@inlined
-def _beats_next(candidate: int, own: int, known: _Known) -> Any:
-    """Each card left on the table is taken as an independent way for the next player to win."""
-    odds, left, level = known.odds, _TABLE[candidate], LEVEL[own]
-    chance = BELOW[odds[left[0]], level] * BELOW[odds[left[1]], level] * BELOW[odds[left[2]], level]
-    return chance * np.float32(own > _highest(known.sure, left))
-
-
-@inlined
-def _write_against_next(i: int, known: _Known, row: Any) -> None:
-    at, left, odds = _start_of(i), _TABLE[i], known.odds
-    likely = max(MEAN_LEVEL[odds[left[0]]], MEAN_LEVEL[odds[left[1]]], MEAN_LEVEL[odds[left[2]]])
-    row[at + _OF.offer] = max(likely, _VALUE[_highest(known.sure, left)])
-    row[at + _OF.beats_next] = _beats_next(i, known.strengths[_TRIPLE[i]], known)
-
-
-@inlined
-def _write_what_is_left(i: int, known: _Known, row: Any) -> None:
-    at, left, ranks = _start_of(i), _TABLE[i], known.ranks
-    low, middle, top = in_order(ranks[left[0]], ranks[left[1]], ranks[left[2]])
-    row[at + _OF.left_ranks] = low
-    row[at + _OF.left_ranks + 1] = middle
-    row[at + _OF.left_ranks + 2] = top
-    row[at + _OF.left_alike] = _mean(known.same_rank, _LEFT_PAIRS[i])
-    row[at + _OF.left_alike + 1] = _mean(known.same_suit, _LEFT_PAIRS[i])
-
-
-@inlined
-def _write_prospects(i: int, known: _Known, row: Any) -> None:
-    at = _start_of(i)
-    worst, second, best = in_order(_onward(i, 0, known), _onward(i, 1, known), _onward(i, 2, known))
-    row[at + _OF.last_resort] = _VALUE[worst >> 3]
-    _write_prospect(i, second, known, row, at + _OF.fallback)
-    _write_prospect(i, best, known, row, at + _OF.prospect)
-
-
-@inlined
-def _onward(candidate: int, slot: int, known: _Known) -> Any:
-    """The best strength with a card of the table left, and in the low three bits which card."""
-    best = int64(_highest(known.strengths, _ONWARD[candidate, slot]))
-    return best << 3 | _TABLE[candidate, slot]
-
-
-@inlined
-def _write_prospect(candidate: int, onward: int, known: _Known, row: Any, at: int) -> None:
-    row[at] = _VALUE[onward >> 3]
-    row[at + 1] = _beats_next(candidate, onward >> 3, known)
-    row[at + 2] = known.ranks[onward & 7]
-
-
-@inlined
-def _write_kept_pairs(previous_known: int, cards: Any, row: Any) -> None:
-    draws, windfalls = scratch(15, np.float32), scratch(15, np.uint16)
-    for i in range(15):
-        draws[i] = MEAN_LEVEL[np.uint64(pair_of(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]]))]
-        windfalls[i] = 0
-    while previous_known:
-        for i in range(15):
-            with_it = strength(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]], lowest(previous_known))
-            windfalls[i] = max(windfalls[i], with_it)
-        previous_known &= previous_known - 1
-    for i in range(_NUM_CANDIDATES):
-        row[_start_of(i) + _OF.draw] = _highest(draws, _KEPT_PAIRS[i])
-        row[_start_of(i) + _OF.windfall] = _VALUE[_highest(windfalls, _KEPT_PAIRS[i])]
-
-
-@inlined
-def _write_against_others(view: ViewRecord, others: int, strengths: Any, row: Any) -> None:
-    """The table will have changed by their turn, so only their own known cards count."""
-    beats_none = scratch(_NUM_CANDIDATES, np.float32)
-    for i in range(_NUM_CANDIDATES):
-        beats_none[i] = 1.0
-    while others:
-        odds = np.uint64(_odds_of_hand(view.known[lowest(others)]))
-        for i in range(_NUM_CANDIDATES):
-            below = BELOW[odds, LEVEL[strengths[_TRIPLE[i]]]]
-            beats_none[i] *= np.float32(1) - below * below * below  # three cards to choose from
-        others &= others - 1
-    for i in range(_NUM_CANDIDATES):
-        row[_start_of(i) + _OF.beats_another] = np.float32(1) - beats_none[i]
-
-
-@inlined
-def _odds_of_hand(known: int) -> Any:
-    a, b, c = _cards_in(known)
-    if count(known) < 2:
-        return TAKING_BLIND + (a >> 2 if known else 6)
-    best = TAKING + pair_of(a, b)
-    if count(known) == 3:
-        best = _better(best, _better(TAKING + pair_of(a, c), TAKING + pair_of(b, c)))
-    return best
-
-
-@inlined
-def _better(odds: int, other_odds: int) -> Any:
-    return other_odds if MEAN_LEVEL[other_odds] > MEAN_LEVEL[odds] else odds
-
-
-@inlined
-def _cards_in(cards: int) -> tuple[Any, Any, Any]:
-    """The lowest three of a set. Those past its size mean nothing."""
-    rest = cards & (cards - 1)
-    return lowest(cards), lowest(rest), lowest(rest & (rest - 1))
-
-
-@inlined
-def _mean(values: Any, three: Any) -> Any:
-    return (values[three[0]] + values[three[1]] + values[three[2]]) * _THIRD
-
-
-@inlined
-def _highest(values: Any, three: Any) -> Any:
-    return max(values[three[0]], values[three[1]], values[three[2]])
-
-
 # A candidate's two scores are for going on and for stopping; keeping the hand is a stop.
 _GO_ON = tuple(2 * swap for swap in range(NUM_SWAPS))
-_STOP = tuple(2 * candidate + 1 for candidate in range(_NUM_CANDIDATES))
+_STOP = tuple(2 * candidate + 1 for candidate in range(NUM_CANDIDATES))
 FEATURES = Encoding(
-    LAYOUT, _write, 0.0, Candidates(_NUM_CANDIDATES, CANDIDATE.size, 2, _GO_ON + _STOP)
+    LAYOUT, _write, 0.0, Candidates(NUM_CANDIDATES, CANDIDATE.size, 2, _GO_ON + _STOP)
 )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kortspel.cards import DECK_SIZE, RANKS
 from kortspel.engine.compiling import inlined
+from kortspel.engine.intrinsics import count, lowest
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strengths_of_all_hands
 
 NUM_LEVELS = 64
@@ -62,3 +63,27 @@ def _tabulate() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
 
 # By row: the chance of a hand under each level, and its mean level, from 0 to 1.
 BELOW, MEAN_LEVEL = _tabulate()
+
+
+@inlined
+def odds_of_hand(known: int) -> Any:
+    """The row for a hand with these known cards, after one more swap with any table."""
+    a, b, c = cards_in(known)
+    if count(known) < 2:
+        return TAKING_BLIND + (a >> 2 if known else 6)
+    best = TAKING + pair_of(a, b)
+    if count(known) == 3:
+        best = better(best, better(TAKING + pair_of(a, c), TAKING + pair_of(b, c)))
+    return best
+
+
+@inlined
+def better(odds: int, other_odds: int) -> Any:
+    return other_odds if MEAN_LEVEL[other_odds] > MEAN_LEVEL[odds] else odds
+
+
+@inlined
+def cards_in(cards: int) -> tuple[Any, Any, Any]:
+    """The lowest three of a set. Those past its size mean nothing."""
+    rest = cards & (cards - 1)
+    return lowest(cards), lowest(rest), lowest(rest & (rest - 1))

@@ -19,6 +19,8 @@ from kortspel_train.config.schema import FORMAT_VERSION, Config, dotted_keys, ha
 from kortspel_train.config.syntax import MAX_NESTING, read_config_file
 
 RUN_CONFIG = "config.toml"
+IN_PYTHON = "given in Python"
+_MACHINE_KEYS = ("device", "threads", "format_version")
 AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
 _SECTIONS = {"env", "ranges"} | (Config.model_fields.keys() - dotted_keys().keys())
 
@@ -70,8 +72,6 @@ def load_config(
     merged: dict[str, Any] = {}
     for layer in layers:
         merged = merge(merged, layer)
-    if isinstance(merged.get("ranges"), Mapping):
-        merged["ranges"] = dict(_dotted_ranges(merged["ranges"]))
     try:
         return Config.model_validate(merged)
     except pydantic.ValidationError as errors:
@@ -146,6 +146,12 @@ def _with_full_paths(config: dict[str, Any], game: Game, folder: Path) -> dict[s
             return os.path.abspath(folder / typed)
         return agent
 
+    ranges = config.get("ranges")
+    if isinstance(ranges, Mapping):
+        config = config | {"ranges": (ranges := dict(_dotted_ranges(ranges)))}
+        for key in ranges.keys() & AGENT_KEYS:
+            if isinstance(ranges[key], dict) and "choices" in ranges[key]:
+                ranges[key] = ranges[key] | {"choices": full(ranges[key]["choices"])}
     for key in AGENT_KEYS:
         *section, name = key.split(".")
         table = config.get(section[0]) if section else config
@@ -200,12 +206,18 @@ def as_stored(config: Config) -> dict[str, Any]:
             return [plain(item) for item in value]
         if isinstance(value, str | int | float):
             return value
-        return f"<{getattr(value, 'name', type(value).__name__)}, given in Python>"
+        return f"<{getattr(value, 'name', type(value).__name__)}, {IN_PYTHON}>"
 
     stored: dict[str, Any] = plain(config)
     if not stored["ranges"]:
         del stored["ranges"]
     return stored
+
+
+def changed_keys(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """Between two stored configs, leaving out the keys that only say where to compute."""
+    before, now = flattened(before), flattened(now)
+    return [k for k in before | now if before.get(k) != now.get(k) and k not in _MACHINE_KEYS]
 
 
 def as_toml(config: Config) -> str:

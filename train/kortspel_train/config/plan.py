@@ -18,6 +18,7 @@ from kortspel_agents.loading import resolve
 from kortspel_agents.network import Architecture
 from kortspel_agents.trained import Trained
 from kortspel_train.config.loading import (
+    RUN_CONFIG,
     env_keys,
     find_config,
     load_config,
@@ -56,20 +57,40 @@ def about(subject: object) -> Iterator[None]:
         raise KortspelError(f"{subject}: {error}") from error.__cause__
 
 
+@dataclass(frozen=True)
+class Source:
+    """A config as it was read, from which any number of plans can be made."""
+
+    given: Mapping[str, Any]
+    path: Path | None
+
+    @classmethod
+    def of(cls, config: files.PathLike | Mapping[str, Any]) -> "Source":
+        if isinstance(config, Mapping):
+            return cls(config, None)
+        path = find_config(config).absolute()
+        return cls(read_config_file(path), path)
+
+    def plan(self, overrides: Mapping[str, Any] | None = None, resuming: bool = False) -> Plan:
+        """A run that is `resuming` has its weights, and no need of `init_from`."""
+        path = self.path
+        origin = f"{path or 'config'}{' with its overrides' if overrides else ''}"
+        with about(origin):
+            config = load_config(self.given, path.parent if path else Path.cwd(), overrides)
+            own_network = merge(self.given, nested(overrides or {})).get("network") or {}
+            name = (path.parent if path.name == RUN_CONFIG else path).stem if path else config.game
+            return _resolve(name, origin, config, set(own_network), resuming)
+
+
 def make_plan(
-    source: files.PathLike | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+    config: files.PathLike | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
 ) -> Plan:
-    path = None if isinstance(source, Mapping) else find_config(source)
-    given = read_config_file(path) if path else source
-    assert isinstance(given, Mapping)
-    origin = f"{path or 'config'}{' with its overrides' if overrides else ''}"
-    with about(origin):
-        config = load_config(given, path.parent if path else Path.cwd(), overrides)
-        own_network = merge(given, nested(overrides or {})).get("network") or {}
-        return _resolve(path.stem if path else config.game, origin, config, set(own_network))
+    return Source.of(config).plan(overrides)
 
 
-def _resolve(name: str, source: str, config: Config, network_keys_given: set[str]) -> Plan:
+def _resolve(
+    name: str, source: str, config: Config, network_keys_given: set[str], resuming: bool
+) -> Plan:
     game = get_game(config.game)
     options = _env_options(config.env, game)
     with about("env"):
@@ -84,7 +105,7 @@ def _resolve(name: str, source: str, config: Config, network_keys_given: set[str
             return [resolve(agent, game, encoder) for agent in named]
 
     start = None
-    if config.init_from is not None:
+    if config.init_from is not None and not resuming:
         start = _starting_point(agents("init_from", [config.init_from])[0], settings)
     with about("network"):
         architecture = _architecture(config.network, network_keys_given, start, settings)
@@ -109,7 +130,10 @@ def _resolve(name: str, source: str, config: Config, network_keys_given: set[str
     share = config.house_rules.share if variants else 0.0
     resolved = {
         "env": {**DEFAULTS, **options, **rules},
-        "network": Network(kind=config.network.kind, hidden=list(architecture.hidden)),
+        "network": Network(
+            kind=architecture.kind if start else config.network.kind,
+            hidden=list(architecture.hidden),
+        ),
     }
     return Plan(
         name=name,

@@ -50,13 +50,22 @@ export async function play(status, hands) {
     return status.legal.length ? unlessLeaving(hands.choose(status)) : { action: null };
   }
 
-  for (;;) {
-    const message = await takeTurn();
+  // Resolves to whether the server took the message.
+  async function send(message) {
     hands.rest(message === "new");
     if (message === "new") setLog([], 0);
-    const { turn } = status;
-    status = await (message === "new" ? ask("new", { turn }) : ask("move", { turn, ...message }));
+    try {
+      const { turn } = status;
+      status = await (message === "new" ? ask("new", { turn }) : ask("move", { turn, ...message }));
+    } catch (error) {
+      complain(error.message);
+      status = await ask("status");
+      return false;
+    }
     complain(status.stale ? "The game went on in another tab. This is where it stands." : "");
     if (status.stale) hands.rest(true);
+    return true;
   }
+
+  for (let well = true; ; ) well = await send(await (well ? takeTurn() : newGame()));
 }
