@@ -147,3 +147,25 @@ def test_the_envs_work_in_subprocesses(method):
     assert sb3.env_method("action_masks")[0].tolist() == [1, 1, 1]
     sb3.step([0])
     sb3.close()
+
+
+def test_after_an_opponent_fails_the_learner_cannot_move_in_its_seat():
+    class Fails:
+        def act(self, view):
+            raise OSError
+
+    env = gymnasium.make(BUS, opponents=Fails(), seat=0)
+    for message in ("raised OSError", "Call reset", "raised OSError"):
+        if "raised" in message:
+            env.reset(seed=0, options={"dealer": 3})
+        with pytest.raises(KortspelError, match=message):
+            env.step(0)
+
+
+def test_a_reset_mask_deals_only_its_tables():
+    envs = gymnasium.make_vec(BUS, num_envs=2)
+    before, after = (
+        envs.reset(seed=0)[0],
+        envs.reset(options={"reset_mask": np.array([True, False])})[0],
+    )
+    assert (before == after).all(axis=1).tolist() == [False, True]

@@ -76,8 +76,9 @@ def test_a_stored_config_means_what_it_did(name):
 
 def test_a_stored_run_resumes_and_a_stored_sweep_carries_on(here):
     shutil.copytree(V1 / "sweep", "sweep")
-    assert cli("sweep", "sweep/best.toml", "--seeds", 2, "--out", "sweep").exit_code == 0
+    assert cli("sweep", "sweep", "--seeds", 2).exit_code == 0
     assert cli("report", "sweep", "--csv", "r.csv").exit_code == 0
+    assert "trial_001" in (here / "r.csv").read_text()
     assert train("sweep/trial_000", resume=True, overrides={"steps": 1024}).steps == 1024
 
 

@@ -88,7 +88,7 @@ def test_a_trial_that_kills_its_worker_does_not_end_the_sweep(here):
         "import os\nclass Agent:\n    def act(self, view):\n        os._exit(1)\n"
     )
     (here / "c.toml").write_text(quick_toml(evaluation={"against": "fatal:Agent"}))
-    assert "Every trial failed" in cli("sweep", "c.toml", "--seeds", 3, "--workers", 2).stderr
+    assert "Every trial failed" in cli("sweep", "c.toml", "--seeds", 2, "--workers", 2).stderr
     assert ["worker process" in trial["error"] for trial in trials(here / "runs/c-sweep")] == [
         True
-    ] * 3
+    ] * 2

@@ -13,7 +13,7 @@ from kortspel.errors import KortspelError, whole_number
 from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
 from kortspel_agents.stored import parse_as
-from kortspel_train.config.loading import as_stored, as_toml, changed_keys, flattened
+from kortspel_train.config.loading import RUN_CONFIG, as_stored, as_toml, changed_keys, flattened
 from kortspel_train.config.plan import Plan, Source, about
 from kortspel_train.folder import RunFolder, claimed
 from kortspel_train.history import MAX_BYTES, History
@@ -74,7 +74,9 @@ class Sweep:
         sizes = [setup.num_players for setup in base.judged_setups]
         self._overrides = {**overrides, "evaluation.num_players": sizes}
         self._config = base.config
-        self.folder = out or Path("runs", f"{base.name}-sweep")
+        named = files.as_path(config)
+        usual = named if (named / SWEEP_FILE).is_file() else Path("runs", f"{base.name}-sweep")
+        self.folder = out or usual
         self.state = SweepState(searching, as_stored(base.config))
         if searching and not self._config.ranges:
             raise KortspelError(f"{base.source}: a search needs a [ranges] section.")
@@ -173,6 +175,7 @@ class Sweep:
     def _save(self) -> None:
         document = files.stamp("sweep", FORMAT_VERSION) | asdict(self.state)
         files.write_json(self.folder / SWEEP_FILE, document)
+        files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._config))
         if best := self.state.best:
             config = self._plan(best.settings).config.model_copy(update={"ranges": {}})
             files.write_atomically(self.folder / BEST_CONFIG, as_toml(config))

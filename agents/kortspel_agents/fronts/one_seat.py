@@ -59,6 +59,7 @@ class OneSeat:
         self.seats = self.lineup.watched
         self.ended = np.zeros(size, np.bool_)
         self._pool = pool
+        self._stranded = False  # an opponent failed, and left a table in mid-turn
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self._legal = np.ones(size, np.int64)
         self._masks = np.zeros((size, settings.game.num_actions), np.int8)
@@ -78,6 +79,7 @@ class OneSeat:
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self.tables.reset(seed, options)
+        self._stranded = False
         self._sit_down(self.tables.all_rows)
 
     def deal(self, rows: Rows) -> None:
@@ -95,7 +97,14 @@ class OneSeat:
         self.lineup.seated[rows, self.seats[rows]] = CALLER
         self.lineup.games[rows] += 1
         self.ended[rows] = False
-        self.lineup.play(rows)
+        self._play(rows, None)
+
+    def _play(self, rows: Rows, actions: Actions | None) -> None:
+        if self._stranded:
+            raise KortspelError("An opponent failed in mid-turn. Call reset() to start anew.")
+        self._stranded = True
+        self.lineup.play(rows, actions)
+        self._stranded = False
 
     def step(self, rows: Rows, actions: Actions) -> tuple[NDArray[np.float64], Flags, Flags]:
         """Rewards, terminations and truncations at `rows`, none of which has ended."""
@@ -105,7 +114,7 @@ class OneSeat:
         if len(fouls := not_allowed(actions, self._legal[rows])):
             self._object(rows[fouls], actions[fouls])
             fair[fouls] = False
-        self.lineup.play(rows[fair], actions[fair])
+        self._play(rows[fair], actions[fair])
 
         rewards = np.empty(len(rows))
         paid = tables.states["paid"][rows[fouls], seats[fouls]]

@@ -44,12 +44,24 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         """`seed` is one for all tables, or a list with one each."""
+        if isinstance(options, dict) and "reset_mask" in options:
+            return self._reset_some(seed, options)
         if isinstance(seed, list | tuple | np.ndarray):
             seeds = [checked_seed(each) for each in listed("seed", seed, self.num_envs)]
             self._core.tables.seed_each(np.array(seeds))
             seed = None
         self._core.reset(seed, options)
         super().reset(seed=None if seed is None else checked_seed(seed))
+        return self._observe(), self._info()
+
+    def _reset_some(self, seed: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        chosen = np.asarray(options["reset_mask"])
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise KortspelError(f"reset_mask must be {self.num_envs} booleans.")
+        if seed is not None or len(options) > 1:
+            raise KortspelError("reset_mask cannot be combined with a seed or a position.")
+        self._core.need_a_game()
+        self._core.deal(np.flatnonzero(chosen))
         return self._observe(), self._info()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
