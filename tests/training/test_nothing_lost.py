@@ -1,11 +1,13 @@
 """Interruptions, crashes and full disks."""
 
 import errno
+import gc
 import multiprocessing
 import os
 import signal
 import sys
 import time
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -133,3 +135,18 @@ def test_resume_needs_its_own_file_but_not_the_one_that_it_was_fine_tuned_from(b
     with pytest.raises(KortspelError, match="cannot be resumed"):
         train(run, resume=True)
     assert run.checkpoint.read_bytes() == before
+
+
+def test_updates_leave_nothing_behind_for_the_garbage_collector():
+    learner, held = Learner(make_plan(BUS | {"num_envs": 256}), 0, None), []
+    learner.update(0)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(16):
+            learner.update(0)
+            held.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held[-1] - held[5] < 500_000

@@ -20,11 +20,8 @@ BUS = {"game": "stop_the_bus", **QUICK}
 
 
 def test_a_short_run_really_learns(game, tmp_path):
-    config = {"game": game, "steps": 200_000, "num_envs": 256, "env": {"num_players": 2}}
-    config |= {
-        "ppo": {"n_steps": 8, "batch_size": 256, "learning_rate": 3e-3},
-        "evaluation": {"times": 1, "games": 400},
-    }
+    config = {"game": game, "steps": 300_000, "env": {"num_players": 2}}
+    config |= {"ppo": {"learning_rate": 3e-3}, "evaluation": {"times": 1, "games": 400}}
     run = train(config, tmp_path)
     untrained, trained = History.load(tmp_path / "history.json").points
     assert untrained.mean < 0.05

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
 
 from kortspel.engine import chance
@@ -72,6 +73,8 @@ class Learner:
             **config.ppo.model_dump(exclude={"learning_rate", "ent_coef"}),
         )
         self._model.set_logger(Logger(None, []))
+        # SB3 would make one per update, in a reference cycle that holds on to its arrays.
+        self._callback = ConvertCallback(None)
         env.seed(seed)
         self._policy = cast(Policy, self._model.policy)
         self._policy.network.load(weights)
@@ -82,8 +85,9 @@ class Learner:
         rate = _on_schedule(ppo.learning_rate, progress)
         model.lr_schedule = lambda _: rate
         model.ent_coef = _on_schedule(ppo.ent_coef, progress)
-        model.learn(model.n_envs * model.n_steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        self.steps += model.n_envs * model.n_steps
+        rollout = model.n_envs * model.n_steps
+        model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.steps += rollout
 
         current = self.checkpoint()
         figures = {**model.logger.name_to_value, "train/ent_coef": model.ent_coef}
