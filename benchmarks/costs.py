@@ -9,8 +9,9 @@ import timeit
 from collections.abc import Iterator
 from statistics import median
 
-import kortspel
 import ours
+
+import kortspel
 from kortspel.engine.kernels import kernels_for
 
 GAMES = ("stop_the_bus", "banka_baver")

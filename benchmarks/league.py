@@ -6,13 +6,15 @@ Finished runs in FOLDER are reused.
 """
 
 import sys
+import warnings
 from pathlib import Path
 from statistics import fmean
+
+from ours import SCRIPTED
 
 from kortspel_agents import benchmark
 from kortspel_train import train
 
-SCRIPTED = {"stop_the_bus": "greedy", "banka_baver": "counter"}
 GAMES = {"stop_the_bus": 20_000, "banka_baver": 1000}
 WHOLE = {
     "env.num_players": [2, 2, 3, 4],
@@ -67,4 +69,5 @@ def main(game: str, folder: str, steps: str = "2e6", seeds: str = "2") -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".*no run to resume")
     main(*sys.argv[1:])

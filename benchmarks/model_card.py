@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from ours import SCRIPTED
 
 from kortspel import banka_baver, stop_the_bus
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel_agents import Agent, benchmark, from_policy
-from ours import SCRIPTED
 
 GAMES = {"stop_the_bus": 20_000, "banka_baver": 2000}
 SEED = 2026

@@ -6,9 +6,9 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from peers import TABLES, aec_game, rate
 
 import kortspel
-from peers import TABLES, aec_game, rate
 
 SCRIPTED = {"stop_the_bus": "greedy", "banka_baver": "counter"}
 

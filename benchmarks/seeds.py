@@ -4,13 +4,15 @@ python benchmarks/seeds.py GAME FOLDER
 """
 
 import sys
+import warnings
 from pathlib import Path
 from statistics import median
+
+from ours import SCRIPTED
 
 from kortspel_agents import benchmark
 from kortspel_train import train
 from kortspel_train.history import History
-from ours import SCRIPTED
 
 GAMES_AND_AIM = {"stop_the_bus": (20_000, 0.55), "banka_baver": (2000, 0.85)}
 
@@ -32,4 +34,5 @@ def main(game: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".*no run to resume")
     main(*sys.argv[1:])

@@ -14,7 +14,7 @@ import ours
 import peers
 
 GAMES = {"stop_the_bus": "Stop the Bus", "banka_baver": "Banka bäver"}
-SECONDS, ROUNDS = 1.5, 3
+SECONDS, ROUNDS = 1.0, 3
 PEERS = {
     "pettingzoo_aec": "PettingZoo, AEC loop",
     "rlcard_loop": "RLCard",
