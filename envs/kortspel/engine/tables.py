@@ -140,8 +140,8 @@ class Tables:
     def payoffs(self, row: int, offender: int | None = None) -> tuple[float, ...]:
         """Of a finished game, or of one that `offender` forfeits now."""
         view = self.states[row]["seen"]
-        seats = range(view["num_players"])
-        still_in = [seat for seat in seats if view["playing"] >> seat & 1]
+        seats, playing = range(view["num_players"]), int(view["playing"])
+        still_in = [seat for seat in seats if playing >> seat & 1]
         payoffs = [0.0 if seat in still_in else -1 / (len(seats) - 1) for seat in seats]
         if offender is not None:
             payoffs[offender] = -1.0

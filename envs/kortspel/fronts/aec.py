@@ -14,7 +14,7 @@ from kortspel.engine.kernels import ILLEGAL, REWARDS_DUE, kernels_for
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Tables
 from kortspel.engine.view import View, seat_or_none
-from kortspel.errors import KortspelError, unknown
+from kortspel.errors import KortspelError, shown, unknown
 from kortspel.fronts.settings import Settings, game_over, not_reset
 from kortspel.records import Record
 
@@ -83,7 +83,6 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self._tables.public("to_act")[0]]
-        self._skip_agent_selection = None
         self.result = None
         self._started = self._running = True
         self._rewarded = False
@@ -118,7 +117,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if not self._running:
             if not self.agents:
                 raise game_over() if self._started else not_reset()
-            self._was_dead_step(action)
+            self._retire(action)
             return
         agent = self.agent_selection
         number = action
@@ -149,6 +148,19 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self._finish(Result(winner, reason, self._tables.payoffs(0)))
         if self.render_mode == "human":
             self.render()
+
+    def _retire(self, action: Any) -> None:
+        """PettingZoo's `_was_dead_step`, which is simpler when all agents end together."""
+        if action is not None:
+            raise KortspelError(
+                f"The game is over, so the only action is None, not {shown(action)}."
+            )
+        agent = self.agents.pop(0)
+        del self.terminations[agent], self.truncations[agent]
+        del self._cumulative_rewards[agent], self.infos[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
 
     def _pay(self, rewards: list[float]) -> None:
         self.rewards = dict(zip(self.agents, rewards, strict=True))
