@@ -105,6 +105,7 @@ def test_paths_are_relative_to_the_file_or_to_home(bus_run, tmp_path, monkeypatc
         ),
         ("c.toml", CLEAN + '[network]\nkind = "candidates"', "has no candidates"),
         ("c.yaml", "game: !!python/object/apply:os.getcwd []", "tags are not supported"),
+        ("c.yaml", YAML.replace(": ", ":\xa0", 1), "no-break spaces"),
         ("c.yaml", "a: &a [1]\nb: *a", "line 2: aliases"),
         ("c.yaml", "game: bäver".encode("latin-1"), "line 1: not UTF-8"),
     ],

@@ -23,7 +23,8 @@ def read_config_file(path: Path) -> dict[str, Any]:
             _parse_yaml(text) if path.suffix.lower() in (".yaml", ".yml") else _parse_toml(text)
         )
     except KortspelError as error:
-        raise KortspelError(f"{path}, {error}") from None
+        pasted = " The file has no-break spaces: retype them." if "\xa0" in text else ""
+        raise KortspelError(f"{path}, {error}{pasted}") from None
     if not isinstance(parsed, dict):
         raise KortspelError(f"{path}: a config is keys with values, and starts by naming its game.")
     return parsed
