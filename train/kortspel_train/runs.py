@@ -54,23 +54,22 @@ def train(
     Ctrl-C and SIGTERM save the run, then raise KeyboardInterrupt.
     """
     source = Source.of(config)
-    beside = RunFolder(source.path.parent) if source.path else None
-    own_folder = bool(
-        resume
-        and out is None
-        and beside
-        and beside.config == source.path
-        and holds_work(beside.config)
-    )
     changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-    if beside and own_folder:
-        folder, plan = beside, source.plan(changes, resuming=beside.resume.exists())
+    if resume and out is None and (folder := _run_holding(source.path)):
+        plan = source.plan(changes, resuming=folder.resume.exists())
     else:
         plan = source.plan(changes)
         folder = RunFolder(default_folder(plan.name, resume) if out is None else files.as_path(out))
     if resume and not folder.config.exists():
         warnings.warn(f"{folder.path} holds no run to resume, so a new one starts.", stacklevel=2)
     return carry_out(plan, folder, resume, progress)
+
+
+def _run_holding(config: Path | None) -> RunFolder | None:
+    """The run whose own stored config this is, if it is one."""
+    if config and config.name == RUN_CONFIG and holds_work(config):
+        return RunFolder(config.parent)
+    return None
 
 
 def carry_out(

@@ -102,11 +102,12 @@ class Sweep:
         with claimed(self.folder, SWEEP_FILE, True):
             if (self.folder / SWEEP_FILE).exists():
                 self._carry_on(SweepState.load(self.folder))
+            self._save()  # first, since its file marks the folder as a sweep's
+            files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._config))
             waiting = [trial for trial in self.state.trials if trial.score is None]
             while waiting or len(self.state.trials) < count:
                 with open_workers(workers, scheduler) as pool:
                     self._work(pool, scheduler is not None, waiting, count, report)
-            self._save()
 
     def _work(
         self,
@@ -175,7 +176,6 @@ class Sweep:
     def _save(self) -> None:
         document = files.stamp("sweep", FORMAT_VERSION) | asdict(self.state)
         files.write_json(self.folder / SWEEP_FILE, document)
-        files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._config))
         if best := self.state.best:
             config = self._plan(best.settings).config.model_copy(update={"ranges": {}})
             files.write_atomically(self.folder / BEST_CONFIG, as_toml(config))
