@@ -19,8 +19,9 @@ from kortspel_agents import checkpoint, network
 from kortspel_agents.arena import results, tournaments
 from kortspel_app.main import app
 from kortspel_train.config import plan, syntax
-from kortspel_train.config.loading import as_stored, flattened
 from kortspel_train.config.schema import dotted_keys
+from kortspel_train.config.stored import as_stored
+from kortspel_train.config.trees import flattened
 
 BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

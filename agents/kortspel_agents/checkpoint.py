@@ -8,7 +8,7 @@ from typing import Any, Literal
 from kortspel import __version__, files
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Rules, Setup
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, about, shown
 from kortspel_agents.network import Architecture, Weights
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
@@ -62,7 +62,7 @@ class Checkpoint:
     def load(cls, path: Path, game: Game, own_encoder: Encoder | None = None) -> "Checkpoint":
         weights, document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)
         stored = parse_as(_Metadata, document, path)
-        try:
+        with about(path):
             if stored.game != game.name:
                 raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
             game.check_version(stored.game_version)
@@ -70,8 +70,6 @@ class Checkpoint:
             encoder = _encoder_for(stored, game, own_encoder)
             architecture = Architecture.of(stored.network, stored.hidden, encoder)
             check_shapes(weights, architecture.shapes())
-        except KortspelError as error:
-            raise KortspelError(f"{path}: {error}") from error
         players = tuple(stored.num_players)
         return cls(setup.rules, players, encoder, architecture, weights, stored.steps)
 

@@ -14,6 +14,9 @@ from kortspel.errors import KortspelError, whole_number
 Floats = NDArray[np.float32]
 Weights = dict[str, Floats]
 
+# Beside its layers, a network has a shift and a scale for each input. They are not trained.
+MEAN, SCALE = "input_mean", "input_scale"
+
 MAX_LAYERS, MAX_WIDTH, MAX_PARAMETERS = 16, 4096, 20_000_000
 _ROWS_AT_ONCE = 256  # so that a layer's output stays in the processor's cache
 
@@ -69,7 +72,7 @@ class Architecture:
         }
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        return {
+        return dict.fromkeys((MEAN, SCALE), (self.inputs,)) | {
             f"{stack}.{layer}.{part}": shape
             for stack, widths in self.widths().items()
             for layer, (inputs, outputs) in enumerate(pairwise(widths))
@@ -84,6 +87,7 @@ class Network:
         def layer(name: str) -> tuple[Floats, Floats]:
             return weights[f"{name}.weight"].T.copy(), weights[f"{name}.bias"].copy()
 
+        self._mean, self._scale = weights[MEAN].copy(), weights[SCALE].copy()
         self._candidates = architecture.candidates
         self._layers = [layer(f"actor.{i}") for i in range(len(architecture.hidden) + 1)]
         if self._candidates:
@@ -97,6 +101,8 @@ class Network:
                 [self.logits(observations[i : i + _ROWS_AT_ONCE]) for i in starts]
             )
         rows, candidates = len(observations), self._candidates
+        observations = observations - self._mean
+        observations *= self._scale
         (weight, bias), *later = self._layers
         if candidates:
             context_weight, context_bias = self._context

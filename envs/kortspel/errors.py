@@ -3,7 +3,8 @@
 import difflib
 import numbers
 import reprlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,15 @@ class KortspelError(ValueError):
 
 class ForfeitWarning(UserWarning):
     """A masked action was played, and ended the game."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Start any error's message with the file or key that it is about."""
+    try:
+        yield
+    except KortspelError as error:
+        raise KortspelError(f"{subject}: {error}") from error.__cause__
 
 
 def shown(value: object) -> str:

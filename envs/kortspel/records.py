@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from kortspel import files
 from kortspel.engine.actions import refusal
 from kortspel.engine.game import Setup
-from kortspel.errors import MAX_SEED, KortspelError, listed, one_of, shown, whole_number
+from kortspel.errors import MAX_SEED, KortspelError, about, listed, one_of, shown, whole_number
 from kortspel.registry import get_game
 
 if TYPE_CHECKING:
@@ -64,10 +64,8 @@ class Record:
         path = files.as_path(path)
         stored = files.parse_json(files.read_text(path, MAX_BYTES), path)
         stored = files.check_stamp(stored, "record", FORMAT_VERSION, path)
-        try:
+        with about(path):
             return cls._from_dict(stored)
-        except KortspelError as error:
-            raise KortspelError(f"{path}: {error}") from error
 
     def _as_dict(self) -> dict[str, Any]:
         return files.stamp("record", FORMAT_VERSION) | {

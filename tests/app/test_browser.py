@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from helpers import play_out
@@ -67,6 +68,19 @@ def test_a_double_click_a_reload_and_a_second_tab_keep_one_game(serve, page):
     expect(page.locator("#hint")).to_be_enabled()
     assert page.inner_text("#felt") == other.inner_text("#felt")
     assert page.inner_text("#log").count("You took") == 1
+
+
+@pytest.mark.parametrize("slow", ["api/status", "stop_the_bus.js"])
+def test_no_control_shows_before_it_works(serve, page, slow):
+    address, held = serve("play", "stop_the_bus", "--against", "greedy", "--players", 2), []
+    page.route(address + slow, lambda route: held.append(route))
+    page.goto(address, wait_until="commit")
+    while not held:
+        page.wait_for_timeout(20)
+    assert page.locator("button:visible, input:visible, select:visible").count() == 0
+    held[0].continue_()
+    expect(page.locator("#new")).to_be_visible()
+    assert page.locator("#nearest .card").count() == 3
 
 
 def test_a_whole_game_of_banka_baver_with_a_timed_slap_and_a_held_pounce(serve, page, tmp_path):

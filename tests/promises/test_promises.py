@@ -14,9 +14,10 @@ from kortspel import Record
 from kortspel_agents import benchmark, load
 from kortspel_agents.arena.results import load_report
 from kortspel_train import train
-from kortspel_train.config.loading import as_stored, flattened
 from kortspel_train.config.plan import make_plan
+from kortspel_train.config.stored import as_stored
 from kortspel_train.config.syntax import read_config_file
+from kortspel_train.config.trees import flattened
 
 HERE = Path(__file__).parent
 V1 = HERE / "v1"

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from helpers import cli, command, json_values
 from kortspel import KortspelError
-from kortspel_train.config.loading import as_stored, as_toml, shipped_configs
+from kortspel_train.config.loading import shipped_configs
 from kortspel_train.config.plan import make_plan
 from kortspel_train.config.schema import dotted_keys
+from kortspel_train.config.stored import as_stored, as_toml
 
 CLEAN = 'game = "banka_baver"\nsteps = 1000000\n'
 CLEAN += "[env]\nmax_cards = 1000\n[ppo]\nlearning_rate = 0.0001\n"

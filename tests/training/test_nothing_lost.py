@@ -1,5 +1,6 @@
 """Interruptions, crashes and full disks."""
 
+import copy
 import errno
 import gc
 import multiprocessing
@@ -12,6 +13,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from helpers import QUICK, cli, quick_toml
@@ -21,6 +23,7 @@ from kortspel_train import train
 from kortspel_train.config.plan import make_plan
 from kortspel_train.history import History
 from kortspel_train.learner import Learner
+from kortspel_train.optimiser import Optimiser
 from kortspel_train.saving import load_standing, save_standing
 
 BUS = {"game": "stop_the_bus", **QUICK, "steps": 2048, "opponents": {"past_share": 1}}
@@ -46,13 +49,33 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, number):
     run = train(tmp_path, resume=True, progress=lambda progress: seen.append(progress.fraction))
     assert (run.steps, seen[0]) == (2048, 0.5)
     assert (
-        safetensors.numpy.load_file(saved)["optimiser:step/actor.0.bias"]
+        safetensors.numpy.load_file(saved)["optimiser:step"]
         == 16 * make_plan(BUS).config.ppo.n_epochs
     )
     steps = list(range(0, 2049, 256))
     assert [point.steps for point in History.load(tmp_path / "history.json").points] == steps
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert [event.step for event in logs.Scalars("train/loss")] == steps[1:]
+
+
+def test_a_restored_optimiser_takes_the_same_steps():
+    def take_steps(network, optimiser, seeds):
+        for seed in seeds:
+            generator = torch.Generator().manual_seed(seed)
+            for parameter in network.parameters():
+                parameter.grad = torch.randn(parameter.shape, generator=generator)
+            optimiser.step()
+
+    network = torch.nn.Linear(300, 6)  # one axis is too wide to be rotated
+    optimiser = Optimiser(network, 0.01)
+    take_steps(network, optimiser, range(20))
+    twin = copy.deepcopy(network)
+    restored = Optimiser(twin, 0.01)
+    assert restored.blank() == {name: array.shape for name, array in optimiser.arrays().items()}
+    restored.restore(optimiser.arrays())
+    take_steps(network, optimiser, range(20, 40))
+    take_steps(twin, restored, range(20, 40))
+    torch.testing.assert_close(twin.state_dict(), network.state_dict())
 
 
 def test_a_resumed_run_meets_new_deals():
@@ -106,13 +129,16 @@ def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(tmp_path, monk
     assert train(tmp_path, resume=True).steps == 2048
 
 
-def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("step", "last_good"), [(0, [0]), (512, [256, 512])])
+def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(
+    tmp_path, monkeypatch, step, last_good
+):
     def poison():
         monkeypatch.setattr("torch.nn.functional.mse_loss", lambda a, b: (a * b).mean() * np.nan)
 
     with pytest.raises(KortspelError, match=r"NaN.*last good agent"):
-        train(BUS, tmp_path, progress=at_step(512, poison))
-    assert load(tmp_path, "stop_the_bus")._checkpoint.steps in (256, 512)
+        train(BUS, tmp_path, progress=at_step(step, poison))
+    assert load(tmp_path, "stop_the_bus")._checkpoint.steps in last_good
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

@@ -83,6 +83,12 @@ def test_bad_ranges_are_refused_before_any_work(here, ranges, message):
     assert not (here / "runs").exists()
 
 
+@pytest.mark.parametrize("flags", [("--workers", -1), ("--scheduler", "nowhere")])
+def test_workers_that_cannot_be_had_leave_no_folder(here, flags):
+    assert cli("sweep", "stop_the_bus", "--seeds", 1, *flags).exit_code == 2
+    assert not (here / "runs").exists()
+
+
 def test_a_trial_that_kills_its_worker_does_not_end_the_sweep(here):
     (here / "fatal.py").write_text(
         "import os\nclass Agent:\n    def act(self, view):\n        os._exit(1)\n"

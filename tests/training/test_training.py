@@ -10,11 +10,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import benchmark, load
+from kortspel_agents.arena.results import load_report
 from kortspel_train import train
 from kortspel_train.config.plan import make_plan
 from kortspel_train.config.schema import Opponents
 from kortspel_train.history import History
 from kortspel_train.league import League, PastSelf
+from kortspel_train.scaling import measure_inputs
 
 BUS = {"game": "stop_the_bus", **QUICK}
 
@@ -104,6 +106,28 @@ def test_an_own_encoder_trains_and_must_be_named_again_to_load(tmp_path):
     )
 
 
+class LargeTokens:
+    space = Box(0, 3000, (2,))
+
+    def __call__(self, view):
+        return 1000 * view.tokens[view.seat], 7
+
+
+def test_inputs_are_standardised_but_those_that_never_vary_are_only_shifted():
+    plan = make_plan(BUS, {"env.encoder": LargeTokens()})
+    measured = measure_inputs(plan, seed=0)
+    assert measured["input_mean"] == pytest.approx([2200, 7], rel=0.1)
+    assert measured["input_scale"] == pytest.approx([1 / 800, 1], rel=0.1)
+
+
+def test_all_candidates_are_standardised_alike(bus_run):
+    checkpoint = bus_run.agent._checkpoint
+    for name in ("input_mean", "input_scale"):
+        by_candidate = checkpoint.weights[name][checkpoint.architecture.context :].reshape(10, -1)
+        assert (by_candidate == by_candidate[0]).all()
+        assert len(set(by_candidate[0])) > 10
+
+
 def test_house_rules_get_their_share_of_games():
     plan = make_plan(BUS | {"house_rules": {"variants": [{"stand_pat": True}], "share": 0.25}})
     assert [setup.rules.stand_pat for setup in plan.settings.setups] == [False, True]
@@ -127,31 +151,11 @@ def test_past_selves_are_frozen_and_finish_their_games(bus_run):
 
 
 def test_exploit_reports_its_budget_and_what_it_won(here):
-    sets = [
-        "--set",
-        "evaluation.games=100",
-        "--set",
-        "evaluation.times=1",
-        "--set",
-        "num_envs=128",
-        "--set",
-        "ppo.batch_size=256",
-    ]
-    result = cli(
-        "exploit",
-        "stop_the_bus",
-        "random",
-        "--steps",
-        100_000,
-        "--games",
-        200,
-        "--json",
-        "x.json",
-        *sets,
+    words = (
+        "exploit stop_the_bus random --steps 100000 --games 200 --json x.json --set num_envs=128 "
+        "--set evaluation.games=100 --set evaluation.times=1 --set ppo.batch_size=256"
     )
-    assert "lower bound" in result.stdout
-    from kortspel_agents.arena.results import load_report
-
+    assert "lower bound" in cli(*words.split()).stdout
     report = load_report(here / "x.json")
     assert report.results[0].win_rate > 0.8
     assert report.agents[report.results[0].agent]["budget_steps"] == 100_352

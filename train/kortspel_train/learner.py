@@ -20,9 +20,8 @@ from kortspel_agents.network import Weights
 from kortspel_train.config.plan import Plan
 from kortspel_train.league import League, PastSelf
 from kortspel_train.policy import ActorCritic, DivergedError, Policy
+from kortspel_train.scaling import measure_inputs
 from kortspel_train.vec_env import SeatVecEnv
-
-_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 def usable_device(name: str) -> torch.device:
@@ -59,7 +58,7 @@ class Learner:
         self.steps = steps
         seed = int(chance.derive(config.seed, chance.TRAINING, steps))
         torch.manual_seed(seed)
-        weights = weights or ActorCritic(plan.architecture).weights()
+        weights = weights or ActorCritic(plan.architecture).weights() | measure_inputs(plan, seed)
         self.league = League(config.opponents, plan.fixed, self.as_checkpoint(weights, steps))
         self._tables = OneSeat(plan.settings, config.num_envs, self.league, None, plan.setup_shares)
         env = SeatVecEnv(self._tables)
@@ -78,6 +77,7 @@ class Learner:
         env.seed(seed)
         self._policy = cast(Policy, self._model.policy)
         self._policy.network.load(weights)
+        self.optimiser = self._policy.optimizer
 
     def update(self, progress: float) -> dict[str, float]:
         """Play one rollout and learn from it, `progress` of the way through the schedules."""
@@ -86,7 +86,10 @@ class Learner:
         model.lr_schedule = lambda _: rate
         model.ent_coef = _on_schedule(ppo.ent_coef, progress)
         rollout = model.n_envs * model.n_steps
-        model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        try:
+            model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        except torch.linalg.LinAlgError as error:  # type: ignore[attr-defined]
+            raise DivergedError from error
         self.steps += rollout
 
         current = self.checkpoint()
@@ -112,29 +115,6 @@ class Learner:
 
     def admit(self, snapshot: Checkpoint, record: PastSelf) -> None:
         self.league.admit(snapshot, record, self._tables.lineup.seated)
-
-    def optimiser_state(self) -> Weights:
-        state = self._policy.optimizer.state
-        return {
-            f"{moment}/{name}": state[parameter][moment].cpu().numpy().copy()
-            for name, parameter in self._policy.network.named_parameters()
-            for moment in _MOMENTS
-            if parameter in state
-        }
-
-    def optimiser_shapes(self) -> dict[str, tuple[int, ...]]:
-        return {
-            f"{moment}/{name}": () if moment == "step" else shape
-            for name, shape in self._plan.architecture.shapes().items()
-            for moment in _MOMENTS
-        }
-
-    def restore_optimiser(self, stored: Weights) -> None:
-        for name, parameter in self._policy.network.named_parameters():
-            self._policy.optimizer.state[parameter] = {
-                moment: torch.tensor(stored[f"{moment}/{name}"], device=parameter.device)
-                for moment in _MOMENTS
-            }
 
 
 def _on_schedule(value: float | list[float], progress: float) -> float:

@@ -7,7 +7,8 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from kortspel_agents.network import Architecture, Weights
+from kortspel_agents.network import MEAN, SCALE, Architecture, Weights
+from kortspel_train.optimiser import Optimiser
 
 _MASKED = -1e8
 _OUTPUT_GAINS = {"actor": 0.01, "critic": 1.0, "context": 1.0}
@@ -23,6 +24,8 @@ class ActorCritic(nn.ModuleDict):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self._architecture = architecture
+        self.register_buffer(MEAN, torch.zeros(architecture.inputs))
+        self.register_buffer(SCALE, torch.ones(architecture.inputs))
         for name, widths in architecture.widths().items():
             layers = [nn.Linear(*sizes) for sizes in pairwise(widths)]
             for layer in layers:
@@ -35,6 +38,7 @@ class ActorCritic(nn.ModuleDict):
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and values."""
         stacks: Any = self
+        observations = (observations - getattr(self, MEAN)).mul_(getattr(self, SCALE))
         candidates = self._architecture.candidates
         if not candidates:
             return _run(stacks.actor, observations), _run(stacks.critic, observations)
@@ -68,13 +72,15 @@ def _run(layers: Any, signal: Tensor) -> Tensor:
 class Policy(MaskableActorCriticPolicy):
     """Works on log-probabilities directly, since torch's distribution objects are slow."""
 
+    optimizer: Optimiser
+
     def __init__(self, *args: Any, architecture: Architecture, **kwargs: Any) -> None:
         self._architecture = architecture
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:
         self.network = ActorCritic(self._architecture)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.optimizer = Optimiser(self.network, lr_schedule(1))
 
     def _judge(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
         logits, values = self.network(observations)

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kortspel import files
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, about, shown
 from kortspel_agents import Agent
 from kortspel_agents.fronts.one_seat import OneSeat
-from kortspel_train.config.loading import RUN_CONFIG, as_stored, as_toml, changed_keys, flattened
-from kortspel_train.config.plan import Plan, Source, about
+from kortspel_train.config.loading import RUN_CONFIG
+from kortspel_train.config.plan import Plan, Source
 from kortspel_train.config.schema import FORMAT_VERSION
+from kortspel_train.config.stored import as_stored, as_toml, changed_keys
 from kortspel_train.config.syntax import read_config_file
+from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder, claimed, default_folder, holds_work
 from kortspel_train.history import Score
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from kortspel import files
+from kortspel.errors import about
 from kortspel_agents.network import Weights
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
-from kortspel_train.config.plan import Plan, about
+from kortspel_train.config.plan import Plan
 from kortspel_train.history import History
 from kortspel_train.league import PastSelf
 from kortspel_train.learner import Learner
@@ -37,7 +38,7 @@ def save_standing(path: Path, standing: Standing) -> None:
     past_selves: list[Any] = [league.agents[place] for place in league.past]
     groups = {
         "policy": learner.checkpoint().weights,
-        "optimiser": learner.optimiser_state(),
+        "optimiser": learner.optimiser.arrays(),
         "best": standing.best,
         **{f"past{i}": agent._checkpoint.weights for i, agent in enumerate(past_selves)},
     }
@@ -61,7 +62,7 @@ def load_standing(path: Path, plan: Plan) -> Standing:
 
     learner = Learner(plan, document.steps, group("policy"))
     if document.steps:
-        learner.restore_optimiser(group("optimiser", learner.optimiser_shapes()))
+        learner.optimiser.restore(group("optimiser", learner.optimiser.blank()))
     for i, record in enumerate(document.past):
         learner.admit(learner.as_checkpoint(group(f"past{i}"), record.steps), record)
     return Standing(learner, document.history, group("best"), document.seconds)

@@ -3,60 +3,26 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kortspel import files
-from kortspel.errors import KortspelError, whole_number
+from kortspel.errors import KortspelError, about, whole_number
 from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
-from kortspel_agents.stored import parse_as
-from kortspel_train.config.loading import RUN_CONFIG, as_stored, as_toml, changed_keys, flattened
-from kortspel_train.config.plan import Plan, Source, about
+from kortspel_train.config.loading import RUN_CONFIG
+from kortspel_train.config.plan import Plan, Source
+from kortspel_train.config.stored import as_stored, as_toml, changed_keys
+from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder, claimed
-from kortspel_train.history import MAX_BYTES, History
-from kortspel_train.ranges import Point, extremes, suggest, values_at
+from kortspel_train.history import History
+from kortspel_train.ranges import extremes, suggest, values_at
 from kortspel_train.runs import carry_out
+from kortspel_train.sweep_state import SWEEP_FILE, SweepState, Trial
 
-FORMAT_VERSION = 1
-SWEEP_FILE, BEST_CONFIG = "sweep.json", "best.toml"
+BEST_CONFIG = "best.toml"
 MAX_TRIALS = 100_000
-
-
-@dataclass
-class Trial:
-    folder: str
-    point: Point
-    settings: dict[str, Any]
-    score: float | None = None  # its best mean win rate on the selection deals
-    error: str | None = None
-
-
-@dataclass
-class SweepState:
-    searching: bool
-    config: dict[str, Any]
-    trials: list[Trial] = field(default_factory=list)
-
-    @property
-    def best(self) -> Trial | None:
-        scored = [trial for trial in self.trials if trial.score is not None]
-        return max(scored, key=lambda trial: trial.score or 0.0, default=None)
-
-    @classmethod
-    def load(cls, folder: Path) -> "SweepState":
-        path = folder / SWEEP_FILE
-        stored = files.parse_json(files.read_text(path, MAX_BYTES), path)
-        state = parse_as(cls, files.check_stamp(stored, "sweep", FORMAT_VERSION, path), path)
-        if any(trial.folder != _trial_folder(i) for i, trial in enumerate(state.trials)):
-            raise KortspelError(f"{path}: its trials are not in order.")
-        return state
-
-
-def _trial_folder(number: int) -> str:
-    return f"trial_{number:03}"
 
 
 class Sweep:
@@ -99,15 +65,18 @@ class Sweep:
         self, count: int, workers: int, scheduler: str | None, report: Callable[[Trial], None]
     ) -> None:
         whole_number("The number of trials", count, 1, MAX_TRIALS)
-        with claimed(self.folder, SWEEP_FILE, True):
+        # The workers come first, so that a wrong address leaves no folder behind.
+        with open_workers(workers, scheduler) as pool, claimed(self.folder, SWEEP_FILE, True):
             if (self.folder / SWEEP_FILE).exists():
                 self._carry_on(SweepState.load(self.folder))
-            self._save()  # first, since its file marks the folder as a sweep's
+            self.state.save(self.folder)  # first, since its file marks the folder as a sweep's
             files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._config))
+            self._write_best()
             waiting = [trial for trial in self.state.trials if trial.score is None]
+            self._work(pool, scheduler is not None, waiting, count, report)
             while waiting or len(self.state.trials) < count:
-                with open_workers(workers, scheduler) as pool:
-                    self._work(pool, scheduler is not None, waiting, count, report)
+                with open_workers(workers, scheduler) as new_pool:
+                    self._work(new_pool, scheduler is not None, waiting, count, report)
 
     def _work(
         self,
@@ -150,11 +119,11 @@ class Sweep:
                 if trial.score is not None or trial.error
             ]
             point = suggest(ranges, self._whole, scored, seed)
-            trials.append(Trial(_trial_folder(len(trials)), point, values_at(point, ranges)))
+            trial = self.state.add(point, values_at(point, ranges))
         else:
-            trials.append(Trial(_trial_folder(len(trials)), {}, {"seed": seed}))
-        self._save()
-        return trials[-1]
+            trial = self.state.add({}, {"seed": seed})
+        self.state.save(self.folder)
+        return trial
 
     def _start(self, trial: Trial, pool: Workers, remote: bool) -> "Future[Any]":
         folder = None if remote else (self.folder / trial.folder).absolute()
@@ -171,11 +140,11 @@ class Sweep:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
             trial.score, trial.error = History.load(folder.history).best.mean, None
-        self._save()
+        self.state.save(self.folder)
+        if self.state.best is trial:
+            self._write_best()
 
-    def _save(self) -> None:
-        document = files.stamp("sweep", FORMAT_VERSION) | asdict(self.state)
-        files.write_json(self.folder / SWEEP_FILE, document)
+    def _write_best(self) -> None:
         if best := self.state.best:
             config = self._plan(best.settings).config.model_copy(update={"ranges": {}})
             files.write_atomically(self.folder / BEST_CONFIG, as_toml(config))

@@ -10,8 +10,8 @@ from kortspel.engine import chance
 from kortspel.errors import KortspelError
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.trained import Trained
-from kortspel_train.config.loading import IN_PYTHON, as_toml
 from kortspel_train.config.plan import Plan
+from kortspel_train.config.stored import IN_PYTHON, as_toml
 from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import deals_for, evaluate
 from kortspel_train.event_log import EventLog

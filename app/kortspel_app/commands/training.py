@@ -8,7 +8,7 @@ from kortspel_app.commands import options as opt
 
 if TYPE_CHECKING:
     from kortspel_train import Run
-    from kortspel_train.sweep import Trial
+    from kortspel_train.sweep_state import Trial
     from kortspel_train.trainer import Progress
 
 

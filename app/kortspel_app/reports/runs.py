@@ -7,11 +7,11 @@ from statistics import fmean, stdev
 
 from kortspel import files
 from kortspel.errors import KortspelError
-from kortspel_train.config.loading import flattened
 from kortspel_train.config.syntax import MAX_BYTES, read_config_file
+from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
 from kortspel_train.history import History, Score
-from kortspel_train.sweep import SWEEP_FILE, SweepState
+from kortspel_train.sweep_state import SWEEP_FILE, SweepState
 
 
 @dataclass(frozen=True)

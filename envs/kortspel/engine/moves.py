@@ -32,10 +32,10 @@ def legal_for_viewer(legal: Any, view: ViewRecord) -> Any:
 
 
 @inlined
-def payoff(view: ViewRecord, seat: int) -> Any:
-    if seat == view.winner:
+def payoff(seat: int, winner: int, playing: int, num_players: int) -> float:
+    if seat == winner:
         return 1.0
-    return 0.0 if has(view.playing, seat) else -1.0 / (view.num_players - 1)
+    return 0.0 if has(playing, seat) else -1.0 / (num_players - 1)
 
 
 @inlined
@@ -45,7 +45,7 @@ def collect_reward(share: Any, state: State, seat: int, shaped: bool) -> Any:
     if shaped:
         earned = (view.num_players * share(view, seat) - 1.0) / (view.num_players - 1)
     else:
-        earned = payoff(view, seat)
+        earned = payoff(seat, view.winner, view.playing, view.num_players)
     reward = earned - state.paid[seat]
     state.paid[seat] = earned
     return reward

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import kernels_for
-from kortspel.engine.state import NOBODY
+from kortspel.engine.moves import payoff
+from kortspel.engine.state import has
 from kortspel.engine.view import View
 from kortspel.engine.views import Views
 from kortspel.errors import KortspelError, checked_seed, nearest, shown
@@ -140,15 +141,12 @@ class Tables:
     def payoffs(self, row: int, offender: int | None = None) -> tuple[float, ...]:
         """Of a finished game, or of one that `offender` forfeits now."""
         view = self.states[row]["seen"]
-        seats, playing = range(view["num_players"]), int(view["playing"])
-        still_in = [seat for seat in seats if playing >> seat & 1]
-        payoffs = [0.0 if seat in still_in else -1 / (len(seats) - 1) for seat in seats]
+        seats, winner, playing = (int(view[key]) for key in ("num_players", "winner", "playing"))
+        payoffs = [payoff(seat, winner, playing, seats) for seat in range(seats)]
         if offender is not None:
             payoffs[offender] = -1.0
-            still_in.remove(offender)
-            each = -sum(payoffs) / len(still_in)
-            for seat in still_in:
+            others = [seat for seat in range(seats) if has(playing, seat) and seat != offender]
+            each = -sum(payoffs) / len(others)
+            for seat in others:
                 payoffs[seat] = each
-        elif view["winner"] != NOBODY:
-            payoffs[view["winner"]] = 1.0
         return tuple(payoffs)

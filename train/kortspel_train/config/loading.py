@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pydantic
-import tomli_w
 
 from kortspel import files
 from kortspel.engine.game import Game
@@ -17,11 +16,10 @@ from kortspel.registry import GAMES, game_name, get_game
 from kortspel_agents.loading import is_path
 from kortspel_train.config.schema import FORMAT_VERSION, Config, dotted_keys, has_decimal_comma
 from kortspel_train.config.syntax import MAX_NESTING, read_config_file
+from kortspel_train.config.trees import merge, nested
 
 RUN_CONFIG = "config.toml"
-IN_PYTHON = "given in Python"
-_MACHINE_KEYS = ("device", "threads", "format_version")
-AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
+_AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
 _SECTIONS = {"env", "ranges"} | (Config.model_fields.keys() - dotted_keys().keys())
 
 
@@ -91,32 +89,6 @@ def _dotted_ranges(ranges: Mapping[str, Any], prefix: str = "") -> Iterator[tupl
             yield prefix + key, value
 
 
-def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for key, value in dotted.items():
-        for part in reversed(str(key).split(".", MAX_NESTING)):
-            value = {part: value}
-        tree = merge(tree, value)
-    return tree
-
-
-def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
-    """By dotted key, one section deep."""
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        is_section = isinstance(value, Mapping)
-        flat |= {f"{key}.{name}": value[name] for name in value} if is_section else {key: value}
-    return flat
-
-
-def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in changes.items():
-        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = merge(merged[key], value) if both_tables else value
-    return merged
-
-
 def _tidy(value: Any, key: str = "", depth: int = 0) -> Any:
     """Plain dicts and lists, with an empty YAML section left out and decimal commas refused."""
     if depth > MAX_NESTING:
@@ -149,10 +121,10 @@ def _with_full_paths(config: dict[str, Any], game: Game, folder: Path) -> dict[s
     ranges = config.get("ranges")
     if isinstance(ranges, Mapping):
         config = config | {"ranges": (ranges := dict(_dotted_ranges(ranges)))}
-        for key in ranges.keys() & AGENT_KEYS:
+        for key in ranges.keys() & _AGENT_KEYS:
             if isinstance(ranges[key], dict) and "choices" in ranges[key]:
                 ranges[key] = ranges[key] | {"choices": full(ranges[key]["choices"])}
-    for key in AGENT_KEYS:
+    for key in _AGENT_KEYS:
         *section, name = key.split(".")
         table = config.get(section[0]) if section else config
         if isinstance(table, dict) and name in table:
@@ -194,31 +166,3 @@ def _explain(error: Any, game: Game) -> str:
     if error["type"] in ("model_type", "dict_type"):
         return f"{key}: must be a section of keys, not {shown(error['input'])}."
     return f"{key}: {error['msg'].replace('Input should', 'must')}, not {shown(error['input'])}."
-
-
-def as_stored(config: Config) -> dict[str, Any]:
-    """In TOML's types. An agent or encoder given as an object is stored by name only."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, pydantic.BaseModel | dict):
-            return {key: plain(inner) for key, inner in dict(value).items() if inner is not None}
-        if isinstance(value, list | tuple):
-            return [plain(item) for item in value]
-        if isinstance(value, str | int | float):
-            return value
-        return f"<{getattr(value, 'name', type(value).__name__)}, {IN_PYTHON}>"
-
-    stored: dict[str, Any] = plain(config)
-    if not stored["ranges"]:
-        del stored["ranges"]
-    return stored
-
-
-def changed_keys(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    """Between two stored configs, leaving out the keys that only say where to compute."""
-    before, now = flattened(before), flattened(now)
-    return [k for k in before | now if before.get(k) != now.get(k) and k not in _MACHINE_KEYS]
-
-
-def as_toml(config: Config) -> str:
-    return tomli_w.dumps(as_stored(config))

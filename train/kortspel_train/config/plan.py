@@ -1,14 +1,13 @@
 """A config with everything that it names loaded, and every limit checked."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from kortspel import files
 from kortspel.engine.game import Game, Setup
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, about
 from kortspel.fronts.settings import DEFAULTS, Settings
 from kortspel.registry import get_game
 from kortspel_agents.agent import Agent
@@ -22,12 +21,11 @@ from kortspel_train.config.loading import (
     env_keys,
     find_config,
     load_config,
-    merge,
-    nested,
     unknown_key,
 )
 from kortspel_train.config.schema import Config, Network, whole_if_possible
 from kortspel_train.config.syntax import read_config_file
+from kortspel_train.config.trees import merge, nested
 
 MAX_ROLLOUT_BYTES = MAX_MINIBATCH_BYTES = 4 * 2**30
 
@@ -46,15 +44,6 @@ class Plan:
     fixed: list[Agent]
     judges: list[Agent]  # the opponents in evaluation
     judged_setups: list[Setup]
-
-
-@contextmanager
-def about(subject: object) -> Iterator[None]:
-    """Start any error's message with the file or key that it is about."""
-    try:
-        yield
-    except KortspelError as error:
-        raise KortspelError(f"{subject}: {error}") from error.__cause__
 
 
 @dataclass(frozen=True)

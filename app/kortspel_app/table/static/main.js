@@ -16,10 +16,12 @@ addEventListener("keydown", (event) => {
 });
 
 const status = await ask("status");
+// Everything is fetched first, so that no control shows before it works.
+const controls = status.mode === "play" && (await import(`./${status.game}.js`));
 document.title = $("title").textContent = status.title;
 for (const part of document.querySelectorAll("[data-mode]")) {
   const { mode, game = status.game } = part.dataset;
   part.hidden = mode !== status.mode || game !== status.game;
 }
-if (status.mode === "replay") replay(status);
-else play(status, (await import(`./${status.game}.js`)).hands());
+if (controls) play(status, controls.hands());
+else replay(status);

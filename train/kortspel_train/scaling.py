@@ -1,0 +1,42 @@
+"""The shift and scale that give a new network's inputs a mean of 0 and a spread of about 1."""
+
+import numpy as np
+
+from kortspel.engine import chance
+from kortspel_agents.agent import Turns
+from kortspel_agents.baselines.scripted import Scripted, scripted_names
+from kortspel_agents.fronts.one_seat import OneSeat, Pool
+from kortspel_agents.network import MEAN, SCALE, Floats, Weights
+from kortspel_train.config.plan import Plan
+
+_TABLES, _STEPS = 64, 128
+_LEAST_VARIANCE = 0.01  # so that a rare feature is not blown up
+
+
+def measure_inputs(plan: Plan, seed: int) -> Weights:
+    observations = _scripted_play(plan, seed).astype(np.float64)
+    mean, variance = observations.mean(axis=0), observations.var(axis=0)
+    if candidates := plan.architecture.candidates:  # one network reads them all
+        context = plan.architecture.context
+        described = observations[:, context:].reshape(-1, candidates.size)
+        mean[context:] = np.tile(described.mean(axis=0), candidates.number)
+        variance[context:] = np.tile(described.var(axis=0), candidates.number)
+    # What never varied here, such as a rule option, may do so wherever the agent plays later.
+    scale = np.where(variance > 1e-12, (variance + _LEAST_VARIANCE) ** -0.5, 1.0)
+    return {MEAN: mean.astype(np.float32), SCALE: scale.astype(np.float32)}
+
+
+def _scripted_play(plan: Plan, seed: int) -> Floats:
+    """What a seat observes when all play as the best scripted agent does."""
+    game = plan.settings.game
+    bot = Scripted(game, scripted_names(game)[-1])
+    seat = OneSeat(plan.settings, _TABLES, Pool([bot]), None, plan.setup_shares)
+    rows, seen = seat.tables.all_rows, []
+    seat.reset(seed, None)
+    for step in range(_STEPS):
+        seen.append(seat.observe(rows))
+        luck = chance.derive(seat.tables.states["seed"], chance.AGENT, step)
+        views = seat.tables.look(rows, seat.seats)
+        seat.step(rows, bot._choose(Turns(views, luck, rows, seat.lineup.games, {})))
+        seat.deal(np.flatnonzero(seat.ended))
+    return np.concatenate(seen)
