@@ -34,6 +34,7 @@ def test_the_samples_work(path, here):
 
 def test_the_tables_are_current_and_the_links_lead_somewhere(path):
     text = path.read_text("utf-8")
-    assert runpy.run_path(ROOT / "docs/tables.py")["refreshed"](text) == text, "run `make docs`"
+    tables = runpy.run_path(str(ROOT / "docs/tables.py"))
+    assert tables["refreshed"](text) == text, "run `make docs`"
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (path.parent / target).exists()

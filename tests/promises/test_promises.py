@@ -25,7 +25,7 @@ V1 = HERE / "v1"
 
 def test_no_public_name_signature_or_flag_has_gone():
     promised = set((HERE / "surface.txt").read_text("utf-8").splitlines())
-    present = set(runpy.run_path(HERE / "surface.py")["surface"]())
+    present = set(runpy.run_path(str(HERE / "surface.py"))["surface"]())
     assert not promised - present
     assert not present - promised, "add these lines to surface.txt, if they are meant to last"
 
