@@ -57,13 +57,17 @@ def game_table(name: str, what: str) -> str:
 
 def config_table() -> str:
     defaults = [flattened(as_stored(plan.make_plan(game).config)) for game in GAMES]
+    meanings = {key: field.description for key, field in dotted_keys().items()}
+    meanings["env.num_players"] = "the table sizes, of which each game draws one"
+    meanings["env.reward"] = '`"shaped"` or `"win"`'
+    place = {key: number for number, key in enumerate(meanings)}
     rows = (
         (
             f"`{key}`",
             *(f"`{json.dumps(d[key])}`" if key in d else "" for d in defaults),
-            field.description,
+            meanings[key],
         )
-        for key, field in dotted_keys().items()
+        for key in sorted(meanings, key=lambda key: place.get(key.partition(".")[0], place[key]))
     )
     return table(["Key", *(get_game(game).title for game in GAMES), "Meaning"], rows)
 

@@ -1,6 +1,7 @@
 """A trained agent as data: weights, and all that is needed to play them."""
 
 import hashlib
+import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -94,4 +95,7 @@ def _encoder_for(stored: _Metadata, game: Game, own: Encoder | None) -> Encoder:
         )
     if _spans(encoder) != stored.layout:
         raise KortspelError(f"its observations are not laid out as those of {encoder.name}.")
+    if encoder.name.rpartition(":")[2] != stored.encoder.rpartition(":")[2]:  # modules may move
+        trained_with = f"A checkpoint trained with the encoder {shown(stored.encoder)}"
+        warnings.warn(f"{trained_with} plays with {encoder.name}.", stacklevel=2)
     return encoder

@@ -116,6 +116,8 @@ def _file_of(agent: files.PathLike, game: Game) -> Path:
     path = files.as_path(agent)
     if os.path.isdir(path):
         return path / FILE_NAME
+    if path.suffix == ".py":
+        raise KortspelError(f"{path}: name the agent in it, as in {path.stem}:MyAgent.")
     if os.path.exists(path):
         return path
     names = built_in_names(game)

@@ -76,7 +76,9 @@ def stamp(kind: str, version: int) -> dict[str, Any]:
 def check_stamp(data: Any, kind: str, version: int, where: object) -> dict[str, Any]:
     """The rest of a stored dict, if it is of this kind and no later than this version."""
     if not isinstance(data, dict) or data.get("format") != f"kortspel-{kind}":
-        raise KortspelError(f"{where}: not a Kortspel {kind} file.")
+        other = data.get("format") if isinstance(data, dict) else None
+        hint = f" Its format is {shown(other)}." if other else ""
+        raise KortspelError(f"{where}: not a Kortspel {kind} file.{hint}")
     check_version(data.get("format_version"), kind, version, where)
     return {key: value for key, value in data.items() if key not in stamp(kind, version)}
 

@@ -3,6 +3,8 @@
 import importlib
 import re
 import sys
+import sysconfig
+import traceback
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -27,7 +29,8 @@ def look_up(reference: str) -> Any:
     try:
         return reduce(getattr, attribute.split("."), importlib.import_module(module_name))
     except Exception as error:
-        raise KortspelError(f"Cannot load {reference}: {describe(error)}") from error
+        hint = " Leave out the .py." if module_name.endswith(".py") else ""
+        raise KortspelError(f"Cannot load {reference}: {describe(error)}{hint}") from error
 
 
 def call(factory: Any, name: str) -> Any:
@@ -38,4 +41,12 @@ def call(factory: Any, name: str) -> Any:
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    """With the last line of the user's own that it passed, since commands show no traceback."""
+    libraries = ("<", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith(libraries)
+        and not str(frame.f_globals.get("__package__")).startswith("kortspel")
+    ]
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy.special import logit
+from scipy.stats import beta
 
 from helpers import SCRIPTED
 from kortspel import KortspelError, Record
@@ -75,6 +77,15 @@ def test_an_agent_that_wins_every_game_has_a_finite_rating():
     ratings = fit_ratings(wins, wins.T, 2)
     assert 3000 > ratings[0] > 1000
     assert ratings[1:] == pytest.approx([0, -ratings[0]], abs=1e-3)
+
+
+@pytest.mark.parametrize("won", [0, 40])
+def test_one_sided_games_or_none_leave_doubt_as_jeffreys_interval_does(won):
+    wins, losses = np.zeros((2, 20, 2, 2))
+    wins[:, 0, 1] = won / 20
+    ratings, _ = rate(["a", "b"], wins, losses, 2, 0)
+    jeffreys = logit(beta(won + 0.5, 0.5).ppf([0.025, 0.975])) * ELO_PER_LOGIT / 2
+    assert ratings[0].ci95 == pytest.approx(jeffreys, rel=0.15)
 
 
 @pytest.mark.parametrize("players", [2, 3])

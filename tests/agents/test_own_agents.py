@@ -51,6 +51,8 @@ def test_an_agent_with_a_memory_gets_an_instance_per_table_and_seat(here):
 def test_an_agent_that_raises_is_named_with_a_seed_that_repeats_it():
     with pytest.raises(KortspelError, match="Raises raised ZeroDivisionError: no aces") as caught:
         benchmark("stop_the_bus", Raises(), "greedy", 2, games=200)
+    line = Raises.act.__code__.co_firstlineno + 2
+    assert f"(test_own_agents.py, line {line})" in str(caught.value)
     env = stop_the_bus.env(2)
     env.reset(seed=int(re.search(r"seed (\d+)", str(caught.value))[1]))
     assert "AS" in view_of(env).hand
@@ -68,6 +70,13 @@ def test_an_illegal_answer_is_named_with_the_seed(answer):
     for agent in (Stubborn(), batched):
         with pytest.raises(KortspelError, match=r"Agent stubborn.* seed \d+"):
             benchmark("stop_the_bus", agent, "greedy", 2, games=20)
+
+
+def test_an_action_in_an_array_is_told_apart_from_an_illegal_one():
+    env = stop_the_bus.env()
+    env.reset(seed=0)
+    with pytest.raises(KortspelError, match="it must be one whole number"):
+        env.step(np.array([0]))
 
 
 def test_from_policy_gets_batches_of_the_encoder_that_it_names():

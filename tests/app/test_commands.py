@@ -72,6 +72,9 @@ def test_a_report_has_the_same_figures_everywhere_and_names_stay_text(here, page
         ("benchmark stop_the_bus greedy --games 0", "games must be"),
         ("benchmark stop_the_bus greedy --rule games=3", "rule option 'games'"),
         ("benchmark stop_the_bus greedy --rule tokens", "KEY=VALUE"),
+        ("benchmark banka_baver counter --rule reaction_ms=1,2", "a list in [ ]"),
+        ("benchmark banka_baver counter --rule reaction_ms=[1,2]", "for 4 players"),
+        ("benchmark stop_the_bus mine.py:Agent", "Leave out the .py"),
         ("benchmark stop_the_bus greedy --seed -1", "seed must be"),
         ("benchmark stop_the_bus greedy --json .", "cannot be written"),
         ("benchmark stop_the_bus greedy --gmes 3", "--games"),
@@ -90,6 +93,13 @@ def test_a_mistake_gets_status_2_and_a_message(here, arguments, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not list(here.iterdir())
+
+
+def test_a_file_of_the_wrong_kind_is_named_for_what_it_is(bus_run, here):
+    assert "'kortspel-history'" in cli("report", bus_run.folder / "history.json").stderr
+    with pytest.warns(UserWarning, match="will hold JSON"):
+        tournament("stop_the_bus", ["random", "greedy"], games=4).save("r.csv")
+    assert "reported alone" in cli("report", "r.csv", bus_run.folder).stderr
 
 
 def test_a_port_in_use_is_named():

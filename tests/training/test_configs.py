@@ -54,6 +54,16 @@ def test_the_game_alone_is_its_own_config(tmp_path):
     assert stored(tmp_path / "c.toml", BUS) == as_stored(make_plan("Stop the Bus").config)
 
 
+def test_a_dotted_key_means_the_same_in_yaml_as_in_toml(tmp_path):
+    dotted = stored(tmp_path / "c.yaml", "game: stop_the_bus\nppo.gamma: 0.5\nppo:\n  n_steps: 4")
+    assert dotted == stored(tmp_path / "c.toml", BUS + "ppo.gamma = 0.5\nppo.n_steps = 4")
+
+
+def test_fine_tuning_under_other_rules_warns(bus_run):
+    with pytest.warns(UserWarning, match=r"tokens=1 \(its own: 3\)"):
+        make_plan({"game": "stop_the_bus", "init_from": bus_run, "env.tokens": 1})
+
+
 def test_paths_are_relative_to_the_file_or_to_home(bus_run, tmp_path, monkeypatch):
     (folder := tmp_path / "mina körningar").mkdir()
     shutil.copy(bus_run.checkpoint, folder / "förra.safetensors")
@@ -72,6 +82,11 @@ def test_paths_are_relative_to_the_file_or_to_home(bus_run, tmp_path, monkeypatc
         ("c.toml", BUS + "num_players = 2", "Did you mean env.num_players?"),
         ("c.toml", BUS + "[ppo]\nseed = 2", "ppo.seed: unknown key. Did you mean seed?"),
         ("c.toml", BUS + "[env]\ntoken = 2", "Did you mean env.tokens?"),
+        ("c.toml", BUS + "[ppo]\nlr = 0.1", "ppo.lr: unknown key. Choose from: learning_rate, "),
+        ("c.toml", BUS + "[env]\nstand_pat = True", "line 3: write true and false in lower case"),
+        ("c.toml", BUS + 'init_from = "mine.py"', "as in mine:MyAgent"),
+        ("c.toml", BUS + 'init_from = "<Mine, given in Python>"', "in a call of train()"),
+        ("c.yaml", YAML + "ppo.learning_rate: 0.1", "ppo.learning_rate: given twice"),
         ("c.toml", "[ppo]\n" + BUS, "ppo.game: misplaced"),
         ("c.toml", 'gmae = "stop_the_bus"', "Did you mean game?"),
         ("c.toml", 'game = "stop the buss"', "Did you mean 'stop_the_bus'?"),

@@ -5,6 +5,7 @@ import errno
 import gc
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import time
@@ -42,7 +43,7 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, number):
     saved = tmp_path / "resume.safetensors"
     standing = load_standing(saved, make_plan(BUS))
     assert len(standing.learner.league.past) == 4
-    save_standing(tmp_path / "again", standing)
+    save_standing(tmp_path / "again", standing, make_plan(BUS))
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
 
     seen = []
@@ -161,6 +162,18 @@ def test_resume_needs_its_own_file_but_not_the_one_that_it_was_fine_tuned_from(b
     with pytest.raises(KortspelError, match="cannot be resumed"):
         train(run, resume=True)
     assert run.checkpoint.read_bytes() == before
+
+
+def test_an_edited_config_cannot_change_the_rules_of_a_run(bus_run, tmp_path):
+    config = shutil.copytree(bus_run, tmp_path / "run") / "config.toml"
+    config.write_text(config.read_text().replace("tokens = 3", "tokens = 1"))
+    with pytest.raises(KortspelError, match=r"started with env\.tokens = 3, not 1\. Only steps"):
+        train(config.parent, resume=True)
+
+
+def test_a_runs_folder_without_resume_says_that_a_new_run_starts(bus_run, here):
+    with pytest.warns(UserWarning, match="A new run starts in runs.*add --resume"):
+        assert train(bus_run).folder != bus_run.folder
 
 
 def test_updates_leave_nothing_behind_for_the_garbage_collector():

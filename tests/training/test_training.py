@@ -104,6 +104,8 @@ def test_an_own_encoder_trains_and_must_be_named_again_to_load(tmp_path):
     assert benchmark("stop_the_bus", agent, games=8) == benchmark(
         "stop_the_bus", run.agent, games=8
     )
+    with pytest.warns(UserWarning, match="Tokens' plays with .*LargeTokens"):
+        load(run, "stop_the_bus", encoder=LargeTokens())
 
 
 class LargeTokens:

@@ -57,13 +57,19 @@ def train(
     """
     source = Source.of(config)
     changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-    if resume and out is None and (folder := _run_holding(source.path)):
-        plan = source.plan(changes, resuming=folder.resume.exists())
+    earlier = _run_holding(source.path) if out is None else None
+    if resume and earlier:
+        plan, folder = source.plan(changes, resuming=earlier.resume.exists()), earlier
     else:
         plan = source.plan(changes)
         folder = RunFolder(default_folder(plan.name, resume) if out is None else files.as_path(out))
     if resume and not folder.config.exists():
         warnings.warn(f"{folder.path} holds no run to resume, so a new one starts.", stacklevel=2)
+    if not resume and earlier and earlier.resume.exists():
+        warnings.warn(
+            f"A new run starts in {folder.path}. To carry on {earlier.path}, add --resume.",
+            stacklevel=2,
+        )
     return carry_out(plan, folder, resume, progress)
 
 
@@ -100,14 +106,18 @@ def carry_out(
 
 
 def _refuse_other_config(plan: Plan, folder: RunFolder) -> None:
+    from kortspel_train.saving import saved_config
+
     before, now = read_config_file(folder.config), as_stored(plan.config)
     files.check_version(before.get("format_version"), "config", FORMAT_VERSION, folder.config)
+    if folder.resume.exists():
+        before = saved_config(folder.resume)
     for key in changed_keys(before, now):
         if key not in ("steps", "minutes"):
             raise KortspelError(
                 f"{folder.path} was started with {key} = {shown(flattened(before).get(key))}, not "
-                f"{shown(flattened(now).get(key))}. To carry it on as it was, give the folder as "
-                "the config."
+                f"{shown(flattened(now).get(key))}. Only steps, minutes, device and threads can "
+                "change when it is resumed. For other settings, make it a new run's init_from."
             )
 
 

@@ -10,6 +10,7 @@ from kortspel_agents.network import Weights
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
 from kortspel_train.config.plan import Plan
+from kortspel_train.config.stored import as_stored
 from kortspel_train.history import History
 from kortspel_train.league import PastSelf
 from kortspel_train.learner import Learner
@@ -19,6 +20,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class _Document:
+    config: dict[str, Any]  # since the folder's config.toml may be edited
     steps: int
     seconds: float
     history: History
@@ -33,7 +35,7 @@ class Standing:
     seconds: float
 
 
-def save_standing(path: Path, standing: Standing) -> None:
+def save_standing(path: Path, standing: Standing, plan: Plan) -> None:
     learner, league = standing.learner, standing.learner.league
     past_selves: list[Any] = [league.agents[place] for place in league.past]
     groups = {
@@ -45,13 +47,22 @@ def save_standing(path: Path, standing: Standing) -> None:
     tensors = {
         f"{group}:{name}": array for group in groups for name, array in groups[group].items()
     }
-    document = _Document(learner.steps, standing.seconds, standing.history, [*league.past.values()])
+    config, past = as_stored(plan.config), [*league.past.values()]
+    document = _Document(config, learner.steps, standing.seconds, standing.history, past)
     write_tensors(path, tensors, files.stamp("resume", FORMAT_VERSION) | asdict(document))
 
 
-def load_standing(path: Path, plan: Plan) -> Standing:
+def _read(path: Path) -> tuple[Weights, _Document]:
     tensors, stored = read_tensors(path, "resume", FORMAT_VERSION)
-    document = parse_as(_Document, stored, path)
+    return tensors, parse_as(_Document, stored, path)
+
+
+def saved_config(path: Path) -> dict[str, Any]:
+    return _read(path)[1].config
+
+
+def load_standing(path: Path, plan: Plan) -> Standing:
+    tensors, document = _read(path)
 
     def group(name: str, shapes: dict[str, tuple[int, ...]] | None = None) -> Weights:
         prefix = f"{name}:"

@@ -133,7 +133,7 @@ class Trainer:
 
     def _save(self) -> None:
         """The resume file goes first: the rest can be written again from it."""
-        save_standing(self._folder.resume, self.standing)
+        save_standing(self._folder.resume, self.standing, self._plan)
         self.best_agent()._checkpoint.save(self._folder.agent)
         self._history.save(self._folder.history)
         self._log.flush()

@@ -1,6 +1,7 @@
 """What benchmarks and tournaments find, and how it is stored."""
 
 import platform
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -80,7 +81,10 @@ class Report:
 
     def save(self, path: files.PathLike) -> None:
         """As JSON, which `kortspel report` reads."""
-        files.write_json(files.as_path(path), self.to_dict())
+        path = files.as_path(path)
+        if path.suffix.lower() in (".csv", ".html"):
+            warnings.warn(f"{path} will hold JSON. `kortspel report` converts it.", stacklevel=2)
+        files.write_json(path, self.to_dict())
 
 
 def load_report(path: Path) -> Report:

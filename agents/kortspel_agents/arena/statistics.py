@@ -54,9 +54,17 @@ def fit_ratings(wins: Floats, losses: Floats, seats: int) -> Floats:
     which i wins with chance s_i / (s_i + (seats - 1) s_j). Each pairing also gets one imagined
     even game, so that an agent that always wins has a finite rating.
     """
-    agents = wins.shape[-1]
-    prior = _PRIOR_GAMES / 2 * (1 - np.eye(agents))
-    games, wins = wins + losses + prior, wins + prior / seats
+    imagined_wins, imagined_losses = _imagined_games(wins.shape[-1], seats)
+    return _fit(wins + imagined_wins, losses + imagined_losses, seats)
+
+
+def _imagined_games(agents: int, seats: int) -> tuple[Floats, Floats]:
+    games = _PRIOR_GAMES / 2 * (1 - np.eye(agents))
+    return games / seats, games - games / seats
+
+
+def _fit(wins: Floats, losses: Floats, seats: int) -> Floats:
+    agents, games = wins.shape[-1], wins + losses
     strengths = np.zeros(wins.shape[:-1])
     for _ in range(200):
         chances = 1 / (1 + (seats - 1) * np.exp(strengths[..., None, :] - strengths[..., None]))
@@ -73,12 +81,19 @@ def fit_ratings(wins: Floats, losses: Floats, seats: int) -> Floats:
 
 
 def resampled_ratings(wins: Floats, losses: Floats, seats: int, seed: int) -> Floats:
-    """Ratings by bootstrap. The first axis is blocks of deals, which all pairings share."""
-    rng, blocks = np.random.default_rng(seed), len(wins)
+    """Ratings by bootstrap. The first axis is blocks of deals, which all pairings share.
+
+    The imagined games are drawn anew too, as Jeffreys' prior has it. Resampling alone would leave
+    no doubt at all about an agent that won every game.
+    """
+    rng, (blocks, agents, _) = np.random.default_rng(seed), wins.shape
     batches = []
     for _ in range(10):  # in batches, to bound the memory
         times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES // 10)
-        batches.append(
-            fit_ratings(np.tensordot(times, wins, 1), np.tensordot(times, losses, 1), seats)
+        won, lost = (
+            np.tensordot(times, real, 1)
+            + np.maximum(rng.gamma(imagined, size=(len(times), agents, agents)), 1e-5 * imagined)
+            for real, imagined in zip((wins, losses), _imagined_games(agents, seats), strict=True)
         )
+        batches.append(_fit(won, lost, seats))
     return np.concatenate(batches)

@@ -59,5 +59,6 @@ def _runs_in(path: Path) -> list[Path]:
     if (path / SWEEP_FILE).is_file():
         return [path / t.folder for t in SweepState.load(path).trials if t.score is not None]
     if not RunFolder(path).history.is_file():
-        raise KortspelError(f"{path}: not the folder of a run or a sweep.")
+        hint = " A results file is reported alone." if path.is_file() else ""
+        raise KortspelError(f"{path}: not the folder of a run or a sweep.{hint}")
     return [path]

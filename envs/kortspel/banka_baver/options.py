@@ -14,6 +14,7 @@ from kortspel.errors import (
     listed,
     one_of,
     real_number,
+    shown,
     true_or_false,
     whole_number,
 )
@@ -36,8 +37,14 @@ class BankaBaverRules(Rules):
     def checked(self, num_players: int) -> "BankaBaverRules":
         reaction_ms: float | tuple[float, ...]
         if isinstance(self.reaction_ms, list | tuple | np.ndarray):
-            per_seat = listed("reaction_ms", self.reaction_ms, num_players)
+            per_seat = listed(
+                f"reaction_ms, for {num_players} players,", self.reaction_ms, num_players
+            )
             reaction_ms = tuple(_milliseconds(ms) for ms in per_seat)
+        elif isinstance(self.reaction_ms, str):
+            raise KortspelError(
+                f"reaction_ms must be a number or a list in [ ], not {shown(self.reaction_ms)}."
+            )
         else:
             reaction_ms = _milliseconds(self.reaction_ms)
         return BankaBaverRules(

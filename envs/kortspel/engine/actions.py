@@ -48,8 +48,9 @@ def refusal(action: Any, view: View, table: int | None = None) -> str:
     if isinstance(action, np.generic):
         action = action.item()
     where = "" if table is None else f" at table {table}"
+    why = "" if type(action) is int else ": it must be one whole number"
     return (
-        f"Action {shown(action)} is not legal for player_{view.seat}{where}. "
+        f"Action {shown(action)} is not legal for player_{view.seat}{where}{why}. "
         f"The legal actions are {_listing(view.legal_actions)}."
     )
 

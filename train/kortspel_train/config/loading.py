@@ -15,8 +15,9 @@ from kortspel.fronts.settings import DEFAULTS
 from kortspel.registry import GAMES, game_name, get_game
 from kortspel_agents.loading import is_path
 from kortspel_train.config.schema import FORMAT_VERSION, Config, dotted_keys, has_decimal_comma
+from kortspel_train.config.stored import IN_PYTHON
 from kortspel_train.config.syntax import MAX_NESTING, read_config_file
-from kortspel_train.config.trees import merge, nested
+from kortspel_train.config.trees import flattened, merge, nested
 
 RUN_CONFIG = "config.toml"
 _AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
@@ -54,7 +55,7 @@ def load_config(
     given: Mapping[str, Any], folder: Path, overrides: Mapping[str, Any] | None = None
 ) -> Config:
     """Paths in `given` are relative to `folder`, and those in `overrides` to the working one."""
-    given, changes = _tidy(given), _tidy(nested(overrides or {}))
+    given, changes = _in_sections(_tidy(given)), _tidy(nested(overrides or {}))
     version = given.get("format_version", FORMAT_VERSION)
     files.check_version(version, "config", FORMAT_VERSION, "format_version")
     if "game" not in given | changes:
@@ -70,10 +71,31 @@ def load_config(
     merged: dict[str, Any] = {}
     for layer in layers:
         merged = merge(merged, layer)
+    _refuse_stand_ins(merged)
     try:
         return Config.model_validate(merged)
     except pydantic.ValidationError as errors:
         raise KortspelError(_explain(errors.errors()[0], game)) from None
+
+
+def _in_sections(given: dict[str, Any]) -> dict[str, Any]:
+    """`ppo.gamma` means in YAML and in a dict what it does in TOML."""
+    for key in given:
+        section, dot, name = key.partition(".")
+        beside = given.get(section, {})
+        if dot and (not isinstance(beside, dict) or name in beside):
+            raise KortspelError(f"{key[:200]}: given twice, here and under {section}.")
+    return nested(given)
+
+
+def _refuse_stand_ins(config: dict[str, Any]) -> None:
+    for key, value in flattened(config).items():
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, str) and each.endswith(f"{IN_PYTHON}>"):
+                raise KortspelError(
+                    f"{key}: this was an object {IN_PYTHON}, which a file cannot hold. "
+                    "Give it again, in a call of train()."
+                )
 
 
 def _dotted_ranges(ranges: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -102,7 +124,9 @@ def _tidy(value: Any, key: str = "", depth: int = 0) -> Any:
     if isinstance(value, list | tuple):
         return [_tidy(item, key, depth + 1) for item in value]
     if isinstance(value, str) and has_decimal_comma(value):
-        raise KortspelError(f"{key}: write {shown(value)} with a decimal point and no commas.")
+        raise KortspelError(
+            f"{key}: write {shown(value)} with a decimal point and no commas, or a list in [ ]."
+        )
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -114,7 +138,7 @@ def _with_full_paths(config: dict[str, Any], game: Game, folder: Path) -> dict[s
             isinstance(agent, str) and agent and is_path(agent, game)
         ):
             # A config written on Windows may have backslashes.
-            typed = files.as_path(str(agent).replace("\\", "/"))
+            typed = files.as_path(os.fsdecode(agent).replace("\\", "/"))
             return os.path.abspath(folder / typed)
         return agent
 
@@ -152,8 +176,11 @@ def unknown_key(key: str, game: Game) -> str:
     # Where two keys share a name, the last wins: the user's own section, else [env].
     known.sort(key=lambda each: each.startswith(f"{section}."))
     by_name = {each.rpartition(".")[2]: each for each in known}
-    guess = nearest(name, by_name)
-    return f"{key[:200]}: unknown key." + (f" Did you mean {by_name[guess]}?" if guess else "")
+    if guess := nearest(name, by_name):
+        return f"{key[:200]}: unknown key. Did you mean {by_name[guess]}?"
+    parts = (each.rpartition(".") for each in known)
+    beside = dict.fromkeys(other for its_section, _, other in parts if its_section == section)
+    return f"{key[:200]}: unknown key." + (f" Choose from: {', '.join(beside)}." if beside else "")
 
 
 def _explain(error: Any, game: Game) -> str:

@@ -66,7 +66,7 @@ class Source:
         origin = f"{path or 'config'}{' with its overrides' if overrides else ''}"
         with about(origin):
             config = load_config(self.given, path.parent if path else Path.cwd(), overrides)
-            own_network = merge(self.given, nested(overrides or {})).get("network") or {}
+            own_network = merge(nested(self.given), nested(overrides or {})).get("network") or {}
             name = (path.parent if path.name == RUN_CONFIG else path).stem if path else config.game
             return _resolve(name, origin, config, set(own_network), resuming)
 
@@ -153,6 +153,7 @@ def _starting_point(agent: Agent, settings: Settings) -> Checkpoint:
         raise KortspelError(f"init_from: {agent.name} is not a checkpoint.")
     if (own := agent._checkpoint.encoder.name) != settings.encoder.name:
         raise KortspelError(f"init_from: {agent.name} needs env.encoder = {own!r}.")
+    agent._meet(settings.setup)
     return agent._checkpoint
 
 

@@ -55,9 +55,9 @@ class HouseRules(Section):
 
 class Opponents(Section):
     fixed: Agents = _key([], "agents that never change", max_length=256)
-    fixed_share: float = _key(1.0, "how often a seat gets one of those", ge=0, le=1e6)
-    current_share: float = _key(1.0, "how often it gets the policy in training", ge=0, le=1e6)
-    past_share: float = _key(0.0, "how often it gets a frozen past self", ge=0, le=1e6)
+    fixed_share: float = _key(1.0, "the weight of those, in drawing a seat's player", ge=0, le=1e6)
+    current_share: float = _key(1.0, "the weight of the policy in training", ge=0, le=1e6)
+    past_share: float = _key(0.0, "the weight of its frozen past selves", ge=0, le=1e6)
     past_selves: Count = _key(4, "how many past selves the pool keeps", ge=1, le=256)
     prioritised: bool = _key(True, "draw and keep past selves by how often they still win")
 
@@ -113,7 +113,7 @@ class Config(Section):
     num_envs: Count = _key(512, "tables played at once", ge=1, le=1_000_000)
     device: str = _key("cpu", 'where torch computes, such as `"cuda"`, or `"auto"`')
     threads: Count = _key(1, "torch's threads", ge=1, le=256)
-    env: dict[str, Any] = _key({}, "the env's options; a list as `num_players` trains on a mix")
+    env: dict[str, Any] = _key({}, "the env's options")
     house_rules: HouseRules = HouseRules()
     opponents: Opponents = Opponents()
     network: Network = Network()

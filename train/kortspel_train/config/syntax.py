@@ -61,6 +61,8 @@ def _parse_toml(text: str) -> dict[str, Any]:
         problem = re.sub(r" \(at .*", "", str(error))
         if re.search(r"=\s*[-+]?\d+,\d", lines[number - 1]):
             problem = "write numbers with a decimal point and no commas"
+        elif re.search(r"=\s*(True|False)\b", lines[number - 1]):
+            problem = "write true and false in lower case"
         elif re.search("overwrite|twice|Duplicate", problem):
             problem = "this key is given twice"
         raise KortspelError(f"line {number}: {problem}: {shown(lines[number - 1])}.") from None
