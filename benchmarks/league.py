@@ -24,7 +24,7 @@ WHOLE = {
     "opponents.prioritised": True,
     "evaluation.times": 8,
     "evaluation.num_players": 2,
-    "ppo.learning_rate": [3e-3, 0],
+    "ppo.learning_rate": [6e-3, 0],
     "ppo.ent_coef": [0.02, 0],
 }
 VARIANTS = {
@@ -33,7 +33,7 @@ VARIANTS = {
     "no-past-selves": {"opponents.current_share": 0.5, "opponents.past_share": 0},
     "uniform-past-selves": {"opponents.prioritised": False},
     "two-players-only": {"env.num_players": 2},
-    "constant-learning-rate": {"ppo.learning_rate": 1.5e-3},
+    "constant-learning-rate": {"ppo.learning_rate": 3e-3},
     "constant-entropy": {"ppo.ent_coef": 0.01},
 }
 
