@@ -3,7 +3,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet
 PINNED := $(INSTALL) --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
-SHORT := --set steps=1.5e6 --set evaluation.times=3
+SHORT := --set steps=1e6 --set evaluation.times=3
 
 .PHONY: install demo test test-older test-install bench docs
 
