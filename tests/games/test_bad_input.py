@@ -28,7 +28,7 @@ STACKS = stacks_starting("2C", "3C")
         (stop_the_bus, {"encoder": banka_baver.encoder()}, "cannot encode Stop the Bus"),
         (stop_the_bus, {"on_illegal": "ignore"}, "on_illegal"),
         (stop_the_bus, {"render_mode": "pdf"}, "render_mode"),
-        (banka_baver, {"reaction_ms": [300, 400]}, "reaction_ms must have 4"),
+        (banka_baver, {"reaction_ms": [300, 400]}, "reaction_ms, for 4 players, must have 4"),
         (banka_baver, {"reaction_ms": -1}, "reaction_ms"),
         (banka_baver, {"early_rate": float("nan")}, "early_rate"),
         (banka_baver, {"early_penalty": "beer"}, "early_penalty"),

@@ -56,7 +56,7 @@ def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_con
     assert len({rate for _, rate in started}) == 4
 
     failed, *scored = trials(here / "runs/c-sweep")
-    assert failed["error"] == "MemoryError: too much"
+    assert failed["error"].startswith("MemoryError: too much (test_sweeps.py, line ")
     best = max(scored, key=lambda trial: trial["score"])
     assert (
         make_plan("runs/c-sweep/best.toml").config.network.hidden
