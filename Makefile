@@ -25,7 +25,7 @@ test: .venv/with-dev
 # The envs on the oldest Gymnasium and PettingZoo that we support.
 test-older: .venv/with-dev
 	$(INSTALL) --no-deps --upgrade --target .venv/older gymnasium==1.2.2 'pettingzoo==1.26.*'
-	PYTHONPATH=$(CURDIR)/.venv/older $(BIN)/pytest --numprocesses 2 tests/games tests/fronts \
+	PYTHONPATH=$(CURDIR)/.venv/older $(BIN)/pytest --numprocesses 2 tests/games tests/interfaces \
 		--ignore tests/games/test_bounds.py
 
 test-install: .venv/with-dev

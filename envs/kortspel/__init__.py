@@ -23,6 +23,8 @@ def __getattr__(name: str) -> Any:
     # These bring in Numba, so they are imported on first use.
     if name == "Record":
         return import_module("kortspel.records").Record
+    if name == "fronts":  # the released name, by which tests/promises finds it
+        return import_module("kortspel.interfaces")
     if name in registry.GAMES:
         return import_module(registry.GAMES[name].package)
     raise AttributeError(f"module 'kortspel' has no attribute {name!r}")

@@ -12,7 +12,7 @@ from kortspel.errors import MAX_SEED, KortspelError, about, listed, one_of, show
 from kortspel.registry import get_game
 
 if TYPE_CHECKING:
-    from kortspel.fronts.aec import CardEnv
+    from kortspel.interfaces.aec import CardEnv
 
 FORMAT_VERSION = 1
 MAX_BYTES = 32 * 2**20
@@ -38,7 +38,7 @@ class Record:
 
     def replay(self, **options: Any) -> Iterator["CardEnv"]:
         """Yield one AEC env, made with these options, after its reset and after each action."""
-        from kortspel.fronts.makers import Makers  # the envs import this module
+        from kortspel.interfaces.makers import Makers  # the envs import this module
 
         env = Makers(self._setup.game).env(self._setup.num_players, **self._setup.rules, **options)
         env.reset(self.seed, dict(self.position))

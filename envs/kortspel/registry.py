@@ -44,8 +44,8 @@ def register_ids() -> None:
     for name, entry in GAMES.items():
         gymnasium.register(
             f"kortspel/{name.title().replace('_', '')}-v0",
-            entry_point="kortspel_agents.fronts.single:SeatEnv",
-            vector_entry_point="kortspel_agents.fronts.vector:SeatVectorEnv",
+            entry_point="kortspel_agents.interfaces.single:SeatEnv",
+            vector_entry_point="kortspel_agents.interfaces.vector:SeatVectorEnv",
             kwargs={"game": name},
             # The envs keep call order themselves, and a wrapper would hide action_masks().
             order_enforce=False,

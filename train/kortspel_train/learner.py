@@ -15,7 +15,7 @@ from kortspel.engine import chance
 from kortspel.errors import KortspelError
 from kortspel_agents.arena.workers import single_threaded
 from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.fronts.one_seat import OneSeat
+from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.network import Weights
 from kortspel_train.config.plan import Plan
 from kortspel_train.league import League, PastSelf

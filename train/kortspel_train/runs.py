@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from kortspel import files
 from kortspel.errors import KortspelError, about, shown
 from kortspel_agents import Agent
-from kortspel_agents.fronts.one_seat import OneSeat
+from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_train.config.loading import RUN_CONFIG
 from kortspel_train.config.plan import Plan, Source
 from kortspel_train.config.schema import FORMAT_VERSION

@@ -5,7 +5,7 @@ import numpy as np
 from kortspel.engine import chance
 from kortspel_agents.agent import Turns
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
-from kortspel_agents.fronts.one_seat import OneSeat, Pool
+from kortspel_agents.interfaces.one_seat import OneSeat, Pool
 from kortspel_agents.network import MEAN, SCALE, Floats, Weights
 from kortspel_train.config.plan import Plan
 

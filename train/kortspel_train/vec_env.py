@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import actions_array
 from kortspel.errors import KortspelError, checked_seed
-from kortspel_agents.fronts.one_seat import OneSeat
+from kortspel_agents.interfaces.one_seat import OneSeat
 
 
 class SeatVecEnv(VecEnv):

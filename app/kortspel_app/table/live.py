@@ -12,7 +12,7 @@ from kortspel.engine import chance
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.game import Setup
 from kortspel.engine.view import View
-from kortspel.fronts.makers import Makers
+from kortspel.interfaces.makers import Makers
 from kortspel.records import Record
 from kortspel_agents import load
 from kortspel_agents.checkpoint import FILE_NAME

@@ -5,7 +5,7 @@ Rule options: `reaction_ms=350`, `pounce=True`, `early_rate=0.05`, `early_penalt
 """
 
 from kortspel.banka_baver.game import GAME
-from kortspel.fronts.makers import Makers
+from kortspel.interfaces.makers import Makers
 
 __all__ = ["batch", "encoder", "env", "from_view", "parallel_env"]
 

@@ -1,4 +1,4 @@
-"""Banka bäver, described for the fronts."""
+"""Banka bäver, described for the interfaces."""
 
 from kortspel.banka_baver import drawing, encoders, features, options, rules
 from kortspel.banka_baver.view import BankaBaverView, yet_to_choose

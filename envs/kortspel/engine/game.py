@@ -1,4 +1,4 @@
-"""The description of a game, against which every front is written."""
+"""The description of a game, against which every interface is written."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields

@@ -1,4 +1,4 @@
-"""Many tables of one game, and what every front does with them."""
+"""Many tables of one game, and what every interface does with them."""
 
 import warnings
 from collections.abc import Mapping, Sequence

@@ -3,7 +3,7 @@
 Rule options: `tokens=3`, `stand_pat=False`, `max_turns=20`.
 """
 
-from kortspel.fronts.makers import Makers
+from kortspel.interfaces.makers import Makers
 from kortspel.stop_the_bus.game import GAME
 
 __all__ = ["batch", "encoder", "env", "from_view"]

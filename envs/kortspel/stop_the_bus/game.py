@@ -1,4 +1,4 @@
-"""Stop the Bus, described for the fronts."""
+"""Stop the Bus, described for the interfaces."""
 
 from kortspel.engine.game import Game
 from kortspel.stop_the_bus import drawing, encoders, features, options, rules

@@ -11,7 +11,7 @@ import pydantic
 from kortspel import files
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError, nearest, shown
-from kortspel.fronts.settings import DEFAULTS
+from kortspel.interfaces.settings import DEFAULTS
 from kortspel.registry import GAMES, game_name, get_game
 from kortspel_agents.loading import is_path
 from kortspel_train.config.schema import FORMAT_VERSION, Config, dotted_keys, has_decimal_comma

@@ -8,7 +8,7 @@ from typing import Any
 from kortspel import files
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, about
-from kortspel.fronts.settings import DEFAULTS, Settings
+from kortspel.interfaces.settings import DEFAULTS, Settings
 from kortspel.registry import get_game
 from kortspel_agents.agent import Agent
 from kortspel_agents.baselines.scripted import scripted_names

@@ -10,8 +10,8 @@ from pettingzoo import ParallelEnv
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.views import Views
 from kortspel.errors import KortspelError, shown
-from kortspel.fronts.aec import CardEnv, Observation, Result
-from kortspel.fronts.settings import Settings, game_over
+from kortspel.interfaces.aec import CardEnv, Observation, Result
+from kortspel.interfaces.settings import Settings, game_over
 from kortspel.records import Record
 
 

@@ -15,7 +15,7 @@ from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Tables
 from kortspel.engine.view import View, seat_or_none
 from kortspel.errors import KortspelError, shown, unknown
-from kortspel.fronts.settings import Settings, game_over, not_reset
+from kortspel.interfaces.settings import Settings, game_over, not_reset
 from kortspel.records import Record
 
 Observation = dict[str, NDArray[Any]]

@@ -14,7 +14,7 @@ from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, whole_number
-from kortspel.fronts.settings import Settings, not_reset
+from kortspel.interfaces.settings import Settings, not_reset
 from kortspel.registry import get_game
 from kortspel_agents.agent import Actions, Agent
 from kortspel_agents.baselines.scripted import scripted_names

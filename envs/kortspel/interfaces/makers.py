@@ -8,10 +8,10 @@ from kortspel.engine.tables import Tables
 from kortspel.engine.view import View
 from kortspel.engine.views import Views
 from kortspel.errors import KortspelError
-from kortspel.fronts.aec import CardEnv
-from kortspel.fronts.batch import Batch
-from kortspel.fronts.parallel import ParallelCardEnv
-from kortspel.fronts.settings import Settings
+from kortspel.interfaces.aec import CardEnv
+from kortspel.interfaces.batch import Batch
+from kortspel.interfaces.parallel import ParallelCardEnv
+from kortspel.interfaces.settings import Settings
 
 
 class Makers:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import actions_array
 from kortspel.errors import KortspelError, checked_seed, listed, shown
-from kortspel_agents.fronts.one_seat import OneSeat
+from kortspel_agents.interfaces.one_seat import OneSeat
 
 _MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.errors import KortspelError, checked_seed
-from kortspel.fronts.settings import game_over
-from kortspel_agents.fronts.one_seat import OneSeat
+from kortspel.interfaces.settings import game_over
+from kortspel_agents.interfaces.one_seat import OneSeat
 
 Observation = NDArray[np.float32]
 

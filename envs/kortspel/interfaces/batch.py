@@ -15,7 +15,7 @@ from kortspel.engine.kernels import kernels_for
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
 from kortspel.errors import KortspelError, whole_number
-from kortspel.fronts.settings import Settings, not_reset
+from kortspel.interfaces.settings import Settings, not_reset
 
 MAX_THREADS = 256
 
