@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
@@ -12,6 +11,8 @@ from kortspel.cards import pretty
 from kortspel.drawing.scene import Place, Scene, holdings
 
 WIDTH, HEIGHT = 960, 640
+# Pillow's own font lacks the suits. This one is shipped unchanged, with its licence beside it.
+FONT_FILE = Path(__file__).parent / "fonts" / "DejaVuSans-Bold.ttf"
 _ROOM, _RAIL, _FELT = "#171d1c", "#5b3a21", "#17654a"
 _CHALK, _GOLD, _PAPER, _BACK = "#eef3ee", "#f5c95c", "#fffdf7", "#284b8f"
 _RED, _BLACK = "#c4222e", "#1b1b1f"
@@ -20,11 +21,7 @@ _SHARPNESS = 3  # shapes are drawn this much larger and shrunk, which smooths th
 
 @cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's own font has the suits and å, ä, ö, and is there on every system."""
-    matplotlib = find_spec("matplotlib")
-    assert matplotlib and matplotlib.origin
-    fonts = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return ImageFont.truetype(fonts / "DejaVuSans-Bold.ttf", size)
+    return ImageFont.truetype(FONT_FILE, size)
 
 
 @cache
