@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from kortspel_agents.arena.student import student_t95
+
 Floats = NDArray[np.float64]
 
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -18,8 +20,6 @@ def win_interval(deals_by_wins: NDArray[np.int64]) -> tuple[float, float]:
     `deals_by_wins[k]` deals were won from k seats. The games of one deal are not independent, so
     the deal is the unit.
     """
-    from scipy.special import stdtrit  # slow to import
-
     deals, seats = int(deals_by_wins.sum()), len(deals_by_wins) - 1
     rate, squares = _spread(deals_by_wins)
     if deals < 2:
@@ -27,7 +27,7 @@ def win_interval(deals_by_wins: NDArray[np.int64]) -> tuple[float, float]:
     # One imagined game that went otherwise keeps identical deals from claiming certainty.
     variance = (squares + 1 / seats**2) / (deals - 1) / deals
     games = rate * (1 - rate) / variance if 0 < rate < 1 else deals
-    pull = float(stdtrit(deals - 1, 0.975)) ** 2 / games
+    pull = student_t95(deals - 1) ** 2 / games
     centre = (rate + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return min(max(centre - reach, 0.0), rate), max(min(centre + reach, 1.0), rate)

@@ -7,6 +7,7 @@ from statistics import fmean, stdev
 
 from kortspel import files
 from kortspel.errors import KortspelError
+from kortspel_agents.arena.student import student_t95
 from kortspel_train.config.syntax import MAX_BYTES, read_config_file
 from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
@@ -26,14 +27,12 @@ class RunGroup:
 
     def final_scores(self) -> list[Score]:
         """One run's own, or the mean over seeds with Student's interval."""
-        from scipy.special import stdtrit
-
         means = []
         for scores in zip(*(history.final for history in self.finished), strict=False):
             first, rates = scores[0], [score.win_rate for score in scores]
             mean, ci95 = fmean(rates), first.ci95
             if len(rates) > 1:
-                reach = float(stdtrit(len(rates) - 1, 0.975)) * stdev(rates) / len(rates) ** 0.5
+                reach = student_t95(len(rates) - 1) * stdev(rates) / len(rates) ** 0.5
                 # The runs share their deals, so the deals' own luck does not average out.
                 reach = max(reach, (ci95[1] - ci95[0]) / 2)
                 ci95 = max(mean - reach, 0.0), min(mean + reach, 1.0)
