@@ -9,7 +9,7 @@ from typing import Any
 from kortspel import files, user_code
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game
-from kortspel.errors import KortspelError, nearest, shown, true_or_false
+from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_false
 from kortspel.registry import get_game
 from kortspel_agents.agent import Agent
 from kortspel_agents.baselines.catalogue import baselines_of
@@ -69,7 +69,7 @@ def is_path(text: str, game: Game) -> bool:
 
 def resolve_all(agents: Any, game: Game, own_encoder: Encoder | None = None) -> list[Agent]:
     """One agent, or a list of them."""
-    wanted = agents if isinstance(agents, list | tuple) else [agents]
+    wanted = list(agents) if is_list(agents) else [agents]
     if not wanted:
         raise KortspelError("The list of agents is empty.")
     return [resolve(agent, game, own_encoder) for agent in wanted]

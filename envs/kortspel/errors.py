@@ -3,9 +3,9 @@
 import difflib
 import numbers
 import reprlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -80,10 +80,17 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
+def is_list(value: object) -> TypeGuard[Sequence[object]]:
+    """Any sequence but text: a tuple, a range, an array, or a list from Hydra."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
 def listed(name: str, value: Any, length: int | None = None) -> list[Any]:
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    if not isinstance(value, list | tuple):
+    if not is_list(value):
         raise KortspelError(f"{name} must be a list, not {shown(value)}.")
     if length is not None and len(value) != length:
         raise KortspelError(f"{name} must have {length} entries, not {len(value)}.")

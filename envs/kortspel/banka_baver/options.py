@@ -11,6 +11,7 @@ from kortspel.cards import DECK_SIZE, NAMES, parse_cards, refuse_repeats
 from kortspel.engine.game import Rules, option
 from kortspel.errors import (
     KortspelError,
+    is_list,
     listed,
     one_of,
     real_number,
@@ -36,7 +37,7 @@ class BankaBaverRules(Rules):
 
     def checked(self, num_players: int) -> "BankaBaverRules":
         reaction_ms: float | tuple[float, ...]
-        if isinstance(self.reaction_ms, list | tuple | np.ndarray):
+        if is_list(self.reaction_ms):
             per_seat = listed(
                 f"reaction_ms, for {num_players} players,", self.reaction_ms, num_players
             )

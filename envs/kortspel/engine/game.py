@@ -8,7 +8,8 @@ import numpy as np
 
 from kortspel.engine.layout import Encoding
 from kortspel.engine.state import MAX_PLAYERS, MIN_PLAYERS, Event, State, ViewRecord
-from kortspel.errors import KortspelError, one_of, shown, whole_number
+from kortspel.errors import KortspelError, shown, whole_number
+from kortspel.hints import check_options
 from kortspel.registry import get_game
 
 if TYPE_CHECKING:
@@ -112,8 +113,7 @@ class Setup:
     @classmethod
     def of(cls, game: Game, num_players: Any, options: Mapping[str, Any]) -> "Setup":
         num_players = whole_number("num_players", num_players, MIN_PLAYERS, MAX_PLAYERS)
-        for name in options:
-            one_of(f"{game.title} rule option", name, list(game.rules()))
+        check_options(f"{game.title} rule option", options, list(game.rules()))
         return cls(game, num_players, game.rules(**options).checked(num_players))
 
     def blank_state(self) -> np.ndarray:

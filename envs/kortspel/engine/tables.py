@@ -14,7 +14,7 @@ from kortspel.engine.moves import payoff
 from kortspel.engine.state import has
 from kortspel.engine.view import View
 from kortspel.engine.views import Views
-from kortspel.errors import KortspelError, checked_seed, nearest, shown
+from kortspel.errors import KortspelError, checked_seed, is_list, nearest, shown
 
 MAX_TABLES = 1_000_000
 MAX_OBSERVATION_BYTES = 2**31
@@ -34,7 +34,7 @@ def _plain(value: Any, depth: int = 2) -> Any:
     """A copy in JSON's types, so that a record does not follow the caller's later changes."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if depth and isinstance(value, list | tuple):
+    if depth and is_list(value):
         return [_plain(each, depth - 1) for each in value]
     return value
 

@@ -7,7 +7,8 @@ from typing import Any
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup
-from kortspel.errors import KortspelError, one_of
+from kortspel.errors import KortspelError, is_list, one_of
+from kortspel.hints import check_options
 
 REWARDS = ("win", "shaped")
 DEFAULTS: dict[str, Any] = {
@@ -30,13 +31,11 @@ class Settings:
     @classmethod
     def of(cls, game: Game, options: Mapping[str, Any], mixed: bool = False) -> "Settings":
         """With `mixed`, `num_players` may be a list, for each game to draw from."""
-        for name in options:
-            one_of("option", name, [*DEFAULTS, *game.rules()])
+        check_options("option", options, [*DEFAULTS, *game.rules()])
         given = DEFAULTS | dict(options)
         rules = {name: value for name, value in given.items() if name not in DEFAULTS}
         sizes = given["num_players"]
-        if not (mixed and isinstance(sizes, list | tuple)):
-            sizes = [sizes]
+        sizes = list(sizes) if mixed and is_list(sizes) else [sizes]
         if not sizes:
             raise KortspelError("num_players must not be an empty list.")
         if given["render_mode"] is not None:
