@@ -4,13 +4,14 @@ import hashlib
 import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from kortspel import __version__, files
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Rules, Setup
 from kortspel.errors import KortspelError, about, shown
-from kortspel_agents.network import Architecture, Weights
+from kortspel_agents.layers import Weights
+from kortspel_agents.network import Architecture
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
 
@@ -27,7 +28,7 @@ class _Metadata:
     num_players: list[int]
     encoder: str
     layout: dict[str, tuple[int, int]]
-    network: Literal["mlp", "candidates"]
+    network: str
     hidden: list[int]
     steps: int
     written_by: str

@@ -15,7 +15,8 @@ from kortspel.engine.intrinsics import lowest
 from kortspel.engine.state import has
 from kortspel_agents.agent import Actions, Agent, Turns
 from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.network import Floats, Network
+from kortspel_agents.layers import Floats
+from kortspel_agents.network import Network
 
 
 @cache

@@ -14,7 +14,7 @@ from kortspel import KortspelError, stop_the_bus
 from kortspel_agents import benchmark, load
 from kortspel_agents.loading import _pretrained_file
 from kortspel_agents.network import Architecture, Network
-from kortspel_train.policy import ActorCritic
+from kortspel_train.torch_network import ActorCritic
 
 
 def rewritten(source, target, change):

@@ -16,11 +16,12 @@ from kortspel.errors import KortspelError
 from kortspel_agents.arena.workers import single_threaded
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.network import Weights
+from kortspel_agents.layers import Weights
 from kortspel_train.config.plan import Plan
 from kortspel_train.league import League, PastSelf
-from kortspel_train.policy import ActorCritic, DivergedError, Policy
+from kortspel_train.policy import DivergedError, Policy
 from kortspel_train.scaling import measure_inputs
+from kortspel_train.torch_network import ActorCritic
 from kortspel_train.vec_env import SeatVecEnv
 
 

@@ -1,14 +1,10 @@
 """The optimiser, and its state as plain arrays."""
 
-from typing import Any
-
 import torch
 from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
-from kortspel_agents.network import Weights
-
-Shapes = dict[str, tuple[int, ...]]
+from kortspel_agents.layers import Shapes, Weights
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 _MATRICES = {"covariance": "GG", "basis": "Q"}  # our names for the library's, one per axis
@@ -55,8 +51,7 @@ class Optimiser(SOAP):
         """Make a state to restore into, and tell the shapes that it needs."""
         for parameter in self._named.values():
             parameter.grad = torch.zeros_like(parameter)
-        group: Any = self.param_groups[0]
-        self.init_group(group)
+        self.init_group(self.param_groups[0])
         return {name: array.shape for name, array in self.arrays().items()}
 
     def restore(self, arrays: Weights) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from kortspel import files
 from kortspel.errors import about
-from kortspel_agents.network import Weights
+from kortspel_agents.layers import Weights
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
 from kortspel_train.config.plan import Plan

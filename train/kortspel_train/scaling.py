@@ -6,7 +6,7 @@ from kortspel.engine import chance
 from kortspel_agents.agent import Turns
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.interfaces.one_seat import OneSeat, Pool
-from kortspel_agents.network import MEAN, SCALE, Floats, Weights
+from kortspel_agents.layers import MEAN, SCALE, Floats, Weights
 from kortspel_train.config.plan import Plan
 
 _TABLES, _STEPS = 64, 128
@@ -15,12 +15,7 @@ _LEAST_VARIANCE = 0.01  # so that a rare feature is not blown up
 
 def measure_inputs(plan: Plan, seed: int) -> Weights:
     observations = _scripted_play(plan, seed).astype(np.float64)
-    mean, variance = observations.mean(axis=0), observations.var(axis=0)
-    if candidates := plan.architecture.candidates:  # one network reads them all
-        context = plan.architecture.context
-        described = observations[:, context:].reshape(-1, candidates.size)
-        mean[context:] = np.tile(described.mean(axis=0), candidates.number)
-        variance[context:] = np.tile(described.var(axis=0), candidates.number)
+    mean, variance = plan.architecture.input_moments(observations)
     # What never varied here, such as a rule option, may do so wherever the agent plays later.
     scale = np.where(variance > 1e-12, (variance + _LEAST_VARIANCE) ** -0.5, 1.0)
     return {MEAN: mean.astype(np.float32), SCALE: scale.astype(np.float32)}

@@ -14,7 +14,7 @@ from kortspel_agents.agent import Agent
 from kortspel_agents.baselines.scripted import scripted_names
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.loading import resolve
-from kortspel_agents.network import Architecture
+from kortspel_agents.network import Architecture, usual_kind
 from kortspel_agents.trained import Trained
 from kortspel_train.config.loading import (
     RUN_CONFIG,
@@ -161,7 +161,8 @@ def _architecture(
     network: Network, given: set[str], start: Checkpoint | None, settings: Settings
 ) -> Architecture:
     if not start:
-        return Architecture.of(network.kind, network.hidden, settings.encoder)
+        kind = usual_kind(settings.encoder) if network.kind == "auto" else network.kind
+        return Architecture.of(kind, network.hidden, settings.encoder)
     own = start.architecture
     other_widths = "hidden" in given and tuple(network.hidden) != own.hidden
     if other_widths or network.kind not in ("auto", own.kind):
@@ -182,8 +183,7 @@ def _check_memory(config: Config, architecture: Architecture) -> None:
     # SB3 holds a rollout twice while it reorders it, and torch keeps activations and gradients.
     rollout = 2 * 4 * samples * (architecture.inputs + architecture.actions + 8)
     rows = max(min(config.ppo.batch_size, samples), config.num_envs)
-    copies = architecture.candidates.number if architecture.candidates else 2
-    minibatch = 3 * 4 * rows * copies * sum(architecture.hidden)
+    minibatch = 3 * 4 * rows * architecture.activations()
     for keys, needed, limit in (
         ("num_envs * ppo.n_steps", rollout, MAX_ROLLOUT_BYTES),
         ("ppo.batch_size * network.hidden", minibatch, MAX_MINIBATCH_BYTES),

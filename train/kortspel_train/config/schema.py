@@ -1,11 +1,12 @@
 """Every key of a config, with its limits and its meaning."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
-from kortspel.errors import MAX_SEED, listed, real_number
+from kortspel.errors import MAX_SEED, listed, one_of, real_number
+from kortspel_agents.network import KINDS
 
 FORMAT_VERSION = 1
 
@@ -35,6 +36,7 @@ def has_decimal_comma(text: str) -> bool:
 Count = Annotated[int, BeforeValidator(whole_if_possible)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list)]
 Agents = Annotated[list[Any], BeforeValidator(_as_list)]
+Kind = Annotated[str, AfterValidator(lambda kind: one_of("kind", kind, ["auto", *KINDS]))]
 Schedule = Annotated[Any, PlainValidator(_schedule)]
 
 
@@ -63,7 +65,7 @@ class Opponents(Section):
 
 
 class Network(Section):
-    kind: Literal["auto", "mlp", "candidates"] = _key(
+    kind: Kind = _key(
         "auto", '`"mlp"`, `"candidates"`, or `"auto"`: candidates where the encoder has them'
     )
     hidden: Counts = _key([64, 64], "the widths of the hidden layers")
