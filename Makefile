@@ -1,11 +1,14 @@
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+TORCH ?= 2.13.0
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
+LOWEST := .venv-lowest/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet
 PINNED := $(INSTALL) --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 SHORT := --set steps=1e6 --set evaluation.times=3
 
-.PHONY: install demo test test-older test-install bench docs
+.PHONY: install demo test test-lowest test-older test-install bench docs
 
 install: .venv/installed
 
@@ -22,11 +25,11 @@ test: .venv/with-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-# The envs on the oldest Gymnasium and PettingZoo that we support.
-test-older: .venv/with-dev
-	$(INSTALL) --no-deps --upgrade --target .venv/older gymnasium==1.2.2 'pettingzoo==1.26.*'
-	PYTHONPATH=$(CURDIR)/.venv/older $(BIN)/pytest --numprocesses 2 tests/games tests/interfaces \
-		--ignore tests/games/test_bounds.py
+# The tests on the lowest versions that pyproject.toml admits, but for torch, which is TORCH.
+test-lowest: .venv-lowest/torch-$(TORCH)
+	NUMBA_CACHE_DIR="$(CURDIR)/.venv-lowest/numba" $(LOWEST)/pytest --numprocesses 2 --dist worksteal
+
+test-older: test-lowest
 
 test-install: .venv/with-dev
 	$(BIN)/python tests/check_install.py
@@ -47,4 +50,11 @@ docs: install
 
 .venv/with-%: .venv/installed
 	$(PINNED) --editable '.[$*]'
+	touch $@
+
+.venv-lowest/torch-$(TORCH): pyproject.toml tests/lower_bounds.py
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(LOWEST)/python tests/lower_bounds.py > .venv-lowest/bounds.txt
+	$(LOWEST)/python -m pip install --quiet --constraint .venv-lowest/bounds.txt \
+		torch==$(TORCH) --editable '.[dev]'
 	touch $@
