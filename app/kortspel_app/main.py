@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -40,7 +40,7 @@ def _options(
 
 def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
-    def run(**options: Any) -> None:
+    def run(**options: object) -> None:
         try:
             _run(command, options)
         except KeyboardInterrupt as interrupt:
@@ -50,7 +50,7 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _run(command: Callable[..., None], options: dict[str, Any]) -> None:
+def _run(command: Callable[..., None], options: dict[str, object]) -> None:
     from kortspel.engine.compiling import on_first_compile
     from kortspel.errors import KortspelError
     from kortspel_app.terminal import note

@@ -4,7 +4,6 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -49,8 +48,11 @@ def note(text: str) -> None:
 def show_table(heads: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for place, head in enumerate(heads):
-        side: Any = "left" if place < text_columns else "right"
-        table.add_column(Text(_printable(head)), justify=side, overflow="fold")
+        table.add_column(
+            Text(_printable(head)),
+            justify="left" if place < text_columns else "right",
+            overflow="fold",
+        )
     for row in rows:
         table.add_row(*(Text(_printable(cell)) for cell in row))
     _console().print(table)

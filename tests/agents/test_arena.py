@@ -59,17 +59,14 @@ def test_ratings_recover_known_strengths(seats):
     elo, rng = np.array([300, 0, 0, -300]), np.random.default_rng(1)
     strength = np.exp(elo / ELO_PER_LOGIT)[:, None]
     chance = strength / (strength + (seats - 1) * strength.T)
-    covered, told_apart = [], []
+    covered = []
     for _ in range(40):
         wins = rng.binomial(40, chance, (100, 4, 4)) * (1 - np.eye(4))
-        ratings, too_close = rate(list("abcd"), wins, (40 - wins) * (1 - np.eye(4)), seats, 0)
+        ratings = rate(list("abcd"), wins, (40 - wins) * (1 - np.eye(4)), seats, 0)
         by_name = sorted(ratings, key=lambda rating: rating.agent)
         assert [rating.elo for rating in by_name] == pytest.approx(elo, abs=15)
         covered += [r.ci95[0] <= true <= r.ci95[1] for r, true in zip(by_name, elo, strict=True)]
-        assert all(set(pair) == {"b", "c"} for pair in too_close)
-        told_apart.append(not too_close)
     assert 0.88 < np.mean(covered) < 0.995
-    assert np.mean(told_apart) <= 0.15
 
 
 def test_an_agent_that_wins_every_game_has_a_finite_rating():
@@ -83,7 +80,7 @@ def test_an_agent_that_wins_every_game_has_a_finite_rating():
 def test_one_sided_games_or_none_leave_doubt_as_jeffreys_interval_does(won):
     wins, losses = np.zeros((2, 20, 2, 2))
     wins[:, 0, 1] = won / 20
-    ratings, _ = rate(["a", "b"], wins, losses, 2, 0)
+    ratings = rate(["a", "b"], wins, losses, 2, 0)
     jeffreys = logit(beta(won + 0.5, 0.5).ppf([0.025, 0.975])) * ELO_PER_LOGIT / 2
     assert ratings[0].ci95 == pytest.approx(jeffreys, rel=0.15)
 

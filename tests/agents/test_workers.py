@@ -6,9 +6,10 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 from helpers import cli, quick_toml
 from kortspel import KortspelError
@@ -80,3 +81,29 @@ def test_an_agents_error_comes_back_from_a_worker(here):
     (here / "faulty.py").write_text("class Agent:\n    def act(self, view):\n        return 99\n")
     with pytest.raises(KortspelError, match=r"Agent faulty:Agent: Action 99 .* seed \d+"):
         benchmark("stop_the_bus", "faulty:Agent", games=4, workers=2)
+
+
+def test_a_cluster_without_workers_says_so_each_time_and_carries_on_when_one_joins(tmp_path):
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    one_worker = {"n_workers": 1, "threads_per_worker": 1, "processes": False}
+    play, said = {"game": "stop_the_bus", "agent": "random", "games": 12 * 2048}, []
+    with LocalCluster(**local, **one_worker, local_directory=tmp_path) as cluster:
+
+        def lose_the_worker(played, total):
+            if played in (2048, total // 2):
+                cluster.scale(0)
+                while cluster.scheduler.workers:
+                    time.sleep(0.05)
+
+        def add_a_worker(message, *_):
+            if "no workers" in str(message):
+                said.append(str(message))
+                cluster.scale(1)
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("default")
+            warnings.showwarning = add_a_worker
+            found = benchmark(**play, scheduler=cluster.scheduler_address, progress=lose_the_worker)
+    assert found == benchmark(**play)
+    assert len(said) == 2
+    assert said[0].startswith("The cluster at tcp://127.0.0.1:")

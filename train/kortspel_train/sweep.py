@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -94,7 +94,7 @@ class Sweep:
                 trial = waiting.pop(0) if waiting else self._new_trial()
                 running[self._start(trial, pool, remote)] = trial
                 continue
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in pool.wait_for_any(running):
                 try:
                     outcome = pool.result(future)
                 except KortspelError as error:

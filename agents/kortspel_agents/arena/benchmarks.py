@@ -1,26 +1,33 @@
-"""One agent against each of some opponents."""
+"""One agent against each of some opponents or line-ups."""
 
 from pathlib import Path
-from typing import Any
 
 from kortspel import files
 from kortspel.engine.game import Setup
 from kortspel.errors import KortspelError, checked_seed, whole_number
 from kortspel.registry import get_game
 from kortspel_agents.arena.match import Match, Tally
-from kortspel_agents.arena.playing import Progress, play_matches
-from kortspel_agents.arena.results import MAX_GAMES, Report, make_report, named_apart, summarise
-from kortspel_agents.baselines.scripted import scripted_names
-from kortspel_agents.loading import resolve, resolve_all
+from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
+from kortspel_agents.arena.results import MAX_GAMES, Report, make_report, summarise
+from kortspel_agents.arena.rivals import Against
+from kortspel_agents.loading import resolve
 
 LOSSES_KEPT = 20
+LOSS_FILES = "opponent*-loss*.json"
+
+
+class _NotGiven(int):
+    """A default that can be told from the same number given by the caller."""
+
+
+_FOUR = _NotGiven(4)
 
 
 def benchmark(
     game: str,
-    agent: Any,
-    against: Any = None,
-    num_players: int = 4,
+    agent: object,
+    against: object = None,
+    num_players: int = _FOUR,
     *,
     games: int = 2000,
     seed: int = 0,
@@ -28,40 +35,69 @@ def benchmark(
     scheduler: str | None = None,
     save_losses: files.PathLike | None = None,
     progress: Progress | None = None,
-    **rules: Any,
+    **rules: object,
 ) -> Report:
-    """Seat the agent against copies of each opponent in turn, by default the scripted ones.
+    """Seat an agent against each opponent or line-up in turn, playing every deal from every seat.
 
-    Every deal is played from every seat, so `games` is rounded up to whole deals. `workers` local
-    processes (0: one per core) or a Dask `scheduler` share the work. `save_losses` is a new folder
-    for records of the first 20 games lost to each opponent. `progress` is called with the games
-    played and the games in all. Other keywords are the game's rule options.
+    Args:
+        game: "stop_the_bus" or "banka_baver".
+        agent: The agent to measure: anything that `load` takes.
+        against: An opponent or a list of them, by default the scripted ones. Copies of each fill
+            the other seats. An inner list is a line-up: one opponent for each other seat, in the
+            order of play after the agent.
+        num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it.
+        games: The games for each result, rounded up to whole deals.
+        seed: Seeds the deals and the agents' choices.
+        workers: The local processes that share the work, or 0 for one per core.
+        scheduler: The address of a Dask scheduler to work on instead.
+        save_losses: A new folder for records of the first 20 games lost to each opponent.
+        progress: Called after each batch with the games played and the games in all.
+        **rules: The game's rule options.
+
+    Returns:
+        A report with one result for each entry of `against`.
+
+    Raises:
+        KortspelError: For a mistake in the arguments, or if an agent or a worker fails. This and
+            any other exception that stops the play, such as KeyboardInterrupt, has the results so
+            far as its `partial_report`, which is None if there are none.
     """
+    opponents = Against(against, get_game(game))
+    if isinstance(num_players, _NotGiven):
+        num_players = opponents.table_size() or int(num_players)
     setup = Setup.of(get_game(game), num_players, rules)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    subject = resolve(agent, setup.game)
-    wanted = scripted_names(setup.game) if against is None else against
-    opponents = named_apart(resolve_all(wanted, setup.game))
+    subject, rivals = resolve(agent, setup.game), opponents.load(setup.num_players)
     folder = None if save_losses is None else _folder_for_losses(save_losses)
 
-    matches = [Match(setup, subject, opponent, seed, games) for opponent in opponents.values()]
-    tallies = [Tally(setup.num_players) for _ in matches]
-    wanting = [LOSSES_KEPT if folder else 0] * len(matches)
-    for index, _, outcomes in play_matches(
-        matches, workers, scheduler, progress, wanting.__getitem__
-    ):
-        tallies[index].add(outcomes)
-        for record in outcomes.lost_games[: wanting[index]]:
-            assert folder
-            wanting[index] -= 1
-            record.save(folder / f"opponent{index + 1}-loss{LOSSES_KEPT - wanting[index]:02}.json")
+    matches = [Match(setup, subject, each.seated, seed, games) for each in rivals]
+    tallies = [Tally.empty(setup.num_players) for _ in matches]
+    losses_wanted = [LOSSES_KEPT if folder else 0] * len(matches)
 
-    results = map(summarise, [subject.name] * len(matches), opponents, tallies)
-    return make_report("benchmark", setup, seed, opponents | {subject.name: subject}, results)
+    def report() -> Report:
+        results = (
+            summarise(subject.name, each.name, tally, each.lineup)
+            for each, tally in zip(rivals, tallies, strict=True)
+            if tally.deals
+        )
+        agents = opponents.agents | {subject.name: subject}
+        return make_report("benchmark", setup, seed, agents, results)
+
+    with keeping_results(report):
+        for index, _, outcomes in play_matches(
+            matches, workers, scheduler, progress, losses_wanted.__getitem__
+        ):
+            tallies[index] = tallies[index].plus(outcomes)
+            for record in outcomes.lost_games[: losses_wanted[index]]:
+                assert folder
+                losses_wanted[index] -= 1
+                number = LOSSES_KEPT - losses_wanted[index]
+                record.save(folder / f"opponent{index + 1}-loss{number:02}.json")
+        return report()
 
 
 def _folder_for_losses(folder: files.PathLike) -> Path:
     path = files.as_path(folder)
-    if path.is_file() or any(path.glob("opponent*-loss*.json")):
+    if path.is_file() or any(path.glob(LOSS_FILES)):
         raise KortspelError(f"{path} is taken. Name a new folder for the lost games.")
     return path

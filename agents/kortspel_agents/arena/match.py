@@ -1,4 +1,4 @@
-"""One agent against copies of another, with every deal played from every seat."""
+"""One agent against one line-up, with every deal played from every seat."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,26 +16,35 @@ from kortspel_agents.agent import Agent
 from kortspel_agents.arena.workers import single_threaded
 from kortspel_agents.lineup import Lineup
 
-_AGENT, _OPPONENT = range(2)
-
 
 @dataclass(frozen=True)
 class Match:
     setup: Setup
     agent: Agent
-    opponent: Agent
+    opponents: tuple[Agent, ...]  # one for each other seat, in the order of play after the agent
     seed: int
     games: int
 
     def __post_init__(self) -> None:
-        self.agent._meet(self.setup)
-        self.opponent._meet(self.setup)
+        for agent in self.agents:
+            agent._meet(self.setup)
 
-    def parts(self) -> Iterator[range]:
+    @property
+    def agents(self) -> list[Agent]:
+        """The agent, and then each opponent once, however many seats it fills."""
+        return [self.agent, *dict.fromkeys(self.opponents)]
+
+    def seating(self) -> NDArray[np.int64]:
+        """A row for each seat of the agent's, which gives every seat's index in `agents`."""
+        agents = self.agents
+        around = [0, *(agents.index(opponent, 1) for opponent in self.opponents)]
+        return np.array([np.roll(around, seat) for seat in range(len(around))])
+
+    def batches(self) -> Iterator[range]:
         """Its deals in batches. They are the same however many workers share them."""
         seats = self.setup.num_players
         deals = -(-self.games // seats)
-        size = min(self.agent._tables_at_once, self.opponent._tables_at_once) // seats
+        size = min(agent._tables_at_once for agent in self.agents) // seats
         return (range(first, min(first + size, deals)) for first in range(0, deals, size))
 
 
@@ -66,9 +75,8 @@ def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
     tables = Tables([match.setup], len(deals) * seats)
     tables.seed_each(seeds.repeat(seats))
     tables.deal(tables.all_rows)
-    lineup = Lineup(tables, [match.agent, match.opponent], logging=keep_losses > 0)
-    lineup.seated[:] = _OPPONENT
-    lineup.seated[tables.all_rows, tables.all_rows % seats] = _AGENT
+    lineup = Lineup(tables, match.agents, logging=keep_losses > 0)
+    lineup.seated[:, :seats] = np.tile(match.seating(), (len(deals), 1))
     with single_threaded():
         lineup.play(tables.all_rows)
 
@@ -84,18 +92,31 @@ def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
     return outcomes
 
 
+@dataclass(frozen=True)
 class Tally:
-    """A match's outcomes, summed so that memory does not grow with the games."""
+    """A match's outcomes, summed so that memory does not grow with the games.
 
-    def __init__(self, seats: int) -> None:
-        self.deals_by_wins = np.zeros(seats + 1, np.int64)
-        self.wins_by_seat = np.zeros(seats, np.int64)
-        self.truncated = 0
-        self.lengths: Counter[int] = Counter()
+    It is never changed in place, so an interrupt cannot leave a batch half counted.
+    """
 
-    def add(self, outcomes: Outcomes) -> None:
+    deals_by_wins: NDArray[np.int64]  # how many deals the agent won from 0, 1, 2... seats
+    wins_by_seat: NDArray[np.int64]
+    truncated: int
+    lengths: Counter[int]
+
+    @classmethod
+    def empty(cls, seats: int) -> "Tally":
+        return cls(np.zeros(seats + 1, np.int64), np.zeros(seats, np.int64), 0, Counter())
+
+    @property
+    def deals(self) -> int:
+        return int(self.deals_by_wins.sum())
+
+    def plus(self, outcomes: Outcomes) -> "Tally":
         won = outcomes.won
-        self.deals_by_wins += np.bincount(won.sum(axis=1), minlength=len(self.deals_by_wins))
-        self.wins_by_seat += won.sum(axis=0)
-        self.truncated += int((outcomes.winners == NOBODY).sum())
-        self.lengths.update(outcomes.lengths.ravel().tolist())
+        return Tally(
+            self.deals_by_wins + np.bincount(won.sum(axis=1), minlength=len(self.deals_by_wins)),
+            self.wins_by_seat + won.sum(axis=0),
+            self.truncated + int((outcomes.winners == NOBODY).sum()),
+            self.lengths + Counter(outcomes.lengths.ravel().tolist()),
+        )

@@ -1,15 +1,21 @@
-"""Plays matches on workers."""
+"""Plays matches on workers, and keeps what was finished if they are cut short."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from itertools import islice
 
 from kortspel_agents.arena.match import Match, Outcomes, play_deals
+from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.workers import open_workers
 
 # Called with the games played and the games in all.
 Progress = Callable[[int, int], None]
+
+_BATCHES_PER_WORKER = 4
 
 
 def play_matches(
@@ -19,19 +25,39 @@ def play_matches(
     progress: Progress | None,
     losses_wanted: Callable[[int], int] = lambda match: 0,
 ) -> Iterator[tuple[int, range, Outcomes]]:
-    """For each batch in turn: its match's index, its deals, and how they went."""
-    sent: deque[tuple[int, range]] = deque()
+    """For each batch: its match's index, its deals, and how they went.
 
-    def tasks() -> Iterator[Callable[[], Any]]:
-        for index, match in enumerate(matches):
-            for deals in match.parts():
-                sent.append((index, deals))
-                yield partial(play_deals, match, deals, losses_wanted(index))
-
+    A match's batches come in order, so those so far are always a shorter match. A slow match
+    does not hold back another's.
+    """
+    to_send = ((index, deals) for index, match in enumerate(matches) for deals in match.batches())
+    under_way: deque[tuple[int, range, Future[Outcomes]]] = deque()
     played, total = 0, sum(match.games for match in matches)
     with open_workers(workers, scheduler) as pool:
-        for outcomes in pool.in_order(tasks()):
-            yield *sent.popleft(), outcomes
-            played += outcomes.winners.size
-            if progress:
-                progress(min(played, total), total)
+        at_once = 1 if pool.is_here else _BATCHES_PER_WORKER * pool.count
+        while True:
+            for index, deals in islice(to_send, at_once - len(under_way)):
+                task = partial(play_deals, matches[index], deals, losses_wanted(index))
+                under_way.append((index, deals, pool.submit(task)))
+            if not under_way:
+                return
+            earliest = {index: future for index, _, future in reversed(under_way)}
+            done = pool.wait_for_any(earliest.values())
+            for index, deals, future in [batch for batch in under_way if batch[2] in done]:
+                under_way.remove((index, deals, future))
+                outcomes = pool.result(future)
+                yield index, deals, outcomes
+                played += outcomes.winners.size
+                if progress:
+                    progress(min(played, total), total)
+
+
+@contextmanager
+def keeping_results(report_so_far: Callable[[], Report]) -> Iterator[None]:
+    """Whatever stops the play carries the results so far, or None, as its `partial_report`."""
+    try:
+        yield
+    except BaseException as stop:
+        report = replace(report_so_far(), interrupted=True)
+        vars(stop)["partial_report"] = report if report.results else None
+        raise

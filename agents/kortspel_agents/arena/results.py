@@ -2,9 +2,10 @@
 
 import platform
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,24 @@ from kortspel_agents.stored import parse_as
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
 MAX_GAMES = 10**9
+# Stored only where they say something, so that a file without them is written back as it was.
+_OPTIONAL_FIELDS = ("lineup", "comparisons", "interrupted")
 
 
 @dataclass(frozen=True)
 class Lengths:
-    """Of games, in decisions by all players."""
+    """How long the games were, in decisions by all players.
+
+    Attributes:
+        mean: The mean length.
+        shortest: The least length.
+        p05: The 5th percentile.
+        p25: The 25th percentile.
+        median: The 50th percentile.
+        p75: The 75th percentile.
+        p95: The 95th percentile.
+        longest: The greatest length.
+    """
 
     mean: float
     shortest: int
@@ -39,7 +53,21 @@ class Lengths:
 
 @dataclass(frozen=True)
 class Result:
-    """Of one agent against copies of one opponent."""
+    """How one agent did against copies of one opponent, or against one line-up.
+
+    Attributes:
+        agent: The agent's name.
+        opponent: The opponent's name, or a line-up's names with commas between them.
+        games: The games played, which is the deals times the seats.
+        wins: The games that the agent won.
+        win_rate: `wins` as a share of `games`.
+        ci95: The 95% interval of the win rate, computed over deals.
+        truncated: The games that reached the limit on length, which nobody won.
+        by_seat: The agent's win rate from each seat.
+        variance_saved: The share of the variance that playing each deal from every seat took away.
+        lengths: How long the games were.
+        lineup: A line-up's names, in the order of play after the agent. Empty against copies.
+    """
 
     agent: str
     opponent: str
@@ -51,40 +79,97 @@ class Result:
     by_seat: tuple[float, ...]
     variance_saved: float
     lengths: Lengths
+    lineup: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Rating:
+    """An agent's strength in a tournament.
+
+    Attributes:
+        agent: The agent's name.
+        elo: Its Bradley-Terry rating on the Elo scale, where the entrants' mean is 0.
+        ci95: The 95% interval of the rating, from resampling the deals.
+    """
+
     agent: str
     elo: float
     ci95: tuple[float, float]
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """Whether two of a tournament's agents differ, from their paired results on the same deals.
+
+    Attributes:
+        first: The name of the one with the higher rating.
+        second: The other's name.
+        difference: The first's win rate over the whole tournament, less the second's.
+        ci95: The 95% interval of the difference, for this pair taken alone.
+        p_value: Of the paired test, adjusted by Holm's method for the number of pairs.
+        differ: Whether `p_value` is below 0.05.
+    """
+
+    first: str
+    second: str
+    difference: float
+    ci95: tuple[float, float]
+    p_value: float
+    differ: bool
+
+
+@dataclass(frozen=True)
 class Report:
-    """A benchmark's or a tournament's results, with all that is needed to repeat them."""
+    """A benchmark's or a tournament's results, with all that is needed to repeat them.
+
+    Attributes:
+        kind: "benchmark" or "tournament".
+        game: The game's name.
+        game_version: The version of its rules.
+        num_players: The players at each table.
+        rules: Every rule option, by name.
+        seed: The seed of the deals and of the agents' choices.
+        agents: For each agent's name, what identifies it, such as a checkpoint's hash.
+        versions: Of Kortspel, Python, NumPy and Numba.
+        results: One for each opponent or line-up, or for each ordered pair of a tournament.
+        ratings: A finished tournament's ratings, best first.
+        too_close: The pairs of a tournament's agents that its games cannot tell apart.
+        comparisons: A finished tournament's test of each pair.
+        interrupted: Whether play was cut short, so that results are missing or have fewer games.
+    """
 
     kind: str
     game: str
     game_version: int
     num_players: int
-    rules: dict[str, Any]
+    rules: dict[str, object]
     seed: int
-    agents: dict[str, dict[str, Any]]
+    agents: dict[str, dict[str, object]]
     versions: dict[str, str]
     results: tuple[Result, ...]
-    ratings: tuple[Rating, ...] = ()  # best first
-    too_close: tuple[tuple[str, str], ...] = ()  # pairs that the games cannot tell apart
+    ratings: tuple[Rating, ...] = ()
+    too_close: tuple[tuple[str, str], ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
+    interrupted: bool = False
 
     def to_dict(self) -> dict[str, Any]:
-        return files.stamp("results", FORMAT_VERSION) | asdict(self)
+        """What `save` writes, as plain data."""
+        return files.stamp("results", FORMAT_VERSION) | asdict(self, dict_factory=_stored_fields)
 
     def save(self, path: files.PathLike) -> None:
-        """As JSON, which `kortspel report` reads."""
+        """Write it as JSON, which `kortspel report` reads.
+
+        Args:
+            path: The file to write. Missing folders are made, and an earlier file is replaced.
+        """
         path = files.as_path(path)
         if path.suffix.lower() in (".csv", ".html"):
             warnings.warn(f"{path} will hold JSON. `kortspel report` converts it.", stacklevel=2)
         files.write_json(path, self.to_dict())
+
+
+def _stored_fields(fields: list[tuple[str, object]]) -> dict[str, object]:
+    return {name: value for name, value in fields if value or name not in _OPTIONAL_FIELDS}
 
 
 def load_report(path: Path) -> Report:
@@ -113,8 +198,8 @@ def make_report(
     )
 
 
-def summarise(agent: str, opponent: str, tally: Tally) -> Result:
-    deals, wins = int(tally.deals_by_wins.sum()), int(tally.wins_by_seat.sum())
+def summarise(agent: str, opponent: str, tally: Tally, lineup: tuple[str, ...] = ()) -> Result:
+    deals, wins = tally.deals, int(tally.wins_by_seat.sum())
     games = deals * len(tally.wins_by_seat)
     lengths, times = np.array(sorted(tally.lengths.items())).T
     ranks = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]) * games
@@ -130,16 +215,18 @@ def summarise(agent: str, opponent: str, tally: Tally) -> Result:
         by_seat=tuple((tally.wins_by_seat / deals).tolist()),
         variance_saved=variance_saved(tally.deals_by_wins),
         lengths=Lengths(int(lengths @ times) / games, *quantiles),
+        lineup=lineup,
     )
 
 
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name, with a number after it if it is taken."""
+    numbered = (f"{name} ({number})" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
+
+
 def named_apart(agents: Iterable[Agent]) -> dict[str, Agent]:
-    """By name, with a number for each that repeats an earlier one's."""
     named: dict[str, Agent] = {}
     for agent in agents:
-        name, number = agent.name, 1
-        while name in named:
-            number += 1
-            name = f"{agent.name} ({number})"
-        named[name] = agent
+        named[unused_name(agent.name, named)] = agent
     return named

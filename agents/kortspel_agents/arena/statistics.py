@@ -1,11 +1,13 @@
-"""Intervals for win rates, and ratings."""
+"""Intervals for win rates, paired tests, and ratings."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel_agents.arena.student import student_t95
+from kortspel_agents.arena.student import student_p_value, student_t95
 
 Floats = NDArray[np.float64]
 
@@ -45,6 +47,40 @@ def _spread(deals_by_wins: NDArray[np.int64]) -> tuple[float, float]:
     wins, seats = np.arange(len(deals_by_wins)), len(deals_by_wins) - 1
     rate = int(wins @ deals_by_wins) / (seats * int(deals_by_wins.sum()))
     return rate, float((wins / seats - rate) ** 2 @ deals_by_wins)
+
+
+class PairedTest(NamedTuple):
+    difference: float
+    ci95: tuple[float, float]
+    p_value: float
+
+
+def paired_test(leads: Floats, games: Floats) -> PairedTest:
+    """Student's two-sided test of the difference between two win rates on the same deals.
+
+    In block b of the deals each agent played `games[b]` games, and the first won `leads[b]` more.
+    """
+    blocks, difference = len(leads), float(leads.sum() / games.sum())
+    if blocks < 2:
+        return PairedTest(difference, (-1.0, 1.0), 1.0)
+    # One imagined game that went otherwise keeps identical deals from claiming certainty.
+    squares = float(((leads - difference * games) ** 2).sum()) + 1
+    error = math.sqrt(squares * blocks / (blocks - 1)) / float(games.sum())
+    reach = student_t95(blocks - 1) * error
+    p_value = student_p_value(difference / error, blocks - 1)
+    # Student's test is too sure where few deals went differently: no exact test could give less
+    # than the chance that all of those fell the same way.
+    least = 2.0 ** (1 - int(np.count_nonzero(leads)))
+    ci95 = max(difference - reach, -1.0), min(difference + reach, 1.0)
+    return PairedTest(difference, ci95, min(max(p_value, least), 1.0))
+
+
+def holm_adjusted(p_values: Sequence[float]) -> list[float]:
+    """Holm's method: acting on all those below a level risks that chance of any false finding."""
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return [float(each) for each in adjusted]
 
 
 def fit_ratings(wins: Floats, losses: Floats, seats: int) -> Floats:

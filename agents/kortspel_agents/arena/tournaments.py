@@ -1,9 +1,9 @@
 """Every agent against every other, with ratings."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
-from typing import Any
 
 import numpy as np
 
@@ -12,25 +12,33 @@ from kortspel.engine.game import Setup
 from kortspel.errors import checked_seed, listed, whole_number
 from kortspel.registry import get_game
 from kortspel_agents.arena.match import Match, Tally
-from kortspel_agents.arena.playing import Progress, play_matches
+from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import (
     MAX_GAMES,
+    Comparison,
     Rating,
     Report,
     make_report,
     named_apart,
     summarise,
 )
-from kortspel_agents.arena.statistics import Floats, fit_ratings, resampled_ratings
+from kortspel_agents.arena.statistics import (
+    Floats,
+    fit_ratings,
+    holm_adjusted,
+    paired_test,
+    resampled_ratings,
+)
 from kortspel_agents.loading import resolve
 
 MAX_AGENTS = 128
-_MAX_BLOCKS = 500
+_MAX_BLOCKS = 500  # deals are summed in blocks, so that memory does not grow with the games
+_SIGNIFICANT = 0.05
 
 
 def tournament(
     game: str,
-    agents: Any,
+    agents: Sequence[object],
     num_players: int = 4,
     *,
     games: int = 2000,
@@ -38,45 +46,77 @@ def tournament(
     workers: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    **rules: Any,
+    **rules: object,
 ) -> Report:
-    """Seat each agent against copies of each other one, all on the same deals.
+    """Seat each agent against copies of each other one, all on the same deals, and rate them.
 
-    Each result rests on `games` games. A run's `snapshots` folder enters every snapshot.
-    The other arguments are those of `benchmark`.
+    Args:
+        game: "stop_the_bus" or "banka_baver".
+        agents: 2 to 128 of anything that `load` takes. A run's `snapshots` folder enters every
+            snapshot in it.
+        num_players: The players at a table, 2 to 16.
+        games: The games for each result, rounded up to whole deals.
+        seed: Seeds the deals and the agents' choices.
+        workers: The local processes that share the work, or 0 for one per core.
+        scheduler: The address of a Dask scheduler to work on instead.
+        progress: Called after each batch with the games played and the games in all.
+        **rules: The game's rule options.
+
+    Returns:
+        A report with a result for each ordered pair, the ratings, and a comparison of each pair.
+
+    Raises:
+        KortspelError: As `benchmark` does. A `partial_report` has results, but no ratings or
+            comparisons.
     """
     setup = Setup.of(get_game(game), num_players, rules)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    agents = with_snapshots(listed("agents", agents))
-    whole_number("The number of agents", len(agents), 2, MAX_AGENTS)
-    named = named_apart(resolve(agent, setup.game) for agent in agents)
+    entrants = with_snapshots(listed("agents", agents))
+    whole_number("The number of agents", len(entrants), 2, MAX_AGENTS)
+    named = named_apart(resolve(agent, setup.game) for agent in entrants)
     names, players, seats = list(named), list(named.values()), setup.num_players
 
     cells = list(permutations(range(len(names)), 2))
     # With two players, one match fills both of a pair's cells.
     pairings = [(i, j) for i, j in cells if i < j or seats > 2]
-    matches = [Match(setup, players[i], players[j], seed, games) for i, j in pairings]
-    tallies = {cell: Tally(seats) for cell in cells}
-    blocks = min(-(-games // seats), _MAX_BLOCKS)
+    matches = [
+        Match(setup, players[i], (players[j],) * (seats - 1), seed, games) for i, j in pairings
+    ]
+    tallies = dict.fromkeys(cells, Tally.empty(seats))
+    num_deals = -(-games // seats)
+    blocks = min(num_deals, _MAX_BLOCKS)
     wins, losses = np.zeros((2, blocks, len(names), len(names)))
-    for index, deals, outcomes in play_matches(matches, workers, scheduler, progress):
-        i, j = pairings[index]
-        tallies[i, j].add(outcomes)
-        if seats == 2:
-            tallies[j, i].add(outcomes.from_the_other_side())
-        block = np.array(deals) % blocks
-        wins[:, i, j] += np.bincount(block, outcomes.won.sum(axis=1), blocks)
-        losses[:, i, j] += np.bincount(block, outcomes.lost.sum(axis=1), blocks)
 
-    results = (summarise(names[i], names[j], tallies[i, j]) for i, j in cells)
-    ratings, too_close = rate(names, wins, losses, seats, seed)
-    report = make_report("tournament", setup, seed, named, results)
-    return replace(report, ratings=ratings, too_close=too_close)
+    def unrated() -> Report:
+        results = (
+            summarise(names[i], names[j], tally) for (i, j), tally in tallies.items() if tally.deals
+        )
+        return make_report("tournament", setup, seed, named, results)
+
+    with keeping_results(unrated):
+        for index, deals, outcomes in play_matches(matches, workers, scheduler, progress):
+            i, j = pairings[index]
+            tallies[i, j] = tallies[i, j].plus(outcomes)
+            if seats == 2:
+                tallies[j, i] = tallies[j, i].plus(outcomes.from_the_other_side())
+            block = np.array(deals) % blocks
+            wins[:, i, j] += np.bincount(block, outcomes.won.sum(axis=1), blocks)
+            losses[:, i, j] += np.bincount(block, outcomes.lost.sum(axis=1), blocks)
+
+        ratings = rate(names, wins, losses, seats, seed)
+        won = wins.sum(axis=2) + (losses.sum(axis=1) if seats == 2 else 0)
+        deals_per_block = num_deals // blocks + (np.arange(blocks) < num_deals % blocks)
+        comparisons = compare(
+            {rating.agent: won[:, names.index(rating.agent)] for rating in ratings},
+            games=deals_per_block * float(seats * (len(names) - 1)),
+        )
+        too_close = tuple((pair.first, pair.second) for pair in comparisons if not pair.differ)
+        return replace(unrated(), ratings=ratings, too_close=too_close, comparisons=comparisons)
 
 
-def with_snapshots(agents: list[Any]) -> list[Any]:
+def with_snapshots(agents: Sequence[object]) -> list[object]:
     """The agents, with each run's folder of snapshots replaced by those in it."""
-    entrants: list[Any] = []
+    entrants: list[object] = []
     for agent in agents:
         path = files.as_path(agent) if isinstance(agent, str | os.PathLike) else None
         in_it = sorted(path.glob("step_*.safetensors")) if path and path.name == "snapshots" else []
@@ -86,24 +126,25 @@ def with_snapshots(agents: list[Any]) -> list[Any]:
 
 def rate(
     names: list[str], wins: Floats, losses: Floats, seats: int, seed: int
-) -> tuple[tuple[Rating, ...], tuple[tuple[str, str], ...]]:
-    """Ratings, best first, and the pairs whose difference may be nothing."""
+) -> tuple[Rating, ...]:
+    """Best first."""
     elo = fit_ratings(wins.sum(axis=0), losses.sum(axis=0), seats)
-    resampled = resampled_ratings(wins, losses, seats, seed)
-    low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
-    order = np.argsort(-elo.round(6), kind="stable")
-    ratings = tuple(
+    low, high = np.percentile(resampled_ratings(wins, losses, seats, seed), [2.5, 97.5], axis=0)
+    return tuple(
         Rating(names[i], _tidy(elo[i]), (_tidy(min(low[i], elo[i])), _tidy(max(high[i], elo[i]))))
-        for i in order
+        for i in np.argsort(-elo.round(6), kind="stable")
     )
-    # A bootstrap over a handful of deals is sure of anything: six is the least that a sign test
-    # could call a difference.
-    too_close = tuple(
-        (names[i], names[j])
-        for i, j in combinations(order, 2)
-        if len(wins) < 6 or np.percentile(resampled[:, i] - resampled[:, j], 2.5) < 1e-6
+
+
+def compare(won: dict[str, Floats], games: Floats) -> tuple[Comparison, ...]:
+    """Every pair of agents, from what each won of its `games` in each block of deals."""
+    pairs = list(combinations(won, 2))
+    tests = [paired_test(won[first] - won[second], games) for first, second in pairs]
+    p_values = holm_adjusted([test.p_value for test in tests])
+    return tuple(
+        Comparison(*pair, test.difference, test.ci95, p_value, differ=p_value < _SIGNIFICANT)
+        for pair, test, p_value in zip(pairs, tests, p_values, strict=True)
     )
-    return ratings, too_close
 
 
 def _tidy(elo: float) -> float:

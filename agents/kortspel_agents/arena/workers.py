@@ -1,13 +1,18 @@
 """Runs tasks here, on local processes or on a Dask cluster, behind one interface."""
 
+import multiprocessing
 import os
 import pickle
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future
-from contextlib import AbstractContextManager, contextmanager
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, cast
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
 import cloudpickle
 from threadpoolctl import ThreadpoolController
@@ -17,30 +22,42 @@ from kortspel.errors import KortspelError, whole_number
 from kortspel.user_code import describe
 
 MAX_WORKERS = 1024
-_CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 30
+_CONNECT_SECONDS, _FIRST_WORKER_SECONDS, _CHECK_SECONDS = 5, 30, 1
+
+Answer = TypeVar("Answer")
 
 
 @cache
-def _thread_pools() -> Any:
+def _blas_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def single_threaded() -> AbstractContextManager[Any]:
+@contextmanager
+def single_threaded() -> Iterator[None]:
     """Our matrices are so small that BLAS threads only get in each other's way."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1)
-    return limit
+    with _blas_libraries().limit(limits=1):
+        yield
 
 
 class Workers:
-    def __init__(self, executor: Any = None, count: int = 1, name: str = "") -> None:
+    """Without an executor, a task is run in this process as soon as it is submitted."""
+
+    def __init__(
+        self,
+        executor: Executor | None = None,
+        count: int = 1,
+        name: str = "",
+        any_left: Callable[[], bool] = lambda: True,
+    ) -> None:
         self.count = count
         self.is_here = executor is None
         self._executor = executor
         self._name = name
+        self._any_left = any_left
 
-    def submit(self, task: Callable[[], Any]) -> "Future[Any]":
-        if self.is_here:
-            done: Future[Any] = Future()
+    def submit(self, task: Callable[[], Answer]) -> Future[Answer]:
+        if self._executor is None:
+            done: Future[Answer] = Future()
             done.set_result(task())
             return done
         try:
@@ -50,22 +67,27 @@ class Workers:
                 f"An agent cannot be sent to a worker: {describe(error)}"
             ) from error
         with self._explaining():
-            return cast("Future[Any]", self._executor.submit(_unpack_and_run, packed, __version__))
+            return self._executor.submit(_unpack_and_run, packed, __version__)
 
-    def result(self, future: "Future[Any]") -> Any:
+    def wait_for_any(self, futures: Collection[Future[Answer]]) -> set[Future[Answer]]:
+        """Those that are done, once one is. It warns whenever a cluster runs out of workers."""
+        had_workers = True
+        while not (done := wait(futures, _CHECK_SECONDS, FIRST_COMPLETED).done):
+            with self._explaining():
+                has_workers = self._any_left()
+            if had_workers and not has_workers:
+                # With the time in it, Python does not take a second warning for a repeat.
+                warnings.warn(
+                    f"{self._name} has had no workers since {time.strftime('%X')}. The work "
+                    "carries on when one joins. Ctrl-C stops it and keeps what is finished.",
+                    stacklevel=2,
+                )
+            had_workers = has_workers
+        return done
+
+    def result(self, future: Future[Answer]) -> Answer:
         with self._explaining():
             return future.result()
-
-    def in_order(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
-        """The tasks' results. Only a few are under way at once, however many there are."""
-        ahead = 0 if self.is_here else 4 * self.count
-        under_way: deque[Future[Any]] = deque()
-        for task in tasks:
-            under_way.append(self.submit(task))
-            if len(under_way) > ahead:
-                yield self.result(under_way.popleft())
-        while under_way:
-            yield self.result(under_way.popleft())
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -73,7 +95,9 @@ class Workers:
             yield
         except KortspelError:
             raise
-        except (Exception, CancelledError) as error:
+        except CancelledError as error:
+            raise KortspelError(f"{self._name} has shut down, or cancelled the work.") from error
+        except Exception as error:
             raise KortspelError(f"{self._name} failed with {describe(error)}") from error
 
 
@@ -94,43 +118,44 @@ def _unpack_and_run(packed: bytes, version: str) -> Any:
 def open_workers(workers: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
     """`workers` local processes (0 for one per core), or those of a Dask scheduler."""
     workers = whole_number("workers", workers, 0, MAX_WORKERS)
-    if scheduler is not None:
-        if workers != 1:
-            raise KortspelError("Give workers or a scheduler, not both.")
-        with _connect(scheduler) as client:
-            count = sum(client.nthreads().values())
-            yield Workers(client.get_executor(pure=False), count, f"The cluster at {scheduler}")
-    elif workers == 1:
+    if scheduler is not None and workers != 1:
+        raise KortspelError("Give workers or a scheduler, not both.")
+    if scheduler is None and workers == 1:
         yield Workers()
     else:
-        import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"`
+        with _local_processes(workers) if scheduler is None else _cluster(scheduler) as pool:
+            yield pool
 
-        count = workers or loky.cpu_count()
-        executor = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),))
+
+@contextmanager
+def _local_processes(workers: int) -> Iterator[Workers]:
+    import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"`
+
+    count = workers or loky.cpu_count()
+    workers_end, our_end = multiprocessing.Pipe(duplex=False)
+    with workers_end, our_end:
+        executor = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(workers_end,))
         try:
             yield Workers(executor, count, "A worker process")
         finally:
             executor.shutdown(kill_workers=True)
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-    import signal
-    import threading
-    import time
+def _follow(parent: Connection) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it has ended already."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
+        try:
+            parent.recv_bytes()  # nothing is ever sent: this waits for the pipe to close
+        except (EOFError, OSError):
+            os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.getppid() == parent:
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
-def _connect(scheduler: str) -> Iterator[Any]:
+def _cluster(scheduler: str) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:
@@ -146,4 +171,9 @@ def _connect(scheduler: str) -> Iterator[Any]:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
             raise KortspelError(f"The scheduler at {scheduler} has no workers.") from None
-        yield client
+        yield Workers(
+            client.get_executor(pure=False),
+            max(1, sum(client.nthreads().values())),
+            f"The cluster at {scheduler}",
+            any_left=lambda: bool(client.nthreads()),
+        )

@@ -2,17 +2,25 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from kortspel_app.commands import options as opt
 
 
 def benchmark(
+    context: Context,
     game: opt.GameName,
     agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
     against: Annotated[
         list[str] | None,
         Option(metavar="AGENT", help="An opponent; by default each scripted one. Repeatable."),
+    ] = None,
+    table: Annotated[
+        list[str] | None,
+        Option(
+            metavar="AGENT",
+            help="The next seat of a line-up, which sets the number of players. Repeatable.",
+        ),
     ] = None,
     games: opt.Games = 2000,
     players: opt.Players = 4,
@@ -31,16 +39,35 @@ def benchmark(
     csv: opt.CsvFile = None,
     html: opt.HtmlFile = None,
 ) -> None:
-    """Play an agent against copies of each opponent in turn."""
+    """Play an agent against copies of each opponent in turn, or against a line-up."""
     import kortspel_agents
+    from kortspel import files
+    from kortspel_agents.arena.benchmarks import LOSS_FILES
+    from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
+    against, table = against or [], table or []
+    source = context.get_parameter_source("players")
+    if table and source and source.name == "DEFAULT":
+        players = len(table) + 1
     setup = opt.setup_of(game, players, rule)
-    outputs = Outputs(*map(opt.output_path, (json, csv, html)))
+    outputs = Outputs.checked(
+        json,
+        csv,
+        html,
+        reads=files_behind(setup.game, [agent, *against, *table, encoder]),
+        also_writes=[files.as_path(save_losses) / LOSS_FILES] if save_losses else [],
+    )
     subject = kortspel_agents.load(agent, game, deterministic=deterministic, encoder=encoder)
-    opponents = [kortspel_agents.load(name, game, encoder=encoder) for name in against or []]
-    with progress_bar("Playing") as progress:
+    loaded = {
+        name: kortspel_agents.load(name, game, encoder=encoder)
+        for name in dict.fromkeys(against + table)
+    }
+    opponents: list[object] = [loaded[name] for name in against]
+    if table:
+        opponents.append([loaded[name] for name in table])
+    with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
         found = kortspel_agents.benchmark(
             game,
             subject,
@@ -77,15 +104,15 @@ def tournament(
     """Play every agent against every other, and rate them."""
     import kortspel_agents
     from kortspel_agents.arena.tournaments import with_snapshots
+    from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
     setup = opt.setup_of(game, players, rule)
-    outputs = Outputs(*map(opt.output_path, (json, csv, html)))
-    entrants = [
-        kortspel_agents.load(name, game, encoder=encoder) for name in with_snapshots(agents)
-    ]
-    with progress_bar("Playing") as progress:
+    named = with_snapshots(agents)
+    outputs = Outputs.checked(json, csv, html, reads=files_behind(setup.game, [*named, encoder]))
+    entrants = [kortspel_agents.load(name, game, encoder=encoder) for name in named]
+    with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
         found = kortspel_agents.tournament(
             game,
             entrants,
@@ -115,8 +142,8 @@ def report(
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.reports.runs import load_runs
 
-    outputs = Outputs(*map(opt.output_path, (json, csv, html)))
     sources = [files.as_path(path) for path in paths]
+    outputs = Outputs.checked(json, csv, html, reads=sources)
     if len(sources) == 1 and not sources[0].is_dir():
         outputs.present(load_report(sources[0]))
     else:

@@ -1,8 +1,6 @@
 """Options that several commands share."""
 
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -39,7 +37,7 @@ Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default a fr
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
 
 
-def assignments(texts: list[str] | None) -> dict[str, Any]:
+def assignments(texts: list[str] | None) -> dict[str, object]:
     from kortspel_train.config.syntax import parse_assignment
 
     return dict(map(parse_assignment, texts or []))
@@ -52,16 +50,3 @@ def setup_of(game: str, players: int, rules: list[str] | None) -> "Setup":
 
     options = {key: whole_if_possible(value) for key, value in assignments(rules).items()}
     return Setup.of(get_game(game), players, options)
-
-
-def output_path(name: str | None) -> Path | None:
-    """Checked before the work, so that its results are not lost to a typing mistake."""
-    from kortspel import KortspelError, files
-
-    if name is None:
-        return None
-    path = files.as_path(name)
-    existing = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))
-    if existing.is_dir() == (existing == path) or not os.access(existing, os.W_OK):
-        raise KortspelError(f"{path}: cannot be written as a file.")
-    return path

@@ -46,12 +46,13 @@ def replay(
     no_browser: opt.NoBrowser = False,
 ) -> None:
     """Step through a recorded game in the browser."""
-    from kortspel import Record
+    from kortspel import Record, files
+    from kortspel_app.reports.destinations import checked_outputs
     from kortspel_app.table.replay import Replay
     from kortspel_app.table.server import listen, replay_routes, serve
     from kortspel_app.terminal import say
 
-    path = opt.output_path(gif)
+    path = checked_outputs({"--gif": gif}, reads=[files.as_path(record)]).get("--gif")
     game = Replay(Record.load(record), seat)
     if path:
         game.write_gif(path, first, last)

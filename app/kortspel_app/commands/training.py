@@ -63,23 +63,28 @@ def exploit(
     json: opt.JsonFile = None,
 ) -> None:
     """Train a fresh agent against a frozen one, and see what it wins."""
+    from kortspel import files
     from kortspel.errors import whole_number
     from kortspel_agents import load
     from kortspel_agents.arena.results import MAX_GAMES
+    from kortspel_app.reports.destinations import files_behind, parts_of_run
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import say
     from kortspel_train.exploit import exploiter_config, measure_exploiter
     from kortspel_train.folder import default_folder
 
-    setup, outputs = opt.setup_of(game, players, rule), Outputs(opt.output_path(json))
+    setup = opt.setup_of(game, players, rule)
     whole_number("games", games, 1, MAX_GAMES)
     target = load(agent, game, encoder=encoder)
     minutes = 10 if minutes is None and steps is None else minutes
     # By name where it can be, so that the run's config can be resumed.
     config = exploiter_config(setup, target if encoder else agent, minutes, steps)
     folder = out or default_folder(f"{setup.game.name}-exploiter", resume=False)
+    reads = files_behind(setup.game, [agent, encoder, opt.assignments(sets)])
+    outputs = Outputs.checked(json, reads=reads, also_writes=parts_of_run(files.as_path(folder)))
     run = _train(config, folder, seed=seed, overrides=opt.assignments(sets))
-    found = measure_exploiter(run, setup, target, games, seed)
+    with outputs.keeping_partial_results():
+        found = measure_exploiter(run, setup, target, games, seed)
     outputs.present(found)
     say(
         f"With {run.steps:,} steps in {run.seconds / 60:.1f} minutes, the exploiter wins "

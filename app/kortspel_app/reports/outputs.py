@@ -1,15 +1,20 @@
 """Shows results, and writes the files that were asked for."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import chain, count
 from pathlib import Path
 
-from kortspel import KortspelError, files
+from kortspel import files
 from kortspel_agents.arena.results import FORMAT_VERSION, Report
+from kortspel_app.reports.destinations import checked_outputs
 from kortspel_app.reports.page import report_page, runs_page
 from kortspel_app.reports.runs import RunGroup
 from kortspel_app.reports.screen import show_report, show_runs
 from kortspel_app.reports.spreadsheet import as_csv, report_rows, run_rows
+from kortspel_app.terminal import note
 
 
 @dataclass(frozen=True)
@@ -18,10 +23,32 @@ class Outputs:
     csv: Path | None = None
     html: Path | None = None
 
-    def __post_init__(self) -> None:
-        paths = [path.resolve() for path in (self.json, self.csv, self.html) if path]
-        if len(set(paths)) < len(paths):
-            raise KortspelError("--json, --csv and --html each need a file of their own.")
+    @classmethod
+    def checked(
+        cls,
+        json: str | None,
+        csv: str | None = None,
+        html: str | None = None,
+        *,
+        reads: Iterable[Path],
+        also_writes: Iterable[Path] = (),
+    ) -> "Outputs":
+        """From the flags as they were typed. The keywords are those of `checked_outputs`."""
+        names = {"--json": json, "--csv": csv, "--html": html}
+        return cls(*map(checked_outputs(names, reads, also_writes).get, names))
+
+    @contextmanager
+    def keeping_partial_results(self) -> Iterator[None]:
+        """Presents what a benchmark or tournament had finished, if something stops it."""
+        try:
+            yield
+        except BaseException as stop:
+            if report := getattr(stop, "partial_report", None):
+                paths = [path and _partial_path(path) for path in (self.json, self.csv, self.html)]
+                Outputs(*paths).present(report)
+                for path in filter(None, paths):
+                    note(f"The results so far are in {path}")
+            raise
 
     def present(self, report: Report) -> None:
         """The files come first and the screen regardless, so that one failing loses no results."""
@@ -47,3 +74,12 @@ class Outputs:
         if self.html:
             files.write_atomically(self.html, runs_page(groups))
         show_runs(groups)
+
+
+def _partial_path(path: Path) -> Path:
+    """A new file beside it, so that unfinished results neither replace nor pass for whole ones."""
+    if path.exists() and not path.is_file():
+        return path  # a pipe or a device
+    marks = chain(["partial"], (f"partial-{number}" for number in count(2)))
+    names = (path.with_name(f"{path.stem}.{mark}{path.suffix}") for mark in marks)
+    return next(name for name in names if not os.path.lexists(name))

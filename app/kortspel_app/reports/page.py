@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Sequence
-from typing import Any
 
 import jinja2
 
@@ -10,7 +9,14 @@ from kortspel import __version__
 from kortspel.registry import get_game
 from kortspel_agents.arena.results import Report
 from kortspel_app.reports.runs import RunGroup
-from kortspel_app.reports.wording import command_to_repeat, verdict
+from kortspel_app.reports.wording import (
+    COMPARISON_HEADS,
+    COMPARISON_METHOD,
+    INTERRUPTED,
+    command_to_repeat,
+    comparison_cells,
+    verdict,
+)
 from kortspel_app.terminal import interval
 
 
@@ -25,6 +31,10 @@ def report_page(report: Report) -> str:
         elo_low=min(ends) - 10,
         elo_span=max(ends) - min(ends) + 20,
         longest=max(1, *(result.lengths.p95 for result in report.results)),
+        interrupted=INTERRUPTED,
+        comparison_method=COMPARISON_METHOD,
+        comparison_heads=COMPARISON_HEADS,
+        comparisons=[comparison_cells(pair) for pair in report.comparisons],
         verdict=verdict(report),
         command=command_to_repeat(report),
     )
@@ -45,7 +55,7 @@ def _heat(rate: float, even: float) -> str:
     return f"background: rgb({colour} / {0.72 * abs(lead) ** 0.6:.2f})"
 
 
-def _render(template: str, **values: Any) -> str:
+def _render(template: str, **values: object) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("kortspel_app.reports"),
         autoescape=True,
