@@ -18,7 +18,7 @@ from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel_agents import checkpoint, network
 from kortspel_agents.arena import results, tournaments
 from kortspel_app.main import app
-from kortspel_train.config import plan, syntax
+from kortspel_train.config import loading, resolving, syntax, trees
 from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import as_stored
 from kortspel_train.config.trees import flattened
@@ -56,7 +56,7 @@ def game_table(name: str, what: str) -> str:
 
 
 def config_table() -> str:
-    defaults = [flattened(as_stored(plan.make_plan(game).config)) for game in GAMES]
+    defaults = [flattened(as_stored(loading.load_config(game).config)) for game in GAMES]
     meanings = {key: field.description for key, field in dotted_keys().items()}
     meanings["env.num_players"] = "the table sizes, of which each game draws one"
     meanings["env.reward"] = '`"shaped"` or `"win"`'
@@ -88,14 +88,14 @@ def limits_table() -> str:
     return table(
         ["What", "Limit"],
         [
-            ("A config", f"{mib(syntax.MAX_BYTES)}, nested {syntax.MAX_NESTING} deep"),
+            ("A config", f"{mib(syntax.MAX_BYTES)}, nested {trees.MAX_NESTING} deep"),
             ("A checkpoint", mib(checkpoint.MAX_BYTES)),
             ("A record", f"{mib(records.MAX_BYTES)}, {records.MAX_STEPS:,} steps"),
             ("A results file", mib(results.MAX_BYTES)),
             ("Tables at once", f"{tables.MAX_TABLES:,}"),
             ("One step's observations", mib(tables.MAX_OBSERVATION_BYTES)),
-            ("A rollout in memory", mib(plan.MAX_ROLLOUT_BYTES)),
-            ("A minibatch's activations", mib(plan.MAX_MINIBATCH_BYTES)),
+            ("A rollout in memory", mib(resolving.MAX_ROLLOUT_BYTES)),
+            ("A minibatch's activations", mib(resolving.MAX_MINIBATCH_BYTES)),
             ("Hidden layers", f"{network.MAX_LAYERS}, each {network.MAX_WIDTH:,} wide"),
             ("A network's parameters", f"{network.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),

@@ -9,7 +9,7 @@ import typer
 
 from helpers import ROOT
 from kortspel_app.main import app
-from kortspel_train.config.plan import make_plan
+from kortspel_train.config.loading import load_config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 pytestmark = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -24,7 +24,7 @@ def test_the_samples_work(path, here):
         exec(code, {})
     for config in blocks(path, "toml"):
         (here / "sample.toml").write_text(config)
-        make_plan("sample.toml")
+        load_config("sample.toml")
     commands = typer.main.get_command(app).commands
     for line in "".join(blocks(path, "sh")).splitlines():
         program, name, *arguments = shlex.split(line, comments=True)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from helpers import cli, command, json_values
 from kortspel import KortspelError
-from kortspel_train.config.loading import shipped_configs
-from kortspel_train.config.plan import make_plan
+from kortspel_train.config.loading import load_config
+from kortspel_train.config.reading import shipped_configs
 from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import as_stored, as_toml
 
@@ -23,7 +23,7 @@ BUS = 'game = "stop_the_bus"\n'
 
 def stored(path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return as_stored(make_plan(path).config)
+    return as_stored(load_config(path).config)
 
 
 @pytest.mark.parametrize(
@@ -46,12 +46,12 @@ def test_files_as_people_write_them_give_the_same_run(tmp_path, name, content):
 
 @pytest.mark.parametrize("name", list(shipped_configs()))
 def test_a_shipped_config_is_sound_and_survives_being_stored(tmp_path, name):
-    config = make_plan(name).config
+    config = load_config(name).config
     assert stored(tmp_path / "again.toml", as_toml(config)) == as_stored(config)
 
 
 def test_the_game_alone_is_its_own_config(tmp_path):
-    assert stored(tmp_path / "c.toml", BUS) == as_stored(make_plan("Stop the Bus").config)
+    assert stored(tmp_path / "c.toml", BUS) == as_stored(load_config("Stop the Bus").config)
 
 
 def test_a_dotted_key_means_the_same_in_yaml_as_in_toml(tmp_path):
@@ -61,7 +61,7 @@ def test_a_dotted_key_means_the_same_in_yaml_as_in_toml(tmp_path):
 
 def test_fine_tuning_under_other_rules_warns(bus_run):
     with pytest.warns(UserWarning, match=r"tokens=1 \(its own: 3\)"):
-        make_plan({"game": "stop_the_bus", "init_from": bus_run, "env.tokens": 1})
+        load_config({"game": "stop_the_bus", "init_from": bus_run, "env.tokens": 1})
 
 
 def test_paths_are_relative_to_the_file_or_to_home(bus_run, tmp_path, monkeypatch):
@@ -82,7 +82,12 @@ def test_paths_are_relative_to_the_file_or_to_home(bus_run, tmp_path, monkeypatc
         ("c.toml", BUS + "num_players = 2", "Did you mean env.num_players?"),
         ("c.toml", BUS + "[ppo]\nseed = 2", "ppo.seed: unknown key. Did you mean seed?"),
         ("c.toml", BUS + "[env]\ntoken = 2", "Did you mean env.tokens?"),
-        ("c.toml", BUS + "[ppo]\nlr = 0.1", "ppo.lr: unknown key. Choose from: learning_rate, "),
+        ("c.toml", BUS + "[ppo]\nlr = 0.1", "ppo.lr: unknown key. Did you mean ppo.learning_rate?"),
+        (
+            "c.toml",
+            BUS + "[ppo]\nzest = 0.1",
+            "ppo.zest: unknown key. Choose from: learning_rate, ",
+        ),
         ("c.toml", BUS + "[env]\nstand_pat = True", "line 3: write true and false in lower case"),
         ("c.toml", BUS + 'init_from = "mine.py"', "as in mine:MyAgent"),
         ("c.toml", BUS + 'init_from = "<Mine, given in Python>"', "in a call of train()"),
@@ -120,9 +125,13 @@ def test_paths_are_relative_to_the_file_or_to_home(bus_run, tmp_path, monkeypatc
             "house_rules.variants: tokens",
         ),
         ("c.toml", CLEAN + '[network]\nkind = "candidates"', "has no candidates"),
-        ("c.yaml", "game: !!python/object/apply:os.getcwd []", "tags are not supported"),
+        (
+            "c.yaml",
+            "game: !!python/object/apply:os.getcwd []",
+            "line 1: the tag '!!python/object/apply:os.getcwd' is not read",
+        ),
         ("c.yaml", YAML.replace(": ", ":\xa0", 1), "no-break spaces"),
-        ("c.yaml", "a: &a [1]\nb: *a", "line 2: aliases"),
+        ("c.yaml", "a: &a [1]\nb: *c", "line 2: *c has no &c above it"),
         ("c.yaml", "game: bäver".encode("latin-1"), "line 1: not UTF-8"),
     ],
 )
@@ -139,7 +148,7 @@ def test_a_mistake_gets_status_2_with_its_file_and_place_before_any_work(
 
 def test_a_checkpoint_of_the_other_game_is_refused(bus_run):
     with pytest.raises(KortspelError, match=r"opponents\.fixed.*of 'stop_the_bus', not"):
-        make_plan({"game": "banka_baver", "opponents": {"fixed": [bus_run.checkpoint]}})
+        load_config({"game": "banka_baver", "opponents": {"fixed": [bus_run.checkpoint]}})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory needs Linux")
@@ -150,10 +159,16 @@ def test_a_checkpoint_of_the_other_game_is_refused(bus_run):
         ("c.toml", BUS + "a = " + "[" * 100_000, "nested"),
         ("c.toml", BUS + "a." * 100_000 + "a = [1, 2]", "nested"),
         ("c.yaml", "a: " + "[" * 100_000, "nested"),
+        (
+            "c.yaml",
+            "a0: &a0 [1]\n"
+            + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(12)),
+            "aliases make more than",
+        ),
         ("c.toml", BUS + "num_envs = 1e6\n[ppo]\nn_steps = 1e6", "GiB of memory"),
         ("c.toml", BUS + "[network]\nhidden = [4096, 4096, 4096]", "parameters"),
     ],
-    ids=["size", "arrays", "keys", "yaml", "rollout", "network"],
+    ids=["size", "arrays", "keys", "yaml", "aliases", "rollout", "network"],
 )
 def test_past_a_limit_comes_a_refusal_within_a_cap_on_memory_and_time(here, name, content, message):
     import resource
@@ -175,11 +190,11 @@ KEYS = [*dotted_keys(), "ppo", "env.num_players", "env.encoder", "env.reaction_m
 @given(key=st.sampled_from(KEYS), value=json_values)
 def test_fuzzed_values_give_only_our_errors(here, key, value):
     try:
-        plan = make_plan("banka_baver", {key: value})
+        resolved = load_config("banka_baver", {key: value})
     except KortspelError as error:
         assert "banka_baver" in str(error)
     else:
-        assert "game = " in as_toml(plan.config)
+        assert "game = " in as_toml(resolved.config)
 
 
 @settings(max_examples=300)

@@ -20,12 +20,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import load
-from kortspel_train import train
-from kortspel_train.config.plan import make_plan
+from kortspel_train import interrupts, train
+from kortspel_train.config.loading import load_config
 from kortspel_train.history import History
 from kortspel_train.learner import Learner
 from kortspel_train.optimiser import Optimiser
-from kortspel_train.saving import load_standing, save_standing
+from kortspel_train.train_state import TrainState
 
 BUS = {"game": "stop_the_bus", **QUICK, "steps": 2048, "opponents": {"past_share": 1}}
 BUS["evaluation"] = {"times": 8, "games": 8}
@@ -36,14 +36,16 @@ def at_step(steps, act):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, number):
+def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, monkeypatch, number):
+    monkeypatch.setattr(interrupts, "GRACE_SECONDS", 600)
     with pytest.raises(KeyboardInterrupt, match=r"Saved at step 1,024.*--resume"):
         train(BUS, tmp_path, progress=at_step(768, lambda: signal.raise_signal(number)))
 
     saved = tmp_path / "resume.safetensors"
-    standing = load_standing(saved, make_plan(BUS))
-    assert len(standing.learner.league.past) == 4
-    save_standing(tmp_path / "again", standing, make_plan(BUS))
+    state = TrainState.load(saved)
+    state.learner = Learner.restored(load_config(BUS), state.learner).state()
+    assert len(state.learner.past_selves) == 4
+    state.save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
 
     seen = []
@@ -51,7 +53,7 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, number):
     assert (run.steps, seen[0]) == (2048, 0.5)
     assert (
         safetensors.numpy.load_file(saved)["optimiser:step"]
-        == 16 * make_plan(BUS).config.ppo.n_epochs
+        == 16 * load_config(BUS).config.ppo.n_epochs
     )
     steps = list(range(0, 2049, 256))
     assert [point.steps for point in History.load(tmp_path / "history.json").points] == steps
@@ -82,7 +84,7 @@ def test_a_restored_optimiser_takes_the_same_steps():
 def test_a_resumed_run_meets_new_deals():
     deals = []
     for steps in (0, 256):
-        learner = Learner(make_plan(BUS), steps, None)
+        learner = Learner(load_config(BUS), steps, None)
         learner._model.env.reset()
         deals.append(set(learner._tables.tables.states["seed"]))
     assert not deals[0] & deals[1]
@@ -177,7 +179,7 @@ def test_a_runs_folder_without_resume_says_that_a_new_run_starts(bus_run, here):
 
 
 def test_updates_leave_nothing_behind_for_the_garbage_collector():
-    learner, held = Learner(make_plan(BUS | {"num_envs": 256}), 0, None), []
+    learner, held = Learner(load_config(BUS | {"num_envs": 256}), 0, None), []
     learner.update(0)
     gc.disable()
     tracemalloc.start()

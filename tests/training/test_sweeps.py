@@ -3,8 +3,9 @@ import json
 import pytest
 
 from helpers import cli, quick_toml
-from kortspel_train import sweep, train
-from kortspel_train.config.plan import make_plan
+from kortspel_train import train
+from kortspel_train.config.loading import load_config
+from kortspel_train.running import run_training
 
 RANGES = """
 [ranges]
@@ -36,18 +37,18 @@ def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_con
     here, monkeypatch
 ):
     (here / "c.toml").write_text(quick_toml(steps=256) + RANGES)
-    carry_out, started = sweep.carry_out, []
+    started = []
 
-    def troubled(plan, folder, *rest):
-        started.append((folder.path.name, plan.config.ppo.learning_rate))
+    def troubled(resolved, folder, *rest):
+        started.append((folder.path.name, resolved.config.ppo.learning_rate))
         (here / "c.toml").write_text("edited meanwhile")
         if folder.path.name == "trial_000":
             raise MemoryError("too much")
         if len(started) == 3:
             raise KeyboardInterrupt
-        return carry_out(plan, folder, *rest)
+        return run_training(resolved, folder, *rest)
 
-    monkeypatch.setattr(sweep, "carry_out", troubled)
+    monkeypatch.setattr("kortspel_train.trials.run_training", troubled)
     for status in (130, 0):
         assert cli("sweep", "c.toml", "--trials", 4).exit_code == status
         (here / "c.toml").write_text(quick_toml(steps=256) + RANGES)
@@ -59,11 +60,12 @@ def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_con
     assert failed["error"].startswith("MemoryError: too much (test_sweeps.py, line ")
     best = max(scored, key=lambda trial: trial["score"])
     assert (
-        make_plan("runs/c-sweep/best.toml").config.network.hidden
+        load_config("runs/c-sweep/best.toml").config.network.hidden
         == best["settings"]["network.hidden"]
     )
     assert train("runs/c-sweep/best.toml", "best").steps == 256
-    assert "another sweep" in cli("sweep", "c.toml", "--trials", 4, "--set", "seed=9").stderr
+    other = cli("sweep", "c.toml", "--trials", 4, "--set", "seed=9", "--out", "runs/c-sweep")
+    assert "another sweep" in other.stderr
 
 
 @pytest.mark.parametrize(

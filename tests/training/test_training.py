@@ -12,7 +12,7 @@ from kortspel import KortspelError
 from kortspel_agents import benchmark, load
 from kortspel_agents.arena.results import load_report
 from kortspel_train import train
-from kortspel_train.config.plan import make_plan
+from kortspel_train.config.loading import load_config
 from kortspel_train.config.schema import Opponents
 from kortspel_train.history import History
 from kortspel_train.league import League, PastSelf
@@ -37,7 +37,7 @@ def test_a_runs_folder_holds_its_config_logs_curve_snapshots_and_best_agent(bus_
     logs = EventAccumulator(str(folder / "tensorboard")).Reload()
     assert [event.step for event in logs.Scalars("win_rate/greedy, 2 players")] == [0, 512, 1024]
     rates = [event.value for event in logs.Scalars("train/learning_rate")]
-    start, end = make_plan(folder).config.ppo.learning_rate
+    start, end = load_config(folder).config.ppo.learning_rate
     assert rates == pytest.approx([start + (end - start) * quarter / 4 for quarter in range(4)])
     best = History.load(folder / "history.json").best.steps
     assert (
@@ -116,8 +116,8 @@ class LargeTokens:
 
 
 def test_inputs_are_standardised_but_those_that_never_vary_are_only_shifted():
-    plan = make_plan(BUS, {"env.encoder": LargeTokens()})
-    measured = measure_inputs(plan, seed=0)
+    resolved = load_config(BUS, {"env.encoder": LargeTokens()})
+    measured = measure_inputs(resolved, seed=0)
     assert measured["input_mean"] == pytest.approx([2200, 7], rel=0.1)
     assert measured["input_scale"] == pytest.approx([1 / 800, 1], rel=0.1)
 
@@ -131,9 +131,11 @@ def test_all_candidates_are_standardised_alike(bus_run):
 
 
 def test_house_rules_get_their_share_of_games():
-    plan = make_plan(BUS | {"house_rules": {"variants": [{"stand_pat": True}], "share": 0.25}})
-    assert [setup.rules.stand_pat for setup in plan.settings.setups] == [False, True]
-    assert plan.setup_shares == [0.75, 0.25]
+    resolved = load_config(
+        BUS | {"house_rules": {"variants": [{"stand_pat": True}], "share": 0.25}}
+    )
+    assert [setup.rules.stand_pat for setup in resolved.settings.setups] == [False, True]
+    assert resolved.setup_shares == [0.75, 0.25]
 
 
 def test_past_selves_are_frozen_and_finish_their_games(bus_run):

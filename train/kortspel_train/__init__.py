@@ -3,6 +3,7 @@
 The public names are those in `__all__`. Every module below is internal.
 """
 
-from kortspel_train.runs import Run, make_vec_env, train
+from kortspel_train.running import Run
+from kortspel_train.runs import make_vec_env, train
 
 __all__ = ["Run", "make_vec_env", "train"]

@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
+from numpy.typing import NDArray
 
 from kortspel_train.history import History
 
@@ -40,14 +41,14 @@ def learning_curves(groups: Mapping[str, Sequence[History]]) -> Figure:
     return figure
 
 
-def _curve(run: History, label: str) -> Any:
+def _curve(run: History, label: str) -> NDArray[np.float64]:
     """Rows of steps, win rate, low and high."""
     return np.array(
         [(p.steps, s.win_rate, *s.ci95) for p in run.points for s in p.scores if s.label == label]
     )
 
 
-def _draw(axes: Any, curves: list[Any], name: str, colour: str) -> None:
+def _draw(axes: Axes, curves: list[NDArray[np.float64]], name: str, colour: str) -> None:
     steps, rate, low, high = min(curves, key=lambda curve: curve[-1, 0]).T
     if len(curves) > 1:
         rates = np.array([np.interp(steps, curve[:, 0], curve[:, 1]) for curve in curves])

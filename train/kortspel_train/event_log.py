@@ -1,39 +1,48 @@
 """Scalars for TensorBoard."""
 
 import io
+import os
 import time
 from pathlib import Path
-from typing import Any
 
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from kortspel import files
+from kortspel.errors import KortspelError
 
 
 class EventLog:
-    """Writes a whole file at each flush, in the caller's thread.
+    """One file, which grows at each flush, in the caller's thread.
 
     The usual writer appends from a thread of its own, where a full disk cannot be caught, and a
     crash leaves it with steps that the resumed run logs again.
     """
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._events: list[Any] = []
+        self._path = folder / f"events.out.tfevents.{time.time_ns()}.kortspel"
+        self._events: list[Event] = []
 
     def add(self, name: str, figure: float, step: int) -> None:
         summary = Summary(value=[Summary.Value(tag=name, simple_value=figure)])
         self._events.append(Event(wall_time=time.time(), step=step, summary=summary))
 
     def flush(self) -> None:
+        """A crash in the middle leaves a last record cut short, which TensorBoard skips."""
         if not self._events:
             return
-        stream = io.BytesIO()
-        writer = RecordWriter(stream)
-        for event in (Event(wall_time=time.time(), file_version="brain.Event:2"), *self._events):
+        if not self._path.exists():
+            self._events.insert(0, Event(wall_time=time.time(), file_version="brain.Event:2"))
+        records = io.BytesIO()
+        writer = RecordWriter(records)
+        for event in self._events:
             writer.write(event.SerializeToString())
-        name = f"events.out.tfevents.{time.time_ns()}.kortspel"
-        files.write_atomically(self._folder / name, stream.getvalue())
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(records.getvalue())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise KortspelError(f"{self._path}: cannot be written: {error.strerror}.") from error
         self._events = []

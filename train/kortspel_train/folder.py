@@ -11,9 +11,11 @@ import filelock
 from kortspel import files
 from kortspel.errors import KortspelError
 from kortspel_agents.checkpoint import FILE_NAME
-from kortspel_train.config.loading import RUN_CONFIG
+from kortspel_train.config.reading import RUN_CONFIG
 from kortspel_train.history import MAX_BYTES
 
+BEST_CONFIG = "best.toml"
+_RUNS = Path("runs")
 _LOCK = ".lock"
 _DRAFTS = ".*.part"
 
@@ -27,18 +29,60 @@ class RunFolder:
         self.curve = path / "learning_curve.png"
         self.resume = path / "resume.safetensors"
         self.snapshots = path / "snapshots"
+        self.dependencies = path / "dependencies"
         self.tensorboard = path / "tensorboard"
 
     def snapshot(self, steps: int) -> Path:
         return self.snapshots / f"step_{steps:012}.safetensors"
 
 
-def default_folder(name: str, resume: bool) -> Path:
-    """The next of runs/NAME, runs/NAME-2 and so on; to resume, the last one taken."""
-    entries = os.listdir("runs") if os.path.isdir("runs") else []
+def default_folders(name: str) -> list[Path]:
+    """Those of runs/NAME, runs/NAME-2 and so on that exist, the latest first."""
+    return [_numbered(name, number) for number in sorted(_numbers_taken(name), reverse=True)]
+
+
+def next_default_folder(name: str) -> Path:
+    return _numbered(name, max(_numbers_taken(name), default=0) + 1)
+
+
+def new_default_folder(name: str) -> Path:
+    """The next that is free. Making it is what takes it, so two processes never get the same."""
+    number = max(_numbers_taken(name), default=0) + 1
+    try:
+        _RUNS.mkdir(exist_ok=True)
+        while not _made(_numbered(name, number)):
+            number += 1
+    except OSError as error:
+        raise _unusable(_numbered(name, number), error) from error
+    return _numbered(name, number)
+
+
+def _numbers_taken(name: str) -> set[int]:
+    entries = os.listdir(_RUNS) if os.path.isdir(_RUNS) else []
     taken = (re.fullmatch(rf"{re.escape(name)}(?:-([0-9]{{1,4}}))?", entry) for entry in entries)
-    number = max((int(match[1] or 1) for match in taken if match), default=0) + (not resume)
-    return Path("runs", f"{name}-{number}" if number > 1 else name)
+    return {int(match[1] or 1) for match in taken if match}
+
+
+def _numbered(name: str, number: int) -> Path:
+    return _RUNS / (f"{name}-{number}" if number > 1 else name)
+
+
+def _made(path: Path) -> bool:
+    try:
+        path.mkdir()
+    except FileExistsError:
+        return False
+    return True
+
+
+def _unusable(path: Path, error: OSError) -> KortspelError:
+    return KortspelError(f"{path}: cannot be used as a folder: {error.strerror}.")
+
+
+def home_of(config: Path | None) -> Path | None:
+    """The folder of the run or sweep that stored this config, if one did."""
+    is_stored = config and config.name in (RUN_CONFIG, BEST_CONFIG) and holds_work(config)
+    return config.parent if config and is_stored else None
 
 
 def holds_work(marker: Path) -> bool:
@@ -58,7 +102,7 @@ def claimed(path: Path, marker: str, resume: bool) -> Iterator[None]:
     except filelock.Timeout:
         raise KortspelError(f"{path} is in use by another run.") from None
     except OSError as error:
-        raise KortspelError(f"{path}: cannot be used as a folder: {error.strerror}.") from error
+        raise _unusable(path, error) from error
     try:
         _refuse_if_taken(path, marker, resume)
         for draft in path.rglob(_DRAFTS):  # left by a run that was killed while writing

@@ -14,6 +14,15 @@ MAX_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Score:
+    """How an agent did against copies of one opponent.
+
+    Attributes:
+        opponent: The opponent's name.
+        num_players: The size of the table.
+        win_rate: The share of games won.
+        ci95: The 95% interval of that share.
+    """
+
     opponent: str
     num_players: int
     win_rate: float
@@ -25,8 +34,8 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Point:
-    """One evaluation, on the deals kept for selection."""
+class Evaluation:
+    """The policy's scores at one moment, on the deals kept for selection."""
 
     steps: int
     seconds: float
@@ -41,11 +50,11 @@ class Point:
 class History:
     game: str
     seed: int
-    points: list[Point] = field(default_factory=list)
+    points: list[Evaluation] = field(default_factory=list)
     final: tuple[Score, ...] = ()  # the chosen agent, on deals used for nothing else
 
     @property
-    def best(self) -> Point:
+    def best(self) -> Evaluation:
         """The later of equals, and the untrained start only if there is nothing else."""
         return max(self.points[1:] or self.points, key=lambda point: (point.mean, point.steps))
 

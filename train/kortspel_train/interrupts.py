@@ -1,27 +1,63 @@
-"""Lets Ctrl-C and SIGTERM wait for a moment at which work can be saved."""
+"""Lets Ctrl-C and SIGTERM stop a run soon, but never while it changes or saves its state."""
 
+import _thread
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
+
+GRACE_SECONDS = 0.5
+
+Outcome = TypeVar("Outcome")
 
 
-@contextmanager
-def deferred_interrupts() -> Iterator[threading.Event]:
-    """The first signal sets the event; a second interrupts at once."""
-    asked = threading.Event()
+class Interrupts:
+    """The first signal is only noted, so that a short piece of work can end.
 
-    def handle(*_: Any) -> None:
-        if asked.is_set():
+    A second signal gives that work up. We send it ourselves when the grace is over.
+    """
+
+    def __init__(self) -> None:
+        self.asked = False
+        self._may_raise = False
+        self._over = threading.Event()
+        self._reminder = threading.Thread(target=self._remind, daemon=True)
+
+    def attempt(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do work that can be given up at any point, by a KeyboardInterrupt."""
+        try:
+            self._may_raise = True
+            return work()
+        finally:
+            self._may_raise = False
+
+    def raise_if_asked(self) -> None:
+        if self.asked:
             raise KeyboardInterrupt
-        asked.set()
 
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    before = {number: signal.signal(number, handle) for number in signals}
-    try:
-        yield asked
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        signals = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+        before = {number: signal.signal(number, self._handle) for number in signals}
+        try:
+            yield
+        finally:
+            self._over.set()
+            if self._reminder.is_alive():
+                self._reminder.join()
+            for number, handler in before.items():
+                signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+    def _handle(self, *_: object) -> None:
+        if not self.asked:
+            self.asked = True
+            self._reminder.start()
+        elif self._may_raise:
+            raise KeyboardInterrupt
+
+    def _remind(self) -> None:
+        # Again and again, since a finaliser or a compiler's callback swallows what is raised in it.
+        while not self._over.wait(GRACE_SECONDS):
+            _thread.interrupt_main()

@@ -1,6 +1,6 @@
 """The pool that a learner trains against: itself, its past selves, and fixed agents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from kortspel_agents.agent import Agent
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.interfaces.one_seat import Flags, Pool
+from kortspel_agents.layers import Weights
 from kortspel_agents.trained import Trained
 from kortspel_train.config.schema import Opponents
 
@@ -36,6 +37,7 @@ class League(Pool):
         self._config = config
         self._fixed = range(1, len(self.agents))
         self.past: dict[int, PastSelf] = {}  # by place in `agents`
+        self._weights: dict[int, Weights] = {}  # likewise
 
     def follow(self, current: Checkpoint) -> None:
         self.agents[_CURRENT] = Trained(current, "the current policy")
@@ -55,7 +57,11 @@ class League(Pool):
         taken = {_CURRENT, *self._fixed, *self.past, *np.unique(seated).tolist()}
         place = min(set(range(len(self.agents) + 1)) - taken)
         self.agents[place : place + 1] = [Trained(snapshot, f"the policy of step {snapshot.steps}")]
-        self.past[place] = record
+        self.past[place], self._weights[place] = record, snapshot.weights
+
+    def past_selves(self) -> list[tuple[PastSelf, Weights]]:
+        """As they stand now: later games do not change these records."""
+        return [(replace(record), self._weights[place]) for place, record in self.past.items()]
 
     def shares(self) -> list[float]:
         config, shares = self._config, [0.0] * len(self.agents)

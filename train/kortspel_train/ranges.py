@@ -1,7 +1,6 @@
 """A config's `[ranges]`, and Optuna's choice of what to try next in them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 from kortspel.errors import KortspelError
 from kortspel_train.config.schema import Range
@@ -10,7 +9,7 @@ from kortspel_train.config.schema import Range
 Point = dict[str, int | float]
 
 
-def extremes(key: str, allowed: Range, rule_options: Collection[str]) -> list[Any]:
+def extremes(key: str, allowed: Range, rule_options: Collection[str]) -> Sequence[object]:
     """The values which, if each makes a valid config, show the range to be sound."""
     section, _, name = key.partition(".")
     changes_the_game = section == "env" and (not name or name in rule_options)
@@ -25,7 +24,7 @@ def extremes(key: str, allowed: Range, rule_options: Collection[str]) -> list[An
     return [allowed.low, allowed.high]
 
 
-def values_at(point: Point, ranges: Mapping[str, Range]) -> dict[str, Any]:
+def values_at(point: Point, ranges: Mapping[str, Range]) -> dict[str, object]:
     return {
         key: choices[int(place)] if (choices := ranges[key].choices) else place
         for key, place in point.items()
@@ -43,9 +42,10 @@ def suggest(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     kinds = optuna.distributions
 
-    def distribution(key: str, allowed: Any) -> Any:
+    def distribution(key: str, allowed: Range) -> optuna.distributions.BaseDistribution:
         if allowed.choices:
             return kinds.CategoricalDistribution(range(len(allowed.choices)))
+        assert allowed.low is not None and allowed.high is not None
         if key in whole:
             return kinds.IntDistribution(int(allowed.low), int(allowed.high), log=allowed.log)
         return kinds.FloatDistribution(allowed.low, allowed.high, log=allowed.log)

@@ -1,133 +1,115 @@
-"""The entry points. Torch is imported only once a config has passed its checks."""
+"""The public functions."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kortspel import files
-from kortspel.errors import KortspelError, about, shown
-from kortspel_agents import Agent
+from kortspel.errors import KortspelError, shown
 from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_train.config.loading import RUN_CONFIG
-from kortspel_train.config.plan import Plan, Source
-from kortspel_train.config.schema import FORMAT_VERSION
-from kortspel_train.config.stored import as_stored, as_toml, changed_keys
+from kortspel_train.config.checking import CheckedConfig
+from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
+from kortspel_train.config.loading import check_config
+from kortspel_train.config.reading import RUN_CONFIG, read_config
+from kortspel_train.config.resolving import resolve_config, warn_of_overshoot
 from kortspel_train.config.syntax import read_config_file
-from kortspel_train.config.trees import flattened
-from kortspel_train.folder import RunFolder, claimed, default_folder, holds_work
-from kortspel_train.history import Score
+from kortspel_train.folder import RunFolder, default_folders, home_of
+from kortspel_train.progress import ProgressCallback
+from kortspel_train.running import Run, changed_settings, choose_folder, run_training
 
-if TYPE_CHECKING:
-    from kortspel_train.trainer import Progress
+if TYPE_CHECKING:  # it needs torch, which is slow to import
     from kortspel_train.vec_env import SeatVecEnv
 
 
-@dataclass(frozen=True)
-class Run:
-    """A finished run. It is also the path of its folder, so it can stand wherever an agent can."""
-
-    folder: Path
-    checkpoint: Path
-    agent: Agent
-    steps: int
-    seconds: float
-    results: tuple[Score, ...]  # on deals used for neither training nor selection
-
-    def __fspath__(self) -> str:
-        return str(self.folder)
-
-
 def train(
-    config: files.PathLike | Mapping[str, Any],
+    config: files.PathLike | Mapping[str, object],
     out: files.PathLike | None = None,
     *,
     seed: int | None = None,
-    overrides: Mapping[str, Any] | None = None,
+    overrides: Mapping[str, object] | None = None,
     resume: bool = False,
-    progress: Callable[["Progress"], None] | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Run:
-    """Train an agent from a config: a file, the name of one that ships, or a dict.
+    """Train an agent with PPO.
 
-    `out` is a new folder, by default under runs/. `overrides` maps dotted keys to values. With
-    `resume` the run in `out` carries on, and `config` may be that folder. `progress` is called
-    before each update with `fraction`, `steps`, `seconds` and the latest `scores`.
-    Ctrl-C and SIGTERM save the run, then raise KeyboardInterrupt.
+    Args:
+        config: A TOML or YAML file, a run's folder, the name of a config that ships, or any
+            mapping, Hydra's too. Keys that it leaves out come from its game's own config.
+        out: The run's folder, new or empty. By default the next free one of runs/NAME,
+            runs/NAME-2 and so on.
+        seed: In place of the config's seed.
+        overrides: Values in place of the config's, by dotted key, as in `{"ppo.gamma": 0.9}`.
+        resume: Carry on the run in `out`. Without `out` it is the run whose folder `config` is,
+            or else this config's latest under runs/. Only `steps`, `minutes`, `device` and
+            `threads` may change.
+        progress: Called before each update, and once after the last, with the run's `fraction`,
+            `steps`, `seconds` and latest `scores`.
+
+    Returns:
+        The finished run, with its best agent and that agent's scores.
+
+    Raises:
+        KortspelError: The config has a mistake, the folder is taken, a file cannot be written, or
+            the loss is no longer finite.
+        KeyboardInterrupt: Ctrl-C or SIGTERM came. The run has been saved.
     """
-    source = Source.of(config)
+    if not isinstance(overrides, Mapping | None):
+        raise KortspelError(f"overrides must map dotted keys to values, not {shown(overrides)}.")
+    source = read_config(config)
     changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-    earlier = _run_holding(source.path) if out is None else None
-    if resume and earlier:
-        plan, folder = source.plan(changes, resuming=earlier.resume.exists()), earlier
-    else:
-        plan = source.plan(changes)
-        folder = RunFolder(default_folder(plan.name, resume) if out is None else files.as_path(out))
-    if resume and not folder.config.exists():
+    checked = check_config(source, changes)
+    path = None if out is None else files.as_path(out)
+    home = home_of(source.path)
+    own_run = RunFolder(home) if home and source.path == home / RUN_CONFIG and not path else None
+    if resume and not path:
+        path = own_run.path if own_run else _latest_run_of(checked)
+    carries_on = resume and path is not None and RunFolder(path).config.exists()
+    own_run_is_saved = own_run is not None and own_run.resume.exists()
+
+    loader = AgentLoader(path) if carries_on else AgentLoader(home, repeating=True)
+    resolved = resolve_config(checked, loader, has_weights=resume and own_run_is_saved)
+    loader.warn_of_changes()
+    warn_of_overshoot(resolved.config)
+    folder = choose_folder(resolved, path)
+    if resume and not carries_on:
         warnings.warn(f"{folder.path} holds no run to resume, so a new one starts.", stacklevel=2)
-    if not resume and earlier and earlier.resume.exists():
+    if own_run_is_saved and not resume:
         warnings.warn(
-            f"A new run starts in {folder.path}. To carry on {earlier.path}, add --resume.",
-            stacklevel=2,
+            f"A new run starts in {folder.path}. To carry on {home}, add --resume.", stacklevel=2
         )
-    return carry_out(plan, folder, resume, progress)
+    return run_training(resolved, folder, resume, progress)
 
 
-def _run_holding(config: Path | None) -> RunFolder | None:
-    """The run whose own stored config this is, if it is one."""
-    if config and config.name == RUN_CONFIG and holds_work(config):
-        return RunFolder(config.parent)
-    return None
-
-
-def carry_out(
-    plan: Plan, folder: RunFolder, resume: bool, progress: Callable[["Progress"], None] | None
-) -> Run:
-    from kortspel_train.learner import borrowed_globals, usable_device
-    from kortspel_train.trainer import Trainer
-
-    with about(plan.source):
-        usable_device(plan.config.device)
-    with claimed(folder.path, RUN_CONFIG, resume), borrowed_globals(plan.config.threads):
-        if folder.config.exists():
-            _refuse_other_config(plan, folder)
-        files.write_atomically(folder.config, as_toml(plan.config))
-        trainer = Trainer(plan, folder)
-        trainer.run(progress)
-    standing = trainer.standing
-    return Run(
-        folder=folder.path,
-        checkpoint=folder.agent,
-        agent=trainer.best_agent(),
-        steps=standing.learner.steps,
-        seconds=standing.seconds,
-        results=standing.history.final,
-    )
-
-
-def _refuse_other_config(plan: Plan, folder: RunFolder) -> None:
-    from kortspel_train.saving import saved_config
-
-    before, now = read_config_file(folder.config), as_stored(plan.config)
-    files.check_version(before.get("format_version"), "config", FORMAT_VERSION, folder.config)
-    if folder.resume.exists():
-        before = saved_config(folder.resume)
-    for key in changed_keys(before, now):
-        if key not in ("steps", "minutes"):
-            raise KortspelError(
-                f"{folder.path} was started with {key} = {shown(flattened(before).get(key))}, not "
-                f"{shown(flattened(now).get(key))}. Only steps, minutes, device and threads can "
-                "change when it is resumed. For other settings, make it a new run's init_from."
-            )
+def _latest_run_of(checked: CheckedConfig) -> Path | None:
+    """Among the default folders with its seed: the latest with its settings, else the latest."""
+    latest = None
+    for folder in map(RunFolder, default_folders(checked.name)):
+        stored = read_config_file(folder.config) if folder.config.is_file() else {}
+        if stored.get("seed") == checked.config.seed:
+            latest = latest or folder.path
+            resolved = resolve_config(checked, AgentLoader(folder.path))
+            if not changed_settings(stored, resolved, DependencyRecord(folder.path)):
+                return folder.path
+    return latest
 
 
 def make_vec_env(
-    game: str, num_envs: int = 512, *, seed: int | None = None, **options: Any
+    game: str, num_envs: int = 512, *, seed: int | None = None, **options: object
 ) -> "SeatVecEnv":
-    """A Stable-Baselines3 VecEnv with masks, in which one slot is one seat.
+    """A Stable-Baselines3 VecEnv with masks, in which one slot is one seat at one table.
 
-    It takes the options of the AEC env, and `opponents` (one agent, or a list to draw each other
-    seat from) and `seat`.
+    Args:
+        game: `"stop_the_bus"` or `"banka_baver"`.
+        num_envs: How many tables are played at once.
+        seed: Seeds the deals and the opponents, from the next `reset` on.
+        **options: Those of the game's `env`, such as `encoder`, `reward` and the rule options.
+            `num_players` may be a list, for each game to draw from. `opponents` is one agent, or
+            a list to draw each other seat from; by default the best scripted one. `seat` fixes
+            the learner's seat, which is otherwise drawn for each game.
+
+    Returns:
+        An env that `MaskablePPO` takes as it is. A finished table is dealt again in the same step.
     """
     from kortspel_train.vec_env import SeatVecEnv
 

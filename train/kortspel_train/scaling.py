@@ -7,25 +7,25 @@ from kortspel_agents.agent import Turns
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.interfaces.one_seat import OneSeat, Pool
 from kortspel_agents.layers import MEAN, SCALE, Floats, Weights
-from kortspel_train.config.plan import Plan
+from kortspel_train.config.resolving import ResolvedConfig
 
 _TABLES, _STEPS = 64, 128
 _LEAST_VARIANCE = 0.01  # so that a rare feature is not blown up
 
 
-def measure_inputs(plan: Plan, seed: int) -> Weights:
-    observations = _scripted_play(plan, seed).astype(np.float64)
-    mean, variance = plan.architecture.input_moments(observations)
+def measure_inputs(resolved: ResolvedConfig, seed: int) -> Weights:
+    observations = _scripted_play(resolved, seed).astype(np.float64)
+    mean, variance = resolved.architecture.input_moments(observations)
     # What never varied here, such as a rule option, may do so wherever the agent plays later.
     scale = np.where(variance > 1e-12, (variance + _LEAST_VARIANCE) ** -0.5, 1.0)
     return {MEAN: mean.astype(np.float32), SCALE: scale.astype(np.float32)}
 
 
-def _scripted_play(plan: Plan, seed: int) -> Floats:
+def _scripted_play(resolved: ResolvedConfig, seed: int) -> Floats:
     """What a seat observes when all play as the best scripted agent does."""
-    game = plan.settings.game
+    game = resolved.settings.game
     bot = Scripted(game, scripted_names(game)[-1])
-    seat = OneSeat(plan.settings, _TABLES, Pool([bot]), None, plan.setup_shares)
+    seat = OneSeat(resolved.settings, _TABLES, Pool([bot]), None, resolved.setup_shares)
     rows, seen = seat.tables.all_rows, []
     seat.reset(seed, None)
     for step in range(_STEPS):

@@ -1,82 +1,125 @@
 """One config over several seeds, or a search over its ranges."""
 
-import tempfile
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from kortspel import files
 from kortspel.errors import KortspelError, about, whole_number
-from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
-from kortspel_train.config.loading import RUN_CONFIG
-from kortspel_train.config.plan import Plan, Source
-from kortspel_train.config.stored import as_stored, as_toml, changed_keys
+from kortspel_train.config.checking import CheckedConfig
+from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
+from kortspel_train.config.loading import check_config
+from kortspel_train.config.reading import RUN_CONFIG, read_config
+from kortspel_train.config.resolving import ResolvedConfig, resolve_config, warn_of_overshoot
+from kortspel_train.config.stored import as_stored, as_toml
 from kortspel_train.config.trees import flattened
-from kortspel_train.folder import RunFolder, claimed
+from kortspel_train.folder import (
+    BEST_CONFIG,
+    RunFolder,
+    claimed,
+    default_folders,
+    home_of,
+    new_default_folder,
+)
 from kortspel_train.history import History
 from kortspel_train.ranges import extremes, suggest, values_at
-from kortspel_train.runs import carry_out
 from kortspel_train.sweep_state import SWEEP_FILE, SweepState, Trial
+from kortspel_train.trials import Outcome, run_here, run_on_cluster, run_on_local_worker
 
-BEST_CONFIG = "best.toml"
 MAX_TRIALS = 100_000
+_STOP_FILE = ".stop"  # while it is there, trials on local workers save and stop
+_SECONDS_TO_STOP = 1.25
 
 
 class Sweep:
     """Its folder holds all of its state, so the same command carries it on."""
 
+    folder: Path  # from `run` on
+
     def __init__(
         self,
         config: files.PathLike,
-        overrides: Mapping[str, Any],
+        overrides: Mapping[str, object],
         out: Path | None,
         searching: bool,
     ) -> None:
-        self._source = Source.of(config)
-        base = self._source.plan(overrides)
-        sizes = [setup.num_players for setup in base.judged_setups]
+        self._source, self._searching = read_config(config), searching
+        checked, named = check_config(self._source, overrides), files.as_path(config)
+        self._out = out or (named if (named / SWEEP_FILE).is_file() else self._earlier(checked))
+        if self._out and (self._out / SWEEP_FILE).is_file():
+            self._loader = AgentLoader(self._out)
+        else:
+            self._loader = AgentLoader(home_of(self._source.path), repeating=True)
+        self._base = base = resolve_config(checked, self._loader)
+        sizes = [setup.num_players for setup in base.eval_setups]
         self._overrides = {**overrides, "evaluation.num_players": sizes}
-        self._config = base.config
-        named = files.as_path(config)
-        usual = named if (named / SWEEP_FILE).is_file() else Path("runs", f"{base.name}-sweep")
-        self.folder = out or usual
         self.state = SweepState(searching, as_stored(base.config))
-        if searching and not self._config.ranges:
-            raise KortspelError(f"{base.source}: a search needs a [ranges] section.")
-        self._whole = {
-            key for key in self._config.ranges if searching and self._check_range(key, base)
-        }
+        ranges = base.config.ranges
+        if searching and not ranges:
+            raise KortspelError(f"{base.origin}: a search needs a [ranges] section.")
+        self._whole = {key for key in ranges if searching and self._check_range(key)}
+        self._overshoots_told: set[tuple[int, int, int]] = set()
 
-    def _check_range(self, key: str, base: Plan) -> bool:
+    def _earlier(self, checked: CheckedConfig) -> Path | None:
+        """The default folder in which this same sweep was begun, if it was."""
+        for folder in default_folders(f"{checked.name}-sweep"):
+            if (folder / SWEEP_FILE).is_file():
+                stored = SweepState.load(folder)
+                if stored.config.get("seed") == checked.config.seed:
+                    loader = AgentLoader(folder)
+                    if self._is_same(stored, folder, resolve_config(checked, loader), loader):
+                        return folder
+        return None
+
+    def _is_same(
+        self, stored: SweepState, folder: Path, base: ResolvedConfig, loader: AgentLoader
+    ) -> bool:
+        record, config = DependencyRecord(folder), as_stored(base.config)
+        changed = record.changed_keys(stored.config, config, loader.found)
+        return stored.searching == self._searching and not changed
+
+    def _check_range(self, key: str) -> bool:
         """Whether the key takes whole numbers."""
-        with about(f"{base.source}: ranges.{key}"):
-            values = extremes(key, self._config.ranges[key], list(base.settings.setup.rules))
-            plans = [self._plan({key: value}) for value in values]
-        value = flattened(as_stored(plans[0].config)).get(key)
+        base = self._base
+        with about(f"{base.origin}: ranges.{key}"):
+            values = extremes(key, base.config.ranges[key], list(base.settings.setup.rules))
+            configs = [self._resolve({key: value}).config for value in values]
+        value = flattened(as_stored(configs[0])).get(key)
         return isinstance(value[0] if isinstance(value, list) and value else value, int)
 
-    def _plan(self, settings: Mapping[str, Any]) -> Plan:
-        return self._source.plan({**self._overrides, **settings})
+    def _resolve(self, settings: Mapping[str, object]) -> ResolvedConfig:
+        """Through one loader, so that all trials meet the same agents."""
+        checked = check_config(self._source, {**self._overrides, **settings})
+        return resolve_config(checked, self._loader)
 
     def run(
         self, count: int, workers: int, scheduler: str | None, report: Callable[[Trial], None]
     ) -> None:
         whole_number("The number of trials", count, 1, MAX_TRIALS)
         # The workers come first, so that a wrong address leaves no folder behind.
-        with open_workers(workers, scheduler) as pool, claimed(self.folder, SWEEP_FILE, True):
-            if (self.folder / SWEEP_FILE).exists():
-                self._carry_on(SweepState.load(self.folder))
-            self.state.save(self.folder)  # first, since its file marks the folder as a sweep's
-            files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._config))
-            self._write_best()
-            waiting = [trial for trial in self.state.trials if trial.score is None]
-            self._work(pool, scheduler is not None, waiting, count, report)
-            while waiting or len(self.state.trials) < count:
-                with open_workers(workers, scheduler) as new_pool:
-                    self._work(new_pool, scheduler is not None, waiting, count, report)
+        with open_workers(workers, scheduler) as pool:
+            self.folder = self._out or new_default_folder(f"{self._base.name}-sweep")
+            with claimed(self.folder, SWEEP_FILE, True):
+                self._open_folder()
+                waiting = [trial for trial in self.state.trials if trial.score is None]
+                self._work(pool, scheduler is not None, waiting, count, report)
+                while waiting or len(self.state.trials) < count:
+                    with open_workers(workers, scheduler) as new_pool:
+                        self._work(new_pool, scheduler is not None, waiting, count, report)
+
+    def _open_folder(self) -> None:
+        if (self.folder / SWEEP_FILE).exists():
+            self.state = SweepState.load(self.folder)
+            if not self._is_same(self.state, self.folder, self._base, self._loader):
+                raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
+        self._loader.warn_of_changes()
+        self.state.save(self.folder)  # first, since its file marks the folder as a sweep's
+        files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._base.config))
+        DependencyRecord(self.folder).add(self._loader.found)
+        (self.folder / _STOP_FILE).unlink(missing_ok=True)
+        self._write_best()
 
     def _work(
         self,
@@ -87,31 +130,31 @@ class Sweep:
         report: Callable[[Trial], None],
     ) -> None:
         """Until all is done, or a worker dies and takes the pool with it."""
-        running: dict[Future[Any], Trial] = {}
+        running: dict[Future[Outcome], Trial] = {}
         broken = False
-        while (more := not broken and (waiting or len(self.state.trials) < count)) or running:
-            if more and len(running) < pool.count:
-                trial = waiting.pop(0) if waiting else self._new_trial()
-                running[self._start(trial, pool, remote)] = trial
-                continue
-            for future in pool.wait_for_any(running):
-                try:
-                    outcome = pool.result(future)
-                except KortspelError as error:
-                    outcome, broken = str(error), True
-                self._finish(running[future], outcome)
-                report(running.pop(future))
-
-    def _carry_on(self, stored: SweepState) -> None:
-        if stored.searching != self.state.searching or changed_keys(
-            stored.config, self.state.config
-        ):
-            raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
-        self.state = stored
+        try:
+            while (more := not broken and (waiting or len(self.state.trials) < count)) or running:
+                if more and len(running) < pool.count:
+                    trial = waiting.pop(0) if waiting else self._new_trial()
+                    running[self._start(trial, pool, remote)] = trial
+                    continue
+                for future in pool.wait_for_any(running):
+                    try:
+                        outcome = pool.result(future)
+                    except KortspelError as error:
+                        outcome, broken = str(error), True
+                    self._finish(running[future], outcome)
+                    report(running.pop(future))
+        except KeyboardInterrupt:
+            if running and not remote:  # closing the pool kills the workers, so they save first
+                files.write_atomically(self.folder / _STOP_FILE, "")
+                wait(running, _SECONDS_TO_STOP)
+                (self.folder / _STOP_FILE).unlink()
+            raise
 
     def _new_trial(self) -> Trial:
-        trials, ranges = self.state.trials, self._config.ranges
-        seed = self._config.seed + len(trials)
+        trials, ranges = self.state.trials, self._base.config.ranges
+        seed = self._base.config.seed + len(trials)
         if self.state.searching:
             scored = [
                 (trial.point, trial.score or 0.0)
@@ -125,14 +168,30 @@ class Sweep:
         self.state.save(self.folder)
         return trial
 
-    def _start(self, trial: Trial, pool: Workers, remote: bool) -> "Future[Any]":
-        folder = None if remote else (self.folder / trial.folder).absolute()
+    def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[Outcome]:
+        folder = self.folder.absolute() / trial.folder
+        stop_file = folder.with_name(_STOP_FILE)
         try:
-            return pool.submit(partial(_run_trial, self._plan(trial.settings), folder))
+            resolved = self._resolve(trial.settings)
+            self._warn_of_overshoot(resolved)
+            if remote:
+                return pool.submit(partial(run_on_cluster, resolved))
+            if pool.is_here:
+                return pool.submit(partial(run_here, resolved, folder))
+            return pool.submit(partial(run_on_local_worker, resolved, folder, stop_file))
         except KortspelError as error:  # each value is sound, but not together
-            return Workers().submit(partial(str, error))
+            failed: Future[Outcome] = Future()
+            failed.set_result(str(error))
+            return failed
 
-    def _finish(self, trial: Trial, outcome: str | dict[str, bytes]) -> None:
+    def _warn_of_overshoot(self, resolved: ResolvedConfig) -> None:
+        config = resolved.config
+        sizes = config.steps, config.num_envs, config.ppo.n_steps
+        if sizes not in self._overshoots_told:
+            self._overshoots_told.add(sizes)
+            warn_of_overshoot(config)
+
+    def _finish(self, trial: Trial, outcome: Outcome) -> None:
         folder = RunFolder(self.folder / trial.folder)
         if isinstance(outcome, str):
             trial.error = outcome
@@ -146,19 +205,5 @@ class Sweep:
 
     def _write_best(self) -> None:
         if best := self.state.best:
-            config = self._plan(best.settings).config.model_copy(update={"ranges": {}})
+            config = self._resolve(best.settings).config.model_copy(update={"ranges": {}})
             files.write_atomically(self.folder / BEST_CONFIG, as_toml(config))
-
-
-def _run_trial(plan: Plan, folder: Path | None) -> str | dict[str, bytes]:
-    """What went wrong, or else the files to bring home: none if it trained in place."""
-    try:
-        if folder:
-            carry_out(plan, RunFolder(folder), True, None)
-            return {}
-        with tempfile.TemporaryDirectory() as scratch:
-            run = carry_out(plan, RunFolder(Path(scratch)), False, None)
-            written = (path for path in run.folder.rglob("*") if path.is_file())
-            return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in written}
-    except Exception as error:
-        return str(error) if isinstance(error, KortspelError) else describe(error)

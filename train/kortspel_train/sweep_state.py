@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from kortspel import files
 from kortspel.errors import KortspelError
 from kortspel_agents.stored import parse_as
+from kortspel_train.config.trees import Tree
 from kortspel_train.history import MAX_BYTES
 from kortspel_train.ranges import Point
 
@@ -18,7 +18,7 @@ SWEEP_FILE = "sweep.json"
 class Trial:
     folder: str
     point: Point
-    settings: dict[str, Any]
+    settings: Tree
     score: float | None = None  # its best mean win rate on the selection deals
     error: str | None = None
 
@@ -26,7 +26,7 @@ class Trial:
 @dataclass
 class SweepState:
     searching: bool
-    config: dict[str, Any]
+    config: Tree
     trials: list[Trial] = field(default_factory=list)
 
     @property
@@ -34,7 +34,7 @@ class SweepState:
         scored = [trial for trial in self.trials if trial.score is not None]
         return max(scored, key=lambda trial: trial.score or 0.0, default=None)
 
-    def add(self, point: Point, settings: dict[str, Any]) -> Trial:
+    def add(self, point: Point, settings: Tree) -> Trial:
         self.trials.append(Trial(_trial_folder(len(self.trials)), point, settings))
         return self.trials[-1]
 

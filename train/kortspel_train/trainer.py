@@ -2,139 +2,144 @@
 
 import shlex
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 
 from kortspel import files
 from kortspel.engine import chance
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, about
+from kortspel_agents.agent import Agent
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
+from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.trained import Trained
-from kortspel_train.config.plan import Plan
-from kortspel_train.config.stored import IN_PYTHON, as_toml
+from kortspel_train.config.resolving import ResolvedConfig
+from kortspel_train.config.stored import as_stored, keys_with_stand_ins
 from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import deals_for, evaluate
 from kortspel_train.event_log import EventLog
 from kortspel_train.folder import RunFolder
-from kortspel_train.history import History, Point, Score
-from kortspel_train.interrupts import deferred_interrupts
+from kortspel_train.history import Evaluation, History, Score
+from kortspel_train.interrupts import Interrupts
 from kortspel_train.league import PastSelf
 from kortspel_train.learner import Learner
 from kortspel_train.policy import DivergedError
-from kortspel_train.saving import Standing, load_standing, save_standing
+from kortspel_train.progress import Progress, ProgressCallback
+from kortspel_train.train_state import TrainState
 
 _SECONDS_BETWEEN_SAVES = 60
 
 
-@dataclass(frozen=True)
-class Progress:
-    fraction: float
-    steps: int
-    seconds: float
-    scores: tuple[Score, ...]  # of the latest evaluation
-
-
 class Trainer:
-    def __init__(self, plan: Plan, folder: RunFolder) -> None:
-        self._plan, self._config, self._folder = plan, plan.config, folder
-        if folder.resume.exists():
-            self.standing = load_standing(folder.resume, plan)
-        elif folder.agent.exists():
-            raise KortspelError(
-                f"{folder.resume} is gone, so this run cannot be resumed. To train its agent "
-                "further, name it as init_from in a new run."
-            )
+    """Long work goes through `Interrupts.attempt`, and `state` changes only once it is done.
+
+    So wherever Ctrl-C comes, `state` is whole and can be saved.
+    """
+
+    def __init__(
+        self, resolved: ResolvedConfig, folder: RunFolder, saved: TrainState | None
+    ) -> None:
+        self._resolved, self._config, self._folder = resolved, resolved.config, folder
+        stored = as_stored(self._config)
+        if saved:
+            with about(folder.resume):
+                saved.check_shapes(resolved.architecture.shapes())
+                self._learner = Learner.restored(resolved, saved.learner)
+            self.state = TrainState(stored, saved.learner, saved.seconds, saved.history, saved.best)
         else:
-            learner = Learner(plan, 0, plan.start.weights if plan.start else None)
+            self._learner = Learner(resolved, 0, resolved.start.weights if resolved.start else None)
+            untrained = self._learner.state()
             history = History(self._config.game, self._config.seed)
-            self.standing = Standing(learner, history, learner.checkpoint().weights, 0.0)
-        self._learner, self._history = self.standing.learner, self.standing.history
+            self.state = TrainState(stored, untrained, 0.0, history, untrained.policy)
+        self._history = self.state.history
         self._log = EventLog(folder.tensorboard)
-        self._started = time.monotonic() - self.standing.seconds
+        self._interrupts = Interrupts()
+        self._started = time.monotonic() - self.state.seconds
+        self._saved_at = time.monotonic()
 
-    def run(self, report: Callable[[Progress], None] | None) -> None:
-        try:
-            finished = self._train(report or (lambda progress: None))
-        except DivergedError:
-            raise KortspelError(
-                f"The loss became NaN or infinite near step {self._learner.steps:,}. The last good "
-                f"agent is {self._folder.agent}. Try a lower ppo.learning_rate."
-            ) from None
-        if not finished:
-            resume = f"kortspel train {shlex.quote(str(self._folder.path))} --resume"
-            if IN_PYTHON in as_toml(self._config):
-                resume = "the same call of train(), with this folder and resume=True"
-            raise KeyboardInterrupt(
-                f"Saved at step {self._learner.steps:,}. Carry on with: {resume}"
-            )
+    def run(self, report: ProgressCallback | None) -> None:
+        with self._interrupts.listening():
+            try:
+                self._train(report or (lambda progress: None))
+                self._finish()
+                self._interrupts.raise_if_asked()
+            except KeyboardInterrupt:
+                if self._history.points:
+                    self._save()
+                raise KeyboardInterrupt(self._how_to_carry_on()) from None
+            except DivergedError:
+                raise KortspelError(
+                    f"The loss became NaN or infinite near step {self._learner.steps:,}. The last "
+                    f"good agent is {self._folder.agent}. Try a lower ppo.learning_rate."
+                ) from None
 
-    def _train(self, report: Callable[[Progress], None]) -> bool:
-        learner, history, times = self._learner, self._history, self._config.evaluation.times
-        with deferred_interrupts() as interrupted:
-            if not history.points:
+    def _train(self, report: ProgressCallback) -> None:
+        if self._evaluation_is_due():
+            self._evaluate()
+        self._save()
+        while self._fraction() < 1:
+            self._interrupts.raise_if_asked()
+            self._report(report)
+            self._update()
+            if self._evaluation_is_due():
                 self._evaluate()
-            self._save()
-            while self._fraction() < 1 and not interrupted.is_set():
-                history.final = ()
-                before = self._fraction()
-                report(
-                    Progress(
-                        before, learner.steps, self.standing.seconds, history.points[-1].scores
-                    )
-                )
-                for name, figure in learner.update(before).items():
-                    self._log.add(name, figure, learner.steps)
-                self._read_clock()
-                last = history.points[-1]
-                if int(self._fraction() * times) > int(
-                    self._fraction_at(last.steps, last.seconds) * times
-                ):
-                    self._evaluate()
-                    self._save()
-                elif time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
-                    self._save()
-            if self._fraction() < 1:
                 self._save()
-                return False
-        report(Progress(1.0, learner.steps, self.standing.seconds, history.points[-1].scores))
-        self._finish()
-        return True
+            elif time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+                self._save()
+        self._report(report)
 
-    def _read_clock(self) -> None:
-        self.standing.seconds = time.monotonic() - self._started
+    def _report(self, report: ProgressCallback) -> None:
+        state, scores = self.state, self._history.points[-1].scores
+        progress = Progress(self._fraction(), state.learner.steps, state.seconds, scores)
+        self._interrupts.attempt(partial(report, progress))
+
+    def _update(self) -> None:
+        figures = self._interrupts.attempt(partial(self._learner.update, self._fraction()))
+        self.state.learner = self._learner.state()
+        self.state.seconds = time.monotonic() - self._started
+        self._history.final = ()
+        for name, figure in figures.items():
+            self._log.add(name, figure, self._learner.steps)
 
     def _fraction(self) -> float:
-        return self._fraction_at(self._learner.steps, self.standing.seconds)
+        return self._fraction_at(self.state.learner.steps, self.state.seconds)
 
     def _fraction_at(self, steps: int, seconds: float) -> float:
         by_time = seconds / 60 / self._config.minutes if self._config.minutes else 0.0
         return min(max(steps / self._config.steps, by_time), 1.0)
 
+    def _evaluation_is_due(self) -> bool:
+        if not self._history.points:
+            return True
+        last, times = self._history.points[-1], self._config.evaluation.times
+        due, done = self._fraction() * times, self._fraction_at(last.steps, last.seconds) * times
+        return int(due) > int(done)
+
     def _evaluate(self) -> None:
         """Score the policy on the selection deals, and keep it as a snapshot and a past self."""
-        plan, learner = self._plan, self._learner
-        snapshot = learner.checkpoint()
-        scores = evaluate(
-            Trained(snapshot, "agent"),
-            plan.judges,
-            plan.judged_setups,
-            self._config.evaluation.games,
-            deals_for(chance.SELECTION),
-        )
-        point = Point(learner.steps, self.standing.seconds, scores)
-        self._history.points.append(point)
+        learner, snapshot = self._learner, self._learner.checkpoint()
+        scores = self._score(snapshot, self._resolved.eval_opponents, chance.SELECTION)
+        evaluation = Evaluation(learner.steps, self.state.seconds, scores)
+        self._history.points.append(evaluation)
         for score in scores:
             self._log.add(f"win_rate/{score.label}", score.win_rate, learner.steps)
-        if self._history.best is point:
-            self.standing.best = snapshot.weights
+        if self._history.best is evaluation:
+            self.state.best = snapshot.weights
         if learner.steps:
             snapshot.save(self._folder.snapshot(learner.steps))
             learner.admit(snapshot, PastSelf(learner.steps))
+            self.state.learner = learner.state()
+
+    def _score(
+        self, checkpoint: Checkpoint, opponents: Sequence[Agent], purpose: int
+    ) -> tuple[Score, ...]:
+        agent, setups = Trained(checkpoint, "agent"), self._resolved.eval_setups
+        games, seed = self._config.evaluation.games, deals_for(purpose)
+        return self._interrupts.attempt(partial(evaluate, agent, opponents, setups, games, seed))
 
     def _save(self) -> None:
         """The resume file goes first: the rest can be written again from it."""
-        save_standing(self._folder.resume, self.standing, self._plan)
-        self.best_agent()._checkpoint.save(self._folder.agent)
+        self.state.save(self._folder.resume)
+        self.best_checkpoint().save(self._folder.agent)
         self._history.save(self._folder.history)
         self._log.flush()
         self._saved_at = time.monotonic()
@@ -143,20 +148,20 @@ class Trainer:
         if self._history.points[-1].steps != self._learner.steps:
             self._evaluate()
         if not self._history.final:
-            game = self._plan.settings.game
+            game = self._resolved.settings.game
             baselines = [Scripted(game, name) for name in scripted_names(game)]
-            others = [agent for agent in self._plan.judges if not isinstance(agent, Scripted)]
-            self._history.final = evaluate(
-                self.best_agent(),
-                baselines + others,
-                self._plan.judged_setups,
-                self._config.evaluation.games,
-                deals_for(chance.REPORTING),
-            )
+            others = [a for a in self._resolved.eval_opponents if not isinstance(a, Scripted)]
+            best = self.best_checkpoint()
+            self._history.final = self._score(best, baselines + others, chance.REPORTING)
         self._save()
-        curve = learning_curves({self._plan.name: [self._history]})
-        files.write_atomically(self._folder.curve, as_png(curve))
+        curve = learning_curves({self._resolved.name: [self._history]})
+        files.write_atomically(self._folder.curve, self._interrupts.attempt(partial(as_png, curve)))
 
-    def best_agent(self) -> Trained:
-        best = self._learner.as_checkpoint(self.standing.best, self._history.best.steps)
-        return Trained(best, str(self._folder.path))
+    def _how_to_carry_on(self) -> str:
+        how = f"kortspel train {shlex.quote(str(self._folder.path))} --resume"
+        if keys_with_stand_ins(self.state.config):
+            how = "the same call of train(), with this folder and resume=True"
+        return f"Saved at step {self.state.learner.steps:,}. Carry on with: {how}"
+
+    def best_checkpoint(self) -> Checkpoint:
+        return self._learner.as_checkpoint(self.state.best, self._history.best.steps)

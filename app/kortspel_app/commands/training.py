@@ -1,15 +1,16 @@
 """train, exploit and sweep."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from kortspel_app.commands import options as opt
 
 if TYPE_CHECKING:
-    from kortspel_train import Run
+    from kortspel_train.progress import Progress, ProgressCallback
     from kortspel_train.sweep_state import Trial
-    from kortspel_train.trainer import Progress
 
 
 def train(
@@ -22,17 +23,22 @@ def train(
     ] = False,
 ) -> None:
     """Train an agent with PPO."""
+    import kortspel_train
     from kortspel_app.reports.screen import show_scores
     from kortspel_app.terminal import say
 
-    run = _train(config, out, seed=seed, overrides=opt.assignments(sets), resume=resume)
+    overrides = opt.assignments(sets)
+    with _progress_bar() as show:
+        run = kortspel_train.train(
+            config, out, seed=seed, overrides=overrides, resume=resume, progress=show
+        )
     say(f"Trained {run.steps:,} steps in {run.seconds:.0f} s. On deals that it has never met:")
     show_scores(run.results)
     say(f"The agent is {run.checkpoint}")
 
 
-def _train(config: Any, out: Any, **options: Any) -> "Run":
-    import kortspel_train
+@contextmanager
+def _progress_bar() -> Iterator["ProgressCallback"]:
     from kortspel_app.terminal import progress_bar
 
     with progress_bar("Training") as update:
@@ -43,7 +49,7 @@ def _train(config: Any, out: Any, **options: Any) -> "Run":
             )
             update(progress.fraction, 1, ", ".join(rates))
 
-        return kortspel_train.train(config, out, progress=show, **options)
+        yield show
 
 
 def exploit(
@@ -70,8 +76,13 @@ def exploit(
     from kortspel_app.reports.destinations import files_behind, parts_of_run
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import say
-    from kortspel_train.exploit import exploiter_config, measure_exploiter
-    from kortspel_train.folder import default_folder
+    from kortspel_train.exploit import (
+        exploiter_config,
+        exploiter_name,
+        measure_exploiter,
+        train_exploiter,
+    )
+    from kortspel_train.folder import next_default_folder
 
     setup = opt.setup_of(game, players, rule)
     whole_number("games", games, 1, MAX_GAMES)
@@ -79,10 +90,12 @@ def exploit(
     minutes = 10 if minutes is None and steps is None else minutes
     # By name where it can be, so that the run's config can be resumed.
     config = exploiter_config(setup, target if encoder else agent, minutes, steps)
-    folder = out or default_folder(f"{setup.game.name}-exploiter", resume=False)
-    reads = files_behind(setup.game, [agent, encoder, opt.assignments(sets)])
-    outputs = Outputs.checked(json, reads=reads, also_writes=parts_of_run(files.as_path(folder)))
-    run = _train(config, folder, seed=seed, overrides=opt.assignments(sets))
+    overrides, path = opt.assignments(sets), files.as_path(out) if out else None
+    reads = files_behind(setup.game, [agent, encoder, overrides])
+    run_files = parts_of_run(path or next_default_folder(exploiter_name(setup.game)))
+    outputs = Outputs.checked(json, reads=reads, also_writes=run_files)
+    with _progress_bar() as show:
+        run = train_exploiter(config, target, overrides | {"seed": seed}, path, show)
     with outputs.keeping_partial_results():
         found = measure_exploiter(run, setup, target, games, seed)
     outputs.present(found)
@@ -109,7 +122,8 @@ def sweep(
     from kortspel_app.reports.runs import load_runs
     from kortspel_app.reports.screen import show_runs
     from kortspel_app.terminal import note, say
-    from kortspel_train.sweep import BEST_CONFIG, Sweep
+    from kortspel_train.folder import BEST_CONFIG
+    from kortspel_train.sweep import Sweep
 
     if (seeds is None) == (trials is None):
         raise KortspelError("Give either --seeds N or --trials N.")

@@ -9,8 +9,7 @@ from pathlib import Path
 from kortspel import KortspelError, files, user_code
 from kortspel.engine.game import Game
 from kortspel_agents.loading import is_path
-from kortspel_train.folder import RunFolder
-from kortspel_train.sweep import BEST_CONFIG
+from kortspel_train.folder import BEST_CONFIG, RunFolder
 from kortspel_train.sweep_state import SWEEP_FILE
 
 

@@ -1,47 +1,65 @@
 """Every key of a config, with its limits and its meaning."""
 
-import re
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic.fields import FieldInfo
 
-from kortspel.errors import MAX_SEED, listed, one_of, real_number
+from kortspel.errors import MAX_SEED, listed, one_of, real_number, shown
 from kortspel_agents.network import KINDS
 
 FORMAT_VERSION = 1
+AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
+
+Value = TypeVar("Value")
+Schedule = float | list[float]  # a constant, or [start, end]
 
 
-def whole_if_possible(value: Any) -> Any:
+def whole_if_possible(value: object) -> object:
     """A count may be written 1e6."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _as_list(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple) else [value]
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
 
 
-def _schedule(value: Any) -> float | list[float]:
-    if isinstance(value, list | tuple):
+def _schedule(value: object, high: float) -> Schedule:
+    if isinstance(value, str) and value.startswith("lin_"):  # RL Zoo's straight line to 0
+        try:
+            value = [float(value.removeprefix("lin_")), 0.0]
+        except ValueError:
+            raise ValueError(f"write {shown(value)} as lin_3e-4, or as [3e-4, 0].") from None
+    if isinstance(value, list):
         ends = listed("a schedule, [start, end],", value, 2)
         if all(type(end) is int for end in ends) and ends[0] == 0 < ends[1]:
             raise ValueError(f"{ends} looks like a number with a decimal comma. Use a point.")
-        return [real_number("each end of a schedule", end, 0, 1) for end in ends]
-    return real_number("the value", value, 0, 1)
+        return [real_number("each end of a schedule", end, 0, high) for end in ends]
+    if isinstance(value, str) or callable(value):
+        raise ValueError(f"must be a number, or [start, end] for a schedule, not {shown(value)}.")
+    return real_number("the value", value, 0, high)
 
 
-def has_decimal_comma(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", text.strip()))
+def _clipping(value: object, high: float) -> Schedule:
+    schedule = _schedule(value, high)
+    if not (max(schedule) if isinstance(schedule, list) else schedule):
+        raise ValueError(f"must be greater than 0, not {shown(value)}.")
+    return schedule
 
 
 Count = Annotated[int, BeforeValidator(whole_if_possible)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list)]
-Agents = Annotated[list[Any], BeforeValidator(_as_list)]
+Agents = Annotated[list[object], BeforeValidator(_as_list)]
 Kind = Annotated[str, AfterValidator(lambda kind: one_of("kind", kind, ["auto", *KINDS]))]
-Schedule = Annotated[Any, PlainValidator(_schedule)]
+Rate = Annotated[Schedule, PlainValidator(partial(_schedule, high=1))]
+PolicyClipping = Annotated[Schedule, PlainValidator(partial(_clipping, high=100))]
+ValueClipping = Annotated[Schedule, PlainValidator(partial(_clipping, high=1e6))]
 
 
-def _key(default: Any, meaning: str, **limits: Any) -> Any:
-    return Field(default, description=meaning, **limits)
+def _key(default: Value, meaning: str, **limits: Any) -> Value:
+    field: Value = Field(default, description=meaning, **limits)
+    return field
 
 
 class Section(BaseModel):
@@ -49,7 +67,7 @@ class Section(BaseModel):
 
 
 class HouseRules(Section):
-    variants: list[dict[str, Any]] = _key(
+    variants: list[dict[str, object]] = _key(
         [], "other rule options to train under too", max_length=64
     )
     share: float = _key(0.2, "the share of games played under one of them", ge=0, le=1)
@@ -72,15 +90,15 @@ class Network(Section):
 
 
 class PPO(Section):
-    learning_rate: Schedule = _key(1e-3, "a number, or `[start, end]` for a straight line")
-    ent_coef: Schedule = _key(0.01, "the entropy bonus; a number or `[start, end]`")
+    learning_rate: Rate = _key(1e-3, "a number, or `[start, end]` for a straight line")
+    ent_coef: Rate = _key(0.01, "the entropy bonus; a number or `[start, end]`")
     n_steps: Count = _key(32, "steps at each table between updates", ge=1, le=1_000_000)
     batch_size: Count = _key(2048, "the minibatch", ge=2, le=10_000_000)
     n_epochs: Count = _key(2, "passes over each rollout", ge=1, le=1000)
     gamma: float = _key(0.99, "the discount", ge=0, le=1)
     gae_lambda: float = _key(0.8, "as in Stable-Baselines3", ge=0, le=1)
-    clip_range: float = _key(0.2, "as in Stable-Baselines3", gt=0, le=100)
-    clip_range_vf: float | None = _key(None, "as in Stable-Baselines3", gt=0, le=1e6)
+    clip_range: PolicyClipping = _key(0.2, "as in Stable-Baselines3; a number or `[start, end]`")
+    clip_range_vf: ValueClipping | None = _key(None, "likewise")
     normalize_advantage: bool = _key(True, "as in Stable-Baselines3")
     vf_coef: float = _key(0.5, "as in Stable-Baselines3", ge=0, le=1e6)
     max_grad_norm: float = _key(0.5, "as in Stable-Baselines3", gt=0, le=1e6)
@@ -102,7 +120,7 @@ class Range(Section):
     low: int | float | None = None
     high: int | float | None = None
     log: bool = False
-    choices: list[Any] | None = Field(None, min_length=1)
+    choices: list[object] | None = Field(None, min_length=1)
 
 
 class Config(Section):
@@ -111,11 +129,11 @@ class Config(Section):
     steps: Count = _key(1_000_000, "the learner's steps in all", ge=1, le=10**13)
     minutes: float | None = _key(None, "end after this long, if that comes first", gt=0, le=10**6)
     seed: Count = _key(0, "seeds the deals, the weights and the sampling", ge=0, le=MAX_SEED)
-    init_from: Any = _key(None, "a checkpoint, a run or `pretrained`, to fine-tune")
+    init_from: object = _key(None, "a checkpoint, a run or `pretrained`, to fine-tune")
     num_envs: Count = _key(512, "tables played at once", ge=1, le=1_000_000)
     device: str = _key("cpu", 'where torch computes, such as `"cuda"`, or `"auto"`')
     threads: Count = _key(1, "torch's threads", ge=1, le=256)
-    env: dict[str, Any] = _key({}, "the env's options")
+    env: dict[str, object] = _key({}, "the env's options")
     house_rules: HouseRules = HouseRules()
     opponents: Opponents = Opponents()
     network: Network = Network()
@@ -124,9 +142,14 @@ class Config(Section):
     ranges: dict[str, Range] = _key({}, "by dotted key, what `kortspel sweep --trials` searches")
 
 
-def dotted_keys() -> dict[str, Any]:
+SECTIONS = {"env", "ranges"} | {
+    name for name, field in Config.model_fields.items() if isinstance(field.default, Section)
+}
+
+
+def dotted_keys() -> dict[str, FieldInfo]:
     """Each key's field, by its full name."""
-    keys: dict[str, Any] = {}
+    keys: dict[str, FieldInfo] = {}
     for name, field in Config.model_fields.items():
         if isinstance(field.default, Section):
             inner = type(field.default).model_fields

@@ -1,32 +1,38 @@
 """Configs as nested dicts, and by dotted key."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from kortspel_train.config.syntax import MAX_NESTING
+Tree = dict[str, object]
+
+MAX_NESTING = 16
 
 
-def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
+def nested(dotted: Mapping[str, object]) -> Tree:
+    tree: Tree = {}
     for key, value in dotted.items():
-        for part in reversed(str(key).split(".", MAX_NESTING)):
+        first, *inner = key.split(".", MAX_NESTING)
+        for part in reversed(inner):
             value = {part: value}
-        tree = merge(tree, value)
+        tree = merge(tree, {first: value})
     return tree
 
 
-def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
+def flattened(tree: Mapping[str, object]) -> Tree:
     """By dotted key, one section deep."""
-    flat: dict[str, Any] = {}
+    flat: Tree = {}
     for key, value in tree.items():
-        is_section = isinstance(value, Mapping)
-        flat |= {f"{key}.{name}": value[name] for name in value} if is_section else {key: value}
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": inner for name, inner in value.items()}
+        else:
+            flat[key] = value
     return flat
 
 
-def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def merge(base: Mapping[str, object], changes: Mapping[str, object]) -> Tree:
     merged = dict(base)
     for key, value in changes.items():
-        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = merge(merged[key], value) if both_tables else value
+        before = merged.get(key)
+        if isinstance(before, Mapping) and isinstance(value, Mapping):
+            value = merge(before, value)
+        merged[key] = value
     return merged

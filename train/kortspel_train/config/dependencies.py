@@ -1,0 +1,206 @@
+"""What a config names outside itself, known by its content.
+
+A run or a sweep keeps a copy of each checkpoint that it began with, and carries on with the copy.
+Code cannot be kept, so only a change in it is noticed.
+"""
+
+import filecmp
+import hashlib
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from kortspel import files, user_code
+from kortspel.engine.encoders import Encoder
+from kortspel.engine.game import Game
+from kortspel.errors import KortspelError
+from kortspel_agents.agent import Agent
+from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
+from kortspel_agents.loading import is_path, resolve
+from kortspel_agents.stored import parse_as
+from kortspel_agents.trained import Trained
+from kortspel_train.config.stored import stored_value
+from kortspel_train.config.trees import flattened
+from kortspel_train.folder import RunFolder
+
+FORMAT_VERSION = 1
+MAX_BYTES = 16 * 2**20
+_MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
+
+
+@dataclass(frozen=True)
+class Identity:
+    sha256: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]  # of weights, or of code
+    label: str  # what scores call it: its first name, so that a curve goes on after a move
+
+
+@dataclass(frozen=True)
+class Dependency:
+    identity: Identity
+    checkpoint: Checkpoint | None = None  # if it came from a file
+
+
+Dependencies = Mapping[str, Dependency]  # by the name that a stored config has for it
+
+
+class DependencyRecord:
+    """The dependencies of the run or sweep in a folder. It need not have any, or exist."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._index = RunFolder(folder).dependencies / "index.json"
+        self.identities: dict[str, Identity] = {}
+        if os.path.isfile(self._index):
+            stored = files.parse_json(files.read_text(self._index, MAX_BYTES), self._index)
+            stored = files.check_stamp(stored, "dependencies", FORMAT_VERSION, self._index)
+            self.identities = parse_as(dict[str, Identity], stored.get("names"), self._index)
+
+    def copy_of(self, identity: Identity) -> Path:
+        return self._index.with_name(f"{identity.sha256}.safetensors")
+
+    def add(self, dependencies: Dependencies) -> None:
+        for name, dependency in dependencies.items():
+            self.identities[name] = dependency.identity
+            if dependency.checkpoint and not self.copy_of(dependency.identity).exists():
+                dependency.checkpoint.save(self.copy_of(dependency.identity))
+        if dependencies:
+            names = {name: asdict(identity) for name, identity in self.identities.items()}
+            stamp = files.stamp("dependencies", FORMAT_VERSION)
+            files.write_json(self._index, stamp | {"names": names})
+
+    def changed_keys(
+        self, before: Mapping[str, object], now: Mapping[str, object], found: Dependencies
+    ) -> list[str]:
+        """Between two stored configs. The same content under another name is no change."""
+        known = self.identities | {name: each.identity for name, each in found.items()}
+
+        def same(old: object, new: object) -> bool:
+            if isinstance(old, list) and isinstance(new, list):
+                return len(old) == len(new) and all(map(same, old, new))
+            if isinstance(old, dict) and isinstance(new, dict):
+                return old.keys() == new.keys() and all(same(old[key], new[key]) for key in old)
+            if old == new or not (isinstance(old, str) and isinstance(new, str)):
+                return old == new
+            if old in known and new in known:
+                return known[old].sha256 == known[new].sha256
+            return _looks_moved(Path(old), Path(new))
+
+        before, now = flattened(before), flattened(now)
+        keys = (key for key in before | now if key not in _MACHINE_KEYS)
+        return [key for key in keys if not same(before.get(key), now.get(key))]
+
+
+def _looks_moved(old: Path, new: Path) -> bool:
+    """For a file that was never recorded: the same bytes or, if it is gone, the same name."""
+    if not (old.is_absolute() and new.is_absolute()):
+        return False
+    if not os.path.exists(old):
+        return old.name == new.name
+    old, new = (path / FILE_NAME if os.path.isdir(path) else path for path in (old, new))
+    return os.path.isfile(old) and os.path.isfile(new) and filecmp.cmp(old, new, shallow=False)
+
+
+class AgentLoader:
+    """Loads what configs name, and notes its content. A file is read once, however often named.
+
+    `earlier` is the folder of work that is carried on or, with `repeating`, whose stored config
+    starts a new run. A new run takes a copy from there only if the file itself is gone.
+    """
+
+    def __init__(self, earlier: Path | None = None, repeating: bool = False) -> None:
+        self.found: dict[str, Dependency] = {}
+        self._record = DependencyRecord(earlier) if earlier else None
+        self._recorded = self._record.identities if self._record else {}
+        self._repeating = repeating
+        self._changed: dict[str, bool] = {}  # whether its copy is used in its place
+
+    def agent(self, named: object, game: Game, encoder: Encoder) -> Agent:
+        if not (isinstance(named, str) and is_path(named, game)):
+            agent = resolve(named, game, encoder)
+            if not isinstance(agent, Trained):
+                self.note_code(named)
+            elif named != "pretrained":
+                self._note(named, agent._checkpoint.digest())
+            return agent
+        if named not in self.found:
+            self.hold(named, self._read(named, game, encoder))
+        dependency = self.found[named]
+        assert dependency.checkpoint
+        return Trained(dependency.checkpoint, dependency.identity.label)
+
+    def hold(self, path: str, checkpoint: Checkpoint) -> None:
+        """From now on, the path means this checkpoint."""
+        sha256 = checkpoint.digest()
+        earlier = [] if self._repeating else [self._recorded.get(path), *self._recorded.values()]
+        identity = next((each for each in earlier if each and each.sha256 == sha256), None)
+        self.found[path] = Dependency(identity or Identity(sha256, path), checkpoint)
+
+    def note_code(self, named: object) -> None:
+        """Of a user's agent or encoder that has been loaded."""
+        if source := _source_of(named):
+            self._note(named, hashlib.sha256(source.encode(errors="replace")).hexdigest())
+
+    def warn_of_changes(self) -> None:
+        for name, copy_is_used in self._changed.items():
+            assert self._record
+            if copy_is_used:
+                advice = "The copy kept there is used. To use the new one, start a new run."
+            else:
+                advice = "The new one is used. For scores that compare, put the old one back."
+            warnings.warn(
+                f"{name} has changed since {self._record.folder} used it. {advice}", stacklevel=3
+            )
+        self._changed.clear()
+
+    def _note(self, named: object, sha256: str) -> None:
+        name = str(stored_value(named))
+        if name not in self.found:
+            self.found[name] = Dependency(Identity(sha256, name))
+            if name in self._recorded and self._recorded[name].sha256 != sha256:
+                self._changed[name] = False
+
+    def _read(self, path: str, game: Game, encoder: Encoder) -> Checkpoint:
+        identity = self._recorded.get(path)
+        copy = self._record.copy_of(identity) if self._record and identity else None
+        may_use_copy = not (self._repeating and os.path.exists(path))
+        copy = copy if copy and may_use_copy and copy.is_file() else None
+        try:
+            agent = resolve(path, game, encoder)
+        except KortspelError:
+            if not copy:
+                raise
+        else:
+            assert isinstance(agent, Trained)
+            if not identity or identity.sha256 == agent._checkpoint.digest():
+                return agent._checkpoint
+            if not copy:
+                self._changed[path] = False
+                return agent._checkpoint
+        if os.path.exists(path):
+            self._changed[path] = True
+        return Checkpoint.load(copy, game, encoder)
+
+
+def _source_of(named: object) -> str | None:
+    """The module behind a `module:attribute`, or the class or function behind an object."""
+    if isinstance(named, Agent):
+        named = named.name
+    try:
+        if isinstance(named, str):
+            module, _, attribute = named.partition(":")
+            is_code = user_code.is_reference(named) and module in sys.modules
+            return attribute + inspect.getsource(sys.modules[module]) if is_code else None
+        if named is None or isinstance(named, Encoder):
+            return None
+        if inspect.isclass(named) or inspect.isfunction(named):
+            return inspect.getsource(named)
+        return inspect.getsource(type(named))
+    except (OSError, TypeError):  # typed at a prompt, or compiled
+        return None

@@ -1,0 +1,71 @@
+"""Step 2: the user's config is laid over the game's own, and the overrides over both."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from kortspel import files
+from kortspel.engine.game import Game
+from kortspel.registry import get_game
+from kortspel_agents.loading import is_path
+from kortspel_train.config.hints import missing_game
+from kortspel_train.config.reading import ConfigSource, shipped_configs
+from kortspel_train.config.schema import AGENT_KEYS, FORMAT_VERSION
+from kortspel_train.config.syntax import read_config_file
+from kortspel_train.config.trees import Tree, flattened, merge, nested
+
+
+def merge_layers(source: ConfigSource, changes: Tree) -> Tree:
+    """Paths in a file are relative to its folder, and all others to the working one."""
+    version = source.tree.get("format_version", FORMAT_VERSION)
+    files.check_version(version, "config", FORMAT_VERSION, "format_version")
+    given = source.tree | changes
+    if "game" not in given:
+        raise missing_game(source.tree)
+    game = get_game(given["game"])
+    own_file = shipped_configs().get(game.name)
+    merged = read_config_file(own_file) if own_file else {}
+    for layer, folder in (
+        (source.tree, source.path.parent if source.path else Path.cwd()),
+        (changes, Path.cwd()),
+    ):
+        merged = merge(merged, _with_full_paths(_with_dotted_ranges(layer), game, folder))
+    return merged | {"game": game.name}
+
+
+def with_full_path(agent: object, game: Game, folder: Path) -> object:
+    """An agent as it was named, or a list of them, with any path made absolute."""
+    if isinstance(agent, list):
+        return [with_full_path(each, game, folder) for each in agent]
+    if isinstance(agent, os.PathLike) or (
+        isinstance(agent, str) and agent and is_path(agent, game)
+    ):
+        # A config written on Windows may have backslashes.
+        return os.path.abspath(folder / files.as_path(os.fsdecode(agent).replace("\\", "/")))
+    return agent
+
+
+def _with_full_paths(layer: Tree, game: Game, folder: Path) -> Tree:
+    flat = flattened(layer)
+    for key in AGENT_KEYS:
+        if key in flat:
+            layer = merge(layer, nested({key: with_full_path(flat[key], game, folder)}))
+        searched = flat.get(f"ranges.{key}")
+        if isinstance(searched, dict) and "choices" in searched:
+            choices = with_full_path(searched["choices"], game, folder)
+            layer = merge(layer, {"ranges": {key: {"choices": choices}}})
+    return layer
+
+
+def _with_dotted_ranges(layer: Tree) -> Tree:
+    ranges = layer.get("ranges")
+    return layer | {"ranges": dict(_dotted(ranges))} if isinstance(ranges, dict) else layer
+
+
+def _dotted(ranges: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """In TOML, a dotted key without quotes arrives as nested tables."""
+    for key, value in ranges.items():
+        if isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

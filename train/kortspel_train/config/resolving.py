@@ -1,0 +1,179 @@
+"""Step 4: everything that a config names is loaded, and the limits that need it are checked."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from kortspel.engine.game import Setup
+from kortspel.errors import KortspelError, about
+from kortspel.interfaces.settings import DEFAULTS, Settings
+from kortspel.registry import get_game
+from kortspel_agents.agent import Agent
+from kortspel_agents.baselines.scripted import scripted_names
+from kortspel_agents.checkpoint import Checkpoint
+from kortspel_agents.network import Architecture, usual_kind
+from kortspel_agents.trained import Trained
+from kortspel_train.config.checking import CheckedConfig
+from kortspel_train.config.dependencies import AgentLoader, Dependencies
+from kortspel_train.config.schema import Config, Network, whole_if_possible
+from kortspel_train.config.stored import stored_value
+from kortspel_train.config.trees import Tree
+
+MAX_ROLLOUT_BYTES = MAX_MINIBATCH_BYTES = 4 * 2**30
+_SILENT_OVERSHOOT = 0.1
+
+
+@dataclass(frozen=True)
+class ResolvedConfig:
+    """It holds the checkpoints themselves, so it can be sent to another machine."""
+
+    name: str  # for a default folder
+    origin: str  # for messages
+    config: Config  # with the env's defaults and the network filled in
+    settings: Settings
+    setup_shares: list[float]  # the share of games for each of `settings.setups`
+    architecture: Architecture
+    start: Checkpoint | None
+    fixed_opponents: list[Agent]
+    eval_opponents: list[Agent]
+    eval_setups: list[Setup]
+    dependencies: Dependencies
+
+
+def resolve_config(
+    checked: CheckedConfig, loader: AgentLoader, has_weights: bool = False
+) -> ResolvedConfig:
+    """A run that `has_weights` of its own, and their network in its config, needs no start."""
+    with about(checked.origin):
+        return _resolve(checked, loader, has_weights)
+
+
+def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> ResolvedConfig:
+    config = checked.config
+    game, options = get_game(config.game), _with_whole_numbers(config.env)
+    with about("env"):
+        settings = Settings.of(game, options, mixed=True)
+        if settings.render_mode:
+            raise KortspelError("training is not rendered: leave render_mode out.")
+    loader.note_code(options.get("encoder"))
+    rules, sizes = settings.setup.rules, [setup.num_players for setup in settings.setups]
+
+    def agents(key: str, named: list[object]) -> list[Agent]:
+        with about(key):
+            return [loader.agent(agent, game, settings.encoder) for agent in named]
+
+    start = None
+    if config.init_from is not None and not has_weights:
+        start = _starting_point(agents("init_from", [config.init_from])[0], settings)
+    with about("network"):
+        architecture = _architecture(checked, start, settings)
+    with about("house_rules.variants"):
+        variants = [
+            Setup.of(game, size, {**rules, **_with_whole_numbers(variant)})
+            for variant in config.house_rules.variants
+            for size in sizes
+        ]
+    with about("evaluation.num_players"):
+        eval_sizes = config.evaluation.num_players or sorted({min(sizes), max(sizes)})
+        eval_setups = [Setup.of(game, size, rules) for size in dict.fromkeys(eval_sizes)]
+    _check_opponents(config)
+    _check_memory(config, architecture)
+    fixed_opponents = agents("opponents.fixed", config.opponents.fixed)
+    eval_opponents = agents(
+        "evaluation.against", config.evaluation.against or [scripted_names(game)[-1]]
+    )
+
+    share = config.house_rules.share if variants else 0.0
+    filled_in = {
+        "env": {**DEFAULTS, **options, **rules},
+        "network": Network(
+            kind=architecture.kind if start else config.network.kind,
+            hidden=list(architecture.hidden),
+        ),
+    }
+    named = [options.get("encoder"), config.init_from]
+    named += config.opponents.fixed + config.evaluation.against
+    names = [str(stored_value(each)) for each in named]
+    return ResolvedConfig(
+        name=checked.name,
+        origin=checked.origin,
+        config=config.model_copy(update=filled_in),
+        settings=replace(settings, setups=(*settings.setups, *variants)),
+        setup_shares=[(1 - share) / len(sizes)] * len(sizes)
+        + [share / len(variants) for _ in variants],
+        architecture=architecture,
+        start=start,
+        fixed_opponents=fixed_opponents,
+        eval_opponents=eval_opponents,
+        eval_setups=eval_setups,
+        dependencies={name: loader.found[name] for name in names if name in loader.found},
+    )
+
+
+def warn_of_overshoot(config: Config) -> None:
+    rollout = config.num_envs * config.ppo.n_steps
+    updates = -(-config.steps // rollout)
+    if updates * rollout > config.steps * (1 + _SILENT_OVERSHOOT):
+        warnings.warn(
+            f"steps is {config.steps:,}, but {updates * rollout:,} will run: training goes by "
+            f"whole rollouts of num_envs * ppo.n_steps = {config.num_envs:,} * "
+            f"{config.ppo.n_steps:,}. Lower one of those two, or raise steps.",
+            stacklevel=3,
+        )
+
+
+def _with_whole_numbers(options: Mapping[str, object]) -> Tree:
+    return {key: whole_if_possible(value) for key, value in options.items()}
+
+
+def _starting_point(agent: Agent, settings: Settings) -> Checkpoint:
+    if not isinstance(agent, Trained):
+        raise KortspelError(f"init_from: {agent.name} is not a checkpoint.")
+    if (own := agent._checkpoint.encoder.name) != settings.encoder.name:
+        raise KortspelError(f"init_from: {agent.name} needs env.encoder = {own!r}.")
+    agent._meet(settings.setup)
+    return agent._checkpoint
+
+
+def _architecture(
+    checked: CheckedConfig, start: Checkpoint | None, settings: Settings
+) -> Architecture:
+    network = checked.config.network
+    if not start:
+        kind = usual_kind(settings.encoder) if network.kind == "auto" else network.kind
+        return Architecture.of(kind, network.hidden, settings.encoder)
+    own = start.architecture
+    other_widths = "network.hidden" in checked.own_keys and tuple(network.hidden) != own.hidden
+    if other_widths or network.kind not in ("auto", own.kind):
+        raise KortspelError(
+            f"init_from brings kind = {own.kind!r} and hidden = {list(own.hidden)}. "
+            "Leave this section out, or make it the same."
+        )
+    return own
+
+
+def _check_opponents(config: Config) -> None:
+    pool = config.opponents
+    if not (pool.current_share or pool.past_share or (pool.fixed and pool.fixed_share)):
+        raise KortspelError("opponents: nobody to play. Give a share above 0, or fixed agents.")
+
+
+def _check_memory(config: Config, architecture: Architecture) -> None:
+    samples = config.num_envs * config.ppo.n_steps
+    if samples < 2 or samples % config.ppo.batch_size == 1:
+        raise KortspelError(
+            "ppo.batch_size: num_envs * n_steps leaves a minibatch of one, which has no spread "
+            "to normalise by. Change one of the three."
+        )
+    # SB3 holds a rollout twice while it reorders it, and torch keeps activations and gradients.
+    rollout = 2 * 4 * samples * (architecture.inputs + architecture.actions + 8)
+    rows = max(min(config.ppo.batch_size, samples), config.num_envs)
+    minibatch = 3 * 4 * rows * architecture.activations()
+    for keys, needed, limit in (
+        ("num_envs * ppo.n_steps", rollout, MAX_ROLLOUT_BYTES),
+        ("ppo.batch_size * network.hidden", minibatch, MAX_MINIBATCH_BYTES),
+    ):
+        if needed > limit:
+            raise KortspelError(
+                f"{keys}: needs {needed / 2**30:,.1f} GiB of memory. The limit is {limit // 2**30}."
+            )

@@ -1,0 +1,26 @@
+"""What a run tells of itself while it trains."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kortspel_train.history import Score
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a run stands.
+
+    Attributes:
+        fraction: How much of `steps` or `minutes` is spent, from 0 to 1.
+        steps: The learner's steps so far.
+        seconds: The time trained so far, before any interruption too.
+        scores: Those of the latest evaluation.
+    """
+
+    fraction: float
+    steps: int
+    seconds: float
+    scores: tuple[Score, ...]
+
+
+ProgressCallback = Callable[[Progress], object]

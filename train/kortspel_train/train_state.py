@@ -1,0 +1,71 @@
+"""All that a run needs to carry on. It is data, and one file, so that it is of one moment."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kortspel import files
+from kortspel_agents.layers import Shapes, Weights
+from kortspel_agents.stored import parse_as
+from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
+from kortspel_train.config.trees import Tree
+from kortspel_train.history import History
+from kortspel_train.league import PastSelf
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class LearnerState:
+    """A learner between two updates. It shares nothing with the learner that goes on."""
+
+    steps: int
+    policy: Weights
+    optimiser: Weights
+    past_selves: list[tuple[PastSelf, Weights]]
+
+
+@dataclass(frozen=True)
+class _Document:
+    config: Tree
+    steps: int
+    seconds: float
+    history: History
+    past: list[PastSelf]
+
+
+@dataclass
+class TrainState:
+    config: Tree  # as stored, since the folder's config.toml may be edited
+    learner: LearnerState
+    seconds: float
+    history: History
+    best: Weights  # of `history.best`
+
+    def save(self, path: Path) -> None:
+        learner = self.learner
+        groups = {"policy": learner.policy, "optimiser": learner.optimiser, "best": self.best}
+        groups |= {f"past{i}": weights for i, (_, weights) in enumerate(learner.past_selves)}
+        tensors = {
+            f"{group}:{name}": array for group in groups for name, array in groups[group].items()
+        }
+        past = [record for record, _ in learner.past_selves]
+        document = _Document(self.config, learner.steps, self.seconds, self.history, past)
+        write_tensors(path, tensors, files.stamp("resume", FORMAT_VERSION) | asdict(document))
+
+    @classmethod
+    def load(cls, path: Path) -> "TrainState":
+        tensors, stored = read_tensors(path, "resume", FORMAT_VERSION)
+        document = parse_as(_Document, stored, path)
+
+        def group(name: str) -> Weights:
+            prefix = f"{name}:"
+            return {key[len(prefix) :]: tensors[key] for key in tensors if key.startswith(prefix)}
+
+        past_selves = [(record, group(f"past{i}")) for i, record in enumerate(document.past)]
+        learner = LearnerState(document.steps, group("policy"), group("optimiser"), past_selves)
+        return cls(document.config, learner, document.seconds, document.history, group("best"))
+
+    def check_shapes(self, shapes: Shapes) -> None:
+        past_selves = (weights for _, weights in self.learner.past_selves)
+        for weights in (self.learner.policy, self.best, *past_selves):
+            check_shapes(weights, shapes)
