@@ -19,6 +19,8 @@ WHOLE, LIGHT = (
     for folder in (ROOT, ROOT / "light")
 )
 OUR_PACKAGES = {"kortspel", "kortspel_agents", "kortspel_train", "kortspel_app"}
+# Modules whose own distribution is pinned exactly by one that we declare.
+COMES_WITH = {"distributed": ["dask"], "pydantic_core": ["pydantic"]}
 
 
 def needed_by_the_code(project):
@@ -38,7 +40,7 @@ def imported_distributions(folders):
                 modules |= {alias.name.split(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and node.level == 0:
                 modules.add(node.module.split(".")[0])
-    providers = packages_distributions() | {"distributed": ["dask"]}  # as dask[distributed]
+    providers = packages_distributions() | COMES_WITH
     return names(providers[name][0] for name in modules - sys.stdlib_module_names - OUR_PACKAGES)
 
 
