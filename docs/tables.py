@@ -18,7 +18,7 @@ from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel_agents import checkpoint, network
 from kortspel_agents.arena import results, tournaments
 from kortspel_app.main import app
-from kortspel_train.config import loading, resolving, syntax, trees
+from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
 from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import as_stored
 from kortspel_train.config.trees import flattened
@@ -89,6 +89,7 @@ def limits_table() -> str:
         ["What", "Limit"],
         [
             ("A config", f"{mib(syntax.MAX_BYTES)}, nested {trees.MAX_NESTING} deep"),
+            ("Values that YAML aliases stand for", f"{yaml_syntax.MAX_VALUES:,}"),
             ("A checkpoint", mib(checkpoint.MAX_BYTES)),
             ("A record", f"{mib(records.MAX_BYTES)}, {records.MAX_STEPS:,} steps"),
             ("A results file", mib(results.MAX_BYTES)),

@@ -1,5 +1,6 @@
 """The commands, and what becomes of their errors. Heavy imports wait until a command runs."""
 
+import gc
 import io
 import signal
 import sys
@@ -83,4 +84,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal has "ä"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app(prog_name="kortspel")
+    try:
+        app(prog_name="kortspel")
+    except SystemExit as ending:
+        if ending.code == 130:  # Python's last collection would spend seconds on torch's objects
+            gc.freeze()
+        raise

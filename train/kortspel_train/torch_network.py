@@ -1,4 +1,4 @@
-"""Any kind of network as a torch module."""
+"""A network of any kind, as a torch module."""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -111,7 +111,7 @@ def sweep(
     seeds: Annotated[int | None, Option(help="Train this many seeds, from the config's.")] = None,
     trials: Annotated[int | None, Option(help="Search the config's [ranges] this often.")] = None,
     out: Annotated[
-        str | None, Option(metavar="DIR", help="The sweep's folder; by default runs/NAME-sweep.")
+        str | None, Option(metavar="DIR", help="The sweep's folder; by default under runs/.")
     ] = None,
     sets: opt.Sets = None,
     workers: opt.Workers = 1,
