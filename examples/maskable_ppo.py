@@ -13,11 +13,6 @@ env = gymnasium.make(
 )
 model = MaskablePPO("MlpPolicy", env, gamma=0.9, learning_rate=1e-3, seed=0).learn(steps)
 
-
-def choose(observations, masks):
-    return model.predict(observations, action_masks=masks, deterministic=True)[0]
-
-
-agent = kortspel_agents.from_policy(choose, game="banka_baver")
+agent = kortspel_agents.load(model, game="banka_baver", deterministic=True)
 for result in kortspel_agents.benchmark("banka_baver", agent, num_players=2, games=100).results:
     print(f"against {result.opponent}: {result.win_rate:.0%}")

@@ -13,6 +13,10 @@ from kortspel.cards import NAMES
 
 ROOT = Path(__file__).parent.parent
 SCRIPTED = {"stop_the_bus": "greedy", "banka_baver": "counter"}
+IDS = {
+    "stop_the_bus": "kortspel:kortspel/StopTheBus-v0",
+    "banka_baver": "kortspel:kortspel/BankaBaver-v0",
+}
 QUICK = {
     "steps": 1024,
     "num_envs": 32,

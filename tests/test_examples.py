@@ -10,6 +10,7 @@ EXAMPLES = {
     "maskable_ppo.py": (["1"], "against counter"),
     "own_encoder_and_agent.py": ([], "against greedy"),
     "rllib_wrapper.py": ([], "returns: [-1.0, 1.0]"),
+    "supersuit_self_play.py": ([], "8 different games"),
     "tianshou_dqn.py": (["400"], "mean return"),
     "torch_ppo.py": (["8"], "against random: 9"),
     "torchrl_wrapper.py": ([], "decisions, won"),

@@ -16,6 +16,7 @@ from kortspel_agents.baselines.catalogue import baselines_of
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.baselines.search import Search
 from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
+from kortspel_agents.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.trained import Trained
 from kortspel_agents.users import FromPolicy, Policy, UsersAgent
 
@@ -39,7 +40,7 @@ def load(
     found_game = get_game(game)
     own_encoder = None if encoder is None else get_encoder(found_game, encoder)
     loaded = copy.copy(resolve(agent, found_game, own_encoder))
-    if true_or_false("deterministic", deterministic) and isinstance(loaded, Trained):
+    if true_or_false("deterministic", deterministic) and isinstance(loaded, Trained | SB3Model):
         loaded._deterministic = True
     loaded._memory = {}
     loaded.reset(seed)
@@ -82,6 +83,8 @@ def resolve(agent: Any, game: Game, own_encoder: Encoder | None = None) -> Agent
         return agent
     if isinstance(agent, os.PathLike) or (isinstance(agent, str) and is_path(agent, game)):
         return Trained(Checkpoint.load(_file_of(agent, game), game, own_encoder), os.fspath(agent))
+    if is_sb3_model(agent):
+        return SB3Model(agent, game, type(agent).__name__, own_encoder)
     if not isinstance(agent, str):
         if not isinstance(agent, type) and not hasattr(agent, "act"):
             raise KortspelError(f"{shown(agent)} is not an agent: it has no act(view) method.")
@@ -95,12 +98,15 @@ def resolve(agent: Any, game: Game, own_encoder: Encoder | None = None) -> Agent
         if not (playouts := baselines_of(game).playouts):
             raise KortspelError(f"{game.title} has no search agent.")
         return Search(game, playouts, int(search[1]) if search[1] else None)
-    return _users(user_code.look_up(agent), game, agent)
+    return _users(user_code.look_up(agent), game, agent, own_encoder)
 
 
-def _users(found: Any, game: Game, name: str) -> Agent:
-    factory = found if isinstance(found, type) or not hasattr(found, "act") else None
+def _users(found: Any, game: Game, name: str, own_encoder: Encoder | None = None) -> Agent:
+    ready = not isinstance(found, type) and (hasattr(found, "act") or is_sb3_model(found))
+    factory = None if ready else found
     own = user_code.call(factory, name) if factory is not None else found
+    if is_sb3_model(own):
+        return SB3Model(own, game, name, own_encoder)
     if not isinstance(own, Agent):
         return UsersAgent(game, name, own, factory)
     renamed = copy.copy(resolve(own, game))

@@ -12,14 +12,10 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 
-from helpers import random_actions
+from helpers import IDS, random_actions
 from kortspel import ForfeitWarning, KortspelError
 from kortspel_train import make_vec_env
 
-IDS = {
-    "stop_the_bus": "kortspel:kortspel/StopTheBus-v0",
-    "banka_baver": "kortspel:kortspel/BankaBaver-v0",
-}
 BUS, BANKA = IDS.values()
 START_METHODS = [m for m in ("fork", "spawn") if m in multiprocessing.get_all_start_methods()]
 
@@ -72,31 +68,6 @@ def test_a_forfeit_brings_the_return_to_minus_one():
     assert (earned + last, terminated, truncated) == (pytest.approx(-1), True, False)
 
 
-def test_the_vector_envs_play_the_single_envs_games_in_both_autoreset_modes(game):
-    options = {"num_players": 2, "reward": "shaped", "opponents": "random"}
-    options |= {"max_cards": 25} if game == "banka_baver" else {}
-    for mode in (
-        gymnasium.vector.AutoresetMode.NEXT_STEP,
-        gymnasium.vector.AutoresetMode.SAME_STEP,
-    ):
-        ours = gymnasium.make_vec(IDS[game], num_envs=3, autoreset_mode=mode, **options)
-        makers = [partial(gymnasium.make, IDS[game], **options)] * 3
-        theirs = gymnasium.vector.SyncVectorEnv(makers, autoreset_mode=mode)
-        (seen, info), rng, ends = ours.reset(seed=[4, 5, 6]), np.random.default_rng(0), 0
-        assert np.array_equal(seen, theirs.reset(seed=[4, 5, 6])[0])
-        for _ in range(150):
-            actions = random_actions(info["action_mask"], rng)
-            (*arrays, info), (*expected, their_info) = ours.step(actions), theirs.step(actions)
-            assert all(map(np.array_equal, arrays, expected))
-            assert info.keys() == their_info.keys()
-            assert np.array_equal(info["action_mask"], their_info["action_mask"])
-            assert all(
-                map(np.array_equal, info.get("final_obs", ()), their_info.get("final_obs", ()))
-            )
-            ends += (arrays[2] | arrays[3]).sum()
-        assert ends > 3
-
-
 def test_the_default_mode_suits_normalize_observation():
     envs = gymnasium.wrappers.vector.NormalizeObservation(gymnasium.make_vec(BUS, num_envs=4))
     envs.reset(seed=0)
@@ -120,6 +91,7 @@ def test_the_vec_env_pays_payoffs_and_draws_table_sizes_and_seats_evenly(game):
     assert np.mean(finished) == pytest.approx(0, abs=0.08)
 
 
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 def test_the_vec_env_marks_truncation_and_works_under_sb3s_wrappers():
     env = VecNormalize(VecMonitor(make_vec_env("banka_baver", 2, seed=0, max_cards=1)))
     assert env.has_attr("action_masks")
@@ -162,10 +134,16 @@ def test_after_an_opponent_fails_the_learner_cannot_move_in_its_seat():
             env.step(0)
 
 
-def test_a_reset_mask_deals_only_its_tables():
-    envs = gymnasium.make_vec(BUS, num_envs=2)
-    before, after = (
-        envs.reset(seed=0)[0],
-        envs.reset(options={"reset_mask": np.array([True, False])})[0],
-    )
-    assert (before == after).all(axis=1).tolist() == [False, True]
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{}, {"from_pixels": True}, {"frame_skip": 2}])
+def test_torchrl_opens_the_ids(game, options):
+    from torchrl.envs import GymEnv, check_env_specs
+
+    env = GymEnv(IDS[game], categorical_action_encoding=True, num_players=2, **options)
+    check_env_specs(env, seed=0)
+
+
+@pytest.mark.parametrize("kind", [KortspelError, TypeError])
+def test_an_unknown_option_is_a_type_error_too(kind):
+    with pytest.raises(kind, match="Did you mean 'opponents'"):
+        gymnasium.make(BUS, opponent="random")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kortspel_agents.agent import Agent
 from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.interfaces.one_seat import Flags, Pool
+from kortspel_agents.interfaces.opponents import Flags, Pool
 from kortspel_agents.layers import Weights
 from kortspel_agents.trained import Trained
 from kortspel_train.config.schema import Opponents

@@ -5,7 +5,8 @@ import numpy as np
 from kortspel.engine import chance
 from kortspel_agents.agent import Turns
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
-from kortspel_agents.interfaces.one_seat import OneSeat, Pool
+from kortspel_agents.interfaces.one_seat import OneSeat
+from kortspel_agents.interfaces.opponents import Pool
 from kortspel_agents.layers import MEAN, SCALE, Floats, Weights
 from kortspel_train.config.resolving import ResolvedConfig
 

@@ -1,101 +1,172 @@
 """One seat at each of many tables, as a Stable-Baselines3 VecEnv."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import actions_array
-from kortspel.errors import KortspelError, checked_seed
+from kortspel.engine.tables import Rows
+from kortspel.errors import checked_seed, listed
+from kortspel_agents.interfaces.attributes import LIVE_OPTIONS
+from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
+from kortspel_agents.interfaces.single import Info, Observation
 
 
-class SeatVecEnv(VecEnv):
-    """A finished table is dealt again in the same step, and no array is ever reused."""
+class SeatVecEnv(ManyTables, VecEnv):
+    """What `make_vec_env` gives. It behaves as a `DummyVecEnv` of one-seat envs in `Monitor`s.
+
+    A finished table is dealt again in the same step, and no array is ever reused.
+    """
 
     def __init__(self, core: OneSeat) -> None:
-        self._core = core
-        self._seed: int | None = None
-        self._returns = np.zeros(len(core.tables))
-        self._lengths = np.zeros(len(core.tables), np.int64)
-        self.render_mode = core.settings.render_mode
-        self.observation_layout = dict(core.settings.encoder.layout)
-        super().__init__(len(core.tables), core.observation_space, core.action_space)
+        ManyTables.__init__(self, core)
+        VecEnv.__init__(self, len(core.tables), core.observation_space, core.action_space)
         self.metadata = dict(METADATA)
+        self._made_at = time.monotonic()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Takes effect at the next reset. The tables' streams all come from this one seed."""
-        self._seed = checked_seed(seed)
-        return [self._seed] * self.num_envs
+        """Seed the next reset, and so every game after it.
 
-    def reset(self) -> NDArray[np.float32]:
-        if any(options != self._options[0] for options in self._options):
-            raise KortspelError("All tables take the same reset options.")
-        self._core.reset(self._seed, self._options[0])
-        self._seed = None
+        Args:
+            seed: Every table gets a series of its own from this one seed. None takes a fresh one.
+
+        Returns:
+            Each table's seed, with which a one-seat env deals the same games.
+        """
+        self._seeds = self._core.table_seeds(checked_seed(seed))
+        return list(self._seeds)
+
+    def reset(self) -> Observation:
+        """Start a game at every table, with the seeds and options that were last set."""
+        options = listed("options", self._options, self.num_envs)
+        self._core.reset_at(self._rows, self._seeds, [each or None for each in options])
+        self._reset_seeds()
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
-        observations = self._core.observe(self._core.tables.all_rows)
-        self.reset_infos = [{"action_mask": mask} for mask in self.action_masks()]
+        observations = self._core.show(self._rows)
+        self.reset_infos = [
+            {"action_mask": mask, "seat": seat}
+            for mask, seat in zip(self.action_masks(), self._core.seats.tolist(), strict=True)
+        ]
         return observations
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: ArrayLike) -> None:
+        """Hold the moves for `step_wait`.
+
+        Args:
+            actions: One for each table.
+        """
         self._actions = actions_array(actions, self.num_envs)
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Make the moves. An info's `action_mask` always goes with the observation returned."""
         core = self._core
-        rewards, terminated, truncated = core.step(core.tables.all_rows, self._actions)
-        self._returns += rewards
-        self._lengths += 1
-        ended = np.flatnonzero(core.ended)
-        last_observations = core.observe(ended)
+        rewards, terminated, truncated = core.step(self._rows, self._actions)
+        ended, seats = np.flatnonzero(core.ended), core.seats.tolist()
+        last_observations = core.show(ended)
+        returns, lengths = core.episode_returns[ended].round(6), core.episode_lengths[ended]
         core.deal(ended)
-        observations = core.observe(core.tables.all_rows)
+        observations = core.show(self._rows)
 
-        infos: list[dict[str, Any]] = [{"action_mask": mask} for mask in self.action_masks()]
-        for row, last in zip(ended.tolist(), last_observations, strict=True):
-            infos[row] |= {
-                "terminal_observation": last,
-                "TimeLimit.truncated": bool(truncated[row]),
-                "episode": {"r": float(self._returns[row]), "l": int(self._lengths[row])},
-            }
-        self._returns[ended], self._lengths[ended] = 0, 0
+        infos: list[Info] = [
+            {"action_mask": mask, "seat": seat, "TimeLimit.truncated": False}
+            for mask, seat in zip(self.action_masks(), seats, strict=True)
+        ]
+        seconds, new_seats = round(time.monotonic() - self._made_at, 6), core.seats.tolist()
+        for row, last, earned, length in zip(
+            ended.tolist(), last_observations, returns.tolist(), lengths.tolist(), strict=True
+        ):
+            info = infos[row]
+            info["TimeLimit.truncated"] = bool(truncated[row])
+            info["terminal_observation"] = last
+            info["episode"] = {"r": earned, "l": length, "t": seconds}
+            self.reset_infos[row] = {"action_mask": core.masks(row), "seat": new_seats[row]}
         return observations, rewards.astype(np.float32), terminated | truncated, infos
 
-    def action_masks(self) -> NDArray[np.int8]:
-        return self._core.masks()
-
-    def state(self) -> NDArray[np.float32]:
-        """Each table's whole game, hidden cards included, for a centralised critic."""
-        return self._core.state()
-
     def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
     ) -> Any:
-        if method_name not in ("action_masks", "state"):
-            raise AttributeError(f"The tables have no method {method_name!r}.")
-        by_table = getattr(self, method_name)()
-        return by_table if indices is None else by_table[list(self._get_indices(indices))]
+        """Call a method of each table's one-seat env.
+
+        Args:
+            method_name: Such as "action_masks" or "view".
+            *args: The method's arguments.
+            indices: A table or a list of them, by default all.
+            **kwargs: The method's keyword arguments.
+
+        Returns:
+            One answer for each table: an array for "action_masks" and "state", else a list.
+        """
+        rows = self._rows_at(indices)
+        if method_name in BATCHED_METHODS:
+            answers = getattr(self, method_name)(*args, **kwargs)
+            return answers if indices is None else answers[rows]
+        return [getattr(self.envs[row], method_name)(*args, **kwargs) for row in rows]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        """Read an attribute of each table's one-seat env, or else of this VecEnv.
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
+        Args:
+            attr_name: The attribute's name.
+            indices: A table or a list of them, by default all.
 
-    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        Returns:
+            Its value at each table.
+        """
+        rows = self._rows_at(indices)
+        if attr_name == "render_mode":  # every wrapper asks, and it needs no env for each table
+            return list(self._core.render_modes[rows])
+        envs = (self.envs[row] for row in rows)
+        return [getattr(env if hasattr(env, attr_name) else self, attr_name) for env in envs]
+
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
+        """Set an attribute of each table's one-seat env.
+
+        Args:
+            attr_name: Such as "opponents", which takes effect from each table's next game.
+            value: The value, which all of those tables get.
+            indices: A table or a list of them, by default all.
+        """
+        rows = self._rows_at(indices)
+        self._set_at_tables(attr_name, rows, [value] * len(rows))
+        if indices is None and attr_name not in LIVE_OPTIONS:
+            vars(self)[attr_name] = value
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """True for `Monitor`, whose `episode` infos the tables give.
+
+        So `evaluate_policy` reports the game's own returns, whatever wrappers do to the rewards.
+
+        Args:
+            wrapper_class: A Gymnasium wrapper.
+            indices: A table or a list of them, by default all.
+
+        Returns:
+            The answer for each table.
+        """
+        return [issubclass(Monitor, wrapper_class)] * len(self._rows_at(indices))
 
     def get_images(self) -> Sequence[Any]:
+        """Each table as its seat sees it."""
         return [self._core.render(row) for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
-        """All tables tiled as one picture, or the first as text."""
+        """All tables tiled as one picture, or the first as text.
+
+        Args:
+            mode: "human" shows the picture in a window, if OpenCV is installed.
+        """
         return super().render(mode) if self.render_mode == "rgb_array" else self._core.render(0)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _rows_at(self, indices: VecEnvIndices) -> Rows:
+        return self._rows if indices is None else self._rows[list(self._get_indices(indices))]

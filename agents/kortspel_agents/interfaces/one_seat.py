@@ -1,40 +1,46 @@
 """The batched core under the Gymnasium envs and the Stable-Baselines3 VecEnv."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from kortspel.drawing.rendering import render
+from kortspel.drawing.rendering import METADATA, render
 from kortspel.engine import chance
 from kortspel.engine.actions import forfeit_or_raise, not_allowed, refusal
+from kortspel.engine.game import Game
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
 from kortspel.engine.view import View
-from kortspel.errors import KortspelError, whole_number
-from kortspel.interfaces.settings import Settings, not_reset
+from kortspel.errors import KortspelError, checked_seed, is_list, listed, one_of, whole_number
+from kortspel.hints import check_options
+from kortspel.interfaces.settings import DEFAULTS, Settings, game_over, not_reset
 from kortspel.registry import get_game
-from kortspel_agents.agent import Actions, Agent
-from kortspel_agents.baselines.scripted import scripted_names
-from kortspel_agents.lineup import CALLER, Lineup
-from kortspel_agents.loading import resolve_all
+from kortspel_agents.agent import Actions
+from kortspel_agents.interfaces.opponents import Flags, Opponents, Pool
+from kortspel_agents.lineup import Lineup
 
-Flags = NDArray[np.bool_]
+Frame = str | NDArray[np.uint8] | None
+Options = Mapping[str, object] | None
+Value = TypeVar("Value")
 
 
-class Pool:
-    """The opponents from which each other seat is drawn when a game starts."""
+class UnknownOptionError(KortspelError, TypeError):
+    """Also a TypeError in Python's own words, by which TorchRL learns what an env does not take."""
 
-    def __init__(self, agents: list[Agent]) -> None:
-        self.agents = agents
 
-    def shares(self) -> Sequence[float]:
-        return [1.0] * len(self.agents)
+def _option_names(game: Game) -> list[str]:
+    return [*DEFAULTS, "opponents", "seat", *game.rules()]
 
-    def report(self, opponents: NDArray[np.int64], outlasted: Flags) -> None:
-        """Learn, for seats in games just ended, whether they outlasted the learner."""
+
+def by_value(rows: Rows, values: Sequence[Value]) -> list[tuple[Value, Rows]]:
+    """Given a value for each row: each distinct object, and the rows that have it."""
+    groups: dict[int, tuple[Value, list[int]]] = {}
+    for row, value in zip(rows.tolist(), values, strict=True):
+        groups.setdefault(id(value), (value, []))[1].append(row)
+    return [(value, np.array(own, np.intp)) for value, own in groups.values()]
 
 
 class OneSeat:
@@ -45,42 +51,89 @@ class OneSeat:
         settings: Settings,
         size: int,
         pool: Pool,
-        seat: int | None = None,
+        seat: object = None,
         setup_shares: Sequence[float] | None = None,
     ) -> None:
         size = whole_number("num_envs", size, 1, MAX_TABLES)
         check_observation_memory("num_envs", size, settings.encoder.space.shape[0])
         fewest = min(setup.num_players for setup in settings.setups)
         self.settings = settings
+        self.option_names = frozenset(_option_names(settings.game))
         self.observation_space = settings.encoder.space
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(settings.game.num_actions)
+        self.state_space = settings.game.whole_state.space()
         self.tables = Tables(settings.setups, size, setup_shares)
-        self.lineup = Lineup(self.tables, pool.agents)
-        self.seats = self.lineup.watched
+        self.opponents = Opponents(self.tables, pool)
+        self.render_modes = np.full(size, settings.render_mode, object)
+        self.seats = np.full(size, NOBODY)
         self.ended = np.zeros(size, np.bool_)
-        self._pool = pool
+        self.episode_returns = np.zeros(size)
+        self.episode_lengths = np.zeros(size, np.int64)
+        self._draws_each_step = settings.render_mode == "human"  # at some table, maybe
         self._stranded = False  # an opponent failed, and left a table in mid-turn
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self._legal = np.ones(size, np.int64)
         self._masks = np.zeros((size, settings.game.num_actions), np.int8)
-        for agent in pool.agents:
-            agent._meet(settings.setup)
 
     @classmethod
-    def of(cls, game: str, size: int, options: Mapping[str, Any]) -> "OneSeat":
+    def of(cls, game: str, size: int, options: Mapping[str, object]) -> "OneSeat":
         """From a user's keyword options."""
-        options = dict(options)
+        found_game, options = get_game(game), dict(options)
+        known = _option_names(found_game)
+        for name in options:
+            try:
+                check_options("option", [name], known)
+            except KortspelError as error:
+                message = f"The env got an unexpected keyword argument {name!r}. {error}"
+                raise UnknownOptionError(message) from None
         opponents, seat = options.pop("opponents", None), options.pop("seat", None)
-        settings = Settings.of(get_game(game), options, mixed=True)
-        if opponents is None:
-            opponents = scripted_names(settings.game)[-1]
-        agents = resolve_all(opponents, settings.game, settings.encoder)
-        return cls(settings, size, Pool(agents), seat)
+        settings = Settings.of(found_game, options, mixed=True)
+        return cls(settings, size, Pool.of(opponents, settings), seat)
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        self.tables.reset(seed, options)
-        self._stranded = False
-        self._sit_down(self.tables.all_rows)
+    @property
+    def lineup(self) -> Lineup:
+        """Of the first table's pool, which is every table's unless some were given another."""
+        return self.opponents.next_at(0).lineup
+
+    def table_seeds(self, seed: object) -> list[int | None]:
+        """A seed for each table, from one seed or a list of them. None lets a table carry on."""
+        if is_list(seed):
+            given = listed("seed", seed, len(self.tables))
+            return [None if each is None else checked_seed(each) for each in given]
+        if seed is None:
+            return [None] * len(self.tables)
+        first = checked_seed(seed)
+        return [first, *chance.derive(first, chance.TABLE, self.tables.all_rows[1:]).tolist()]
+
+    def reset(self, seed: int | None, options: Options) -> None:
+        self.reset_at(self.tables.all_rows, self.table_seeds(seed), [options] * len(self.tables))
+
+    def reset_at(self, rows: Rows, seeds: Sequence[int | None], options: Sequence[Options]) -> None:
+        """Start a game at these tables, each with its own seed. Bad input changes nothing."""
+        tables = self.tables
+        next_seeds = tables.states["next_seed"].copy() if tables.seeded else self._fresh_seeds()
+        for row, seed in zip(rows.tolist(), seeds, strict=True):
+            if seed is not None:
+                next_seeds[row] = seed
+        positions = []  # set up at spare tables first, since that is what checks them
+        for given, where in by_value(rows, options):
+            if given is not None:
+                spare = Tables(tables.setups, len(where))
+                spare.seed_each(next_seeds[where])
+                if spare.reset(None, given):
+                    positions.append((where, spare.states))
+
+        dealt = rows if tables.seeded else tables.all_rows  # no table is left without a game
+        tables.seed_each(next_seeds)
+        tables.deal(dealt)
+        for where, states in positions:
+            tables.states[where] = states
+        if len(rows) == len(tables):
+            self._stranded = False
+        self._sit_down(dealt)
+
+    def _fresh_seeds(self) -> NDArray[np.int64]:
+        return np.array(self.table_seeds(checked_seed(None)))
 
     def deal(self, rows: Rows) -> None:
         if len(rows):
@@ -92,46 +145,49 @@ class OneSeat:
         draws = chance.derive(seeds, chance.SEATING, np.arange(MAX_PLAYERS + 1))
         sizes = self.tables.public("num_players")[rows]
         self.seats[rows] = draws[:, -1] % sizes if self._fixed_seat is None else self._fixed_seat
-        seated = chance.pick(self._pool.shares(), draws[:, :-1])
-        self.lineup.seated[rows] = np.where(np.arange(MAX_PLAYERS) < sizes[:, None], seated, CALLER)
-        self.lineup.seated[rows, self.seats[rows]] = CALLER
-        self.lineup.games[rows] += 1
+        self.opponents.sit_down(rows, self.seats[rows], draws[:, :-1])
         self.ended[rows] = False
+        self.episode_returns[rows], self.episode_lengths[rows] = 0, 0
         self._play(rows, None)
 
     def _play(self, rows: Rows, actions: Actions | None) -> None:
         if self._stranded:
             raise KortspelError("An opponent failed in mid-turn. Call reset() to start anew.")
         self._stranded = True
-        self.lineup.play(rows, actions)
+        self.opponents.play(rows, actions)
         self._stranded = False
 
     def step(self, rows: Rows, actions: Actions) -> tuple[NDArray[np.float64], Flags, Flags]:
-        """Rewards, terminations and truncations at `rows`, none of which has ended."""
+        """Rewards, terminations and truncations at `rows`."""
         self.need_a_game()
+        if np.count_nonzero(self.ended[rows]):
+            raise game_over()
         tables, seats = self.tables, self.seats[rows]
-        fair = np.ones(len(rows), np.bool_)
-        if len(fouls := not_allowed(actions, self._legal[rows])):
-            self._object(rows[fouls], actions[fouls])
-            fair[fouls] = False
-        self._play(rows[fair], actions[fair])
+        fouls = not_allowed(actions, self._legal[rows])
+        if len(fouls):
+            self._refuse_or_warn(rows[fouls], actions[fouls])
+            self._play(np.delete(rows, fouls), np.delete(actions, fouls))
+            paid_before = tables.states["paid"][rows[fouls], seats[fouls]]
+        else:
+            self._play(rows, actions)
 
         rewards = np.empty(len(rows))
-        paid = tables.states["paid"][rows[fouls], seats[fouls]]
         tables.kernels.collect(tables.states, rows, seats, self.settings.shaped, rewards)
-        rewards[fouls] = -1.0 - paid
         playing = tables.public("playing")[rows]
-        terminated = (playing >> seats & 1 == 0) | (tables.public("winner")[rows] != NOBODY) | ~fair
+        terminated = (playing >> seats & 1 == 0) | (tables.public("winner")[rows] != NOBODY)
+        if len(fouls):
+            rewards[fouls], terminated[fouls] = -1.0 - paid_before, True
+            tables.public("to_act")[rows[fouls]] = NOBODY
         truncated = (tables.public("to_act")[rows] == NOBODY) & ~terminated
         self.ended[rows] = terminated | truncated
-        tables.public("to_act")[rows[fouls]] = NOBODY
-        if terminated.any():
-            seated = self.lineup.seated[rows[terminated]]
+        self.episode_returns[rows] += rewards
+        self.episode_lengths[rows] += 1
+        if np.count_nonzero(terminated):
             still_in = playing[terminated, None] >> np.arange(MAX_PLAYERS) & 1 == 1
-            self._pool.report(seated[seated != CALLER], still_in[seated != CALLER])
+            self.opponents.report(rows[terminated], still_in)
         return rewards, terminated, truncated
 
-    def _object(self, rows: Rows, actions: Actions) -> None:
+    def _refuse_or_warn(self, rows: Rows, actions: Actions) -> None:
         outside = np.flatnonzero((actions < 0) | (actions >= self.action_space.n))
         first = outside[0] if len(outside) else 0
         table = rows[first] if len(self.tables) > 1 else None
@@ -149,9 +205,16 @@ class OneSeat:
         self._masks[rows] = views.masks()
         return self.settings.encoder._encode(views)
 
-    def masks(self) -> NDArray[np.int8]:
+    def show(self, rows: Rows) -> NDArray[np.float32]:
+        """Observe, and draw the tables that render in the terminal after every step."""
+        if self._draws_each_step:
+            for row in rows[self.render_modes[rows] == "human"]:
+                self.render(row)
+        return self.observe(rows)
+
+    def masks(self, rows: int | slice = slice(None)) -> NDArray[np.int8]:
         self.need_a_game()
-        return self._masks.copy()
+        return self._masks[rows].copy()
 
     def view(self, row: int) -> View:
         self.need_a_game()
@@ -161,8 +224,15 @@ class OneSeat:
         self.need_a_game()
         return self.tables.whole_states()
 
-    def render(self, row: int) -> Any:
-        return render(self.settings.render_mode, self.view(row), None)
+    def render(self, row: int) -> Frame:
+        frame: Frame = render(self.render_modes[row], self.view(row), None)
+        return frame
+
+    def set_render_mode(self, rows: Rows, mode: str | None) -> None:
+        if mode is not None:
+            one_of("render_mode", mode, METADATA["render_modes"])
+        self.render_modes[rows] = mode
+        self._draws_each_step |= mode == "human"
 
     def need_a_game(self) -> None:
         if not self.tables.seeded:

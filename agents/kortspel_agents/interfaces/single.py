@@ -1,6 +1,6 @@
 """One seat at one table, as a Gymnasium env."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium
 import numpy as np
@@ -8,67 +8,113 @@ from numpy.typing import NDArray
 
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import action_in_space, refusal
+from kortspel.engine.view import View
 from kortspel.errors import KortspelError, checked_seed
 from kortspel.interfaces.settings import game_over
+from kortspel_agents.interfaces.attributes import LiveOptions
 from kortspel_agents.interfaces.one_seat import OneSeat
 
 Observation = NDArray[np.float32]
+Info = dict[str, Any]
 
 
-class SeatEnv(gymnasium.Env[Any, Any]):
-    """Takes the options of the AEC env, and `opponents` and `seat`."""
+class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
+    """One of a core's tables. A vector env has one of these for each, as its `envs`."""
 
     metadata = METADATA
 
-    def __init__(self, game: str, **options: Any) -> None:
-        self._core = core = OneSeat.of(game, 1, options)
+    def __init__(self, core: OneSeat, row: int) -> None:
+        super().__init__(core, np.array([row], np.intp))
+        self._row = row
         self.metadata = dict(METADATA)  # vector envs write into their first env's
         self.observation_space = core.observation_space
         self.action_space = core.action_space
         self.observation_layout = dict(core.settings.encoder.layout)
-        self.state_space = core.settings.game.whole_state.space()
-        self.render_mode = core.settings.render_mode
+        self.state_space = core.state_space
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        self._core.reset(seed, options)
-        super().reset(seed=None if seed is None else checked_seed(seed))
-        return self._observe(), self._info()
+        self, *, seed: int | None = None, options: dict[str, object] | None = None
+    ) -> tuple[Observation, Info]:
+        """Start a game, and let the opponents play up to the seat's first turn.
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        core = self._core
-        if core.ended[0]:
+        Args:
+            seed: Decides this game and the series after it. None deals the next of the series.
+            options: A position to start from, with the keys that the game's page lists.
+
+        Returns:
+            The observation, and an info with `action_mask` and `seat`.
+        """
+        seed = None if seed is None else checked_seed(seed)
+        self._core.reset_at(self._rows, [seed], [options])
+        super().reset(seed=seed)
+        return self._observe()
+
+    def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, Info]:
+        """Make the seat's move, and let the opponents play up to its next turn.
+
+        Args:
+            action: The move's number. One that the mask forbids is treated as `on_illegal` says.
+
+        Returns:
+            The observation, the reward, whether the seat is out or has won, whether the game was
+            truncated, and an info with `action_mask` and `seat`.
+        """
+        if self._core.ended[self._row]:
             raise game_over()
-        number = action_in_space(action, core.settings.game.num_actions)
+        number = action_in_space(action, self._core.settings.game.num_actions)
         if number is None:
             raise KortspelError(refusal(action, self.view()))
-        rewards, terminated, truncated = core.step(core.tables.all_rows, np.array([number]))
-        observation = self._observe()
-        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), self._info()
+        rewards, terminated, truncated = self._core.step(self._rows, np.array([number]))
+        observation, info = self._observe()
+        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def action_masks(self) -> NDArray[np.int8]:
-        mask: NDArray[np.int8] = self._core.masks()[0]
-        return mask
+        """1 for each legal action. At an episode's end it allows action 0."""
+        return self._core.masks(self._row)
 
-    def view(self) -> Any:
+    def view(self) -> View:
         """What the seat knows."""
-        return self._core.view(0)
+        return self._core.view(self._row)
 
     def state(self) -> Observation:
         """The whole game, hidden cards included, for a centralised critic."""
-        whole: Observation = self._core.state()[0]
-        return whole
+        return np.array(self._core.state()[self._row])
 
     def render(self) -> Any:
-        """The table as the seat sees it."""
-        return self._core.render(0)
+        """The table as the seat sees it: text, a picture, or None, as `render_mode` says."""
+        return self._core.render(self._row)
 
-    def _observe(self) -> Observation:
-        if self.render_mode == "human":
-            self.render()
-        observation: Observation = self._core.observe(self._core.tables.all_rows)[0]
-        return observation
+    def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
+        """Gymnasium's way to set an attribute, such as `opponents`, through wrappers.
 
-    def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.action_masks(), "seat": int(self._core.seats[0])}
+        Args:
+            name: The attribute's name.
+            value: Its new value.
+            force: Whether to add the attribute if the env lacks it.
+
+        Returns:
+            Whether it was set.
+        """
+        was_set = super().set_wrapper_attr(name, value, force=force)
+        if not was_set:  # the wrapper will keep it for itself
+            self._warn_if_ignored(name)
+        return was_set
+
+    def _observe(self) -> tuple[Observation, Info]:
+        observation = self._core.show(self._rows)[0]
+        seat = int(self._core.seats[self._row])
+        return observation, {"action_mask": self.action_masks(), "seat": seat}
+
+
+class SeatEnv(TableEnv):
+    """What `gymnasium.make` gives: one seat, with the opponents playing inside `step`.
+
+    Args:
+        game: "stop_the_bus" or "banka_baver". The id supplies it.
+        **options: Those of the game's `env`, and two more. `opponents` is an agent, or a list to
+            draw each other seat from when a game starts. `seat` fixes the learner's seat, which
+            is otherwise random. `num_players` may be a list, for each game to draw from.
+    """
+
+    def __init__(self, game: str, **options: object) -> None:
+        super().__init__(OneSeat.of(game, 1, options), 0)

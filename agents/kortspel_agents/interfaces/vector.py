@@ -1,108 +1,191 @@
 """One seat at each of many tables, as a native Gymnasium vector env."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import actions_array
-from kortspel.errors import KortspelError, checked_seed, listed, shown
+from kortspel.errors import KortspelError, is_list, shown
+from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
+from kortspel_agents.interfaces.opponents import Flags
+from kortspel_agents.interfaces.single import Info, Observation
 
-_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+_MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
-class SeatVectorEnv(VectorEnv[Any, Any, Any]):
-    """Takes the options of the one-seat env, and `autoreset_mode`."""
+class SeatVectorEnv(ManyTables, VectorEnv[Observation, ArrayLike, NDArray[Any]]):
+    """What `gymnasium.make_vec` gives: one seat at each of many tables, without subprocesses.
+
+    Args:
+        game: "stop_the_bus" or "banka_baver". The id supplies it.
+        num_envs: The number of tables.
+        autoreset_mode: When a finished table is dealt again: "next_step", "same_step",
+            "disabled", or Gymnasium's `AutoresetMode`.
+        **options: Those of the one-seat env.
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
-        self, game: str, num_envs: int = 1, autoreset_mode: Any = "next_step", **options: Any
+        self,
+        game: str,
+        num_envs: int = 1,
+        autoreset_mode: str | AutoresetMode = "next_step",
+        **options: object,
     ) -> None:
-        typed = str(getattr(autoreset_mode, "value", autoreset_mode))
-        mode = _MODES.get(typed.lower().replace("_", "").replace("-", ""))
-        if mode is None:
-            raise KortspelError(
-                f'autoreset_mode must be "next_step" or "same_step", not {shown(autoreset_mode)}.'
-            )
-        self._core = core = OneSeat.of(game, num_envs, options)
-        self._same_step = mode is AutoresetMode.SAME_STEP
-        self.metadata = METADATA | {"autoreset_mode": mode}
+        core = OneSeat.of(game, num_envs, options)
+        super().__init__(core)
+        self.autoreset_mode = _mode_named(autoreset_mode)
         self.num_envs = len(core.tables)
         self.single_observation_space = core.observation_space
         self.single_action_space = core.action_space
         self.observation_space = batch_space(core.observation_space, self.num_envs)
         self.action_space = batch_space(core.action_space, self.num_envs)
-        self.observation_layout = dict(core.settings.encoder.layout)
-        self.render_mode = core.settings.render_mode
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        """When a finished table is dealt again."""
+        return self._autoreset_mode
+
+    @autoreset_mode.setter
+    def autoreset_mode(self, mode: AutoresetMode) -> None:
+        self._autoreset_mode = _mode_named(mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._autoreset_mode}
 
     def reset(
-        self, *, seed: Any = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        """`seed` is one for all tables, or a list with one each."""
-        if isinstance(options, dict) and "reset_mask" in options:
-            return self._reset_some(seed, options)
-        if isinstance(seed, list | tuple | np.ndarray):
-            seeds = [checked_seed(each) for each in listed("seed", seed, self.num_envs)]
-            self._core.tables.seed_each(np.array(seeds))
-            seed = None
-        self._core.reset(seed, options)
-        super().reset(seed=None if seed is None else checked_seed(seed))
-        return self._observe(), self._info()
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, object] | None = None,
+    ) -> tuple[Observation, Info]:
+        """Start a game at every table, or at those in `options["reset_mask"]`.
 
-    def _reset_some(self, seed: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        chosen = np.asarray(options["reset_mask"])
-        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
-            raise KortspelError(f"reset_mask must be {self.num_envs} booleans.")
-        if seed is not None or len(options) > 1:
-            raise KortspelError("reset_mask cannot be combined with a seed or a position.")
-        self._core.need_a_game()
-        self._core.deal(np.flatnonzero(chosen))
-        return self._observe(), self._info()
+        Args:
+            seed: One seed, from which every table gets a series of its own, or a list with one
+                for each table. A table with None deals the next game of its series.
+            options: A position to start from, and `reset_mask`, a boolean for each table.
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        Returns:
+            The observations, and an info with `action_mask` and `seat`.
+        """
+        seeds, chosen = self._core.table_seeds(seed), np.ones(self.num_envs, np.bool_)
+        if isinstance(options, Mapping) and "reset_mask" in options:
+            chosen = np.asarray(options["reset_mask"])
+            if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+                raise KortspelError(f"reset_mask must be {self.num_envs} booleans.")
+            self._core.need_a_game()
+            options = {key: value for key, value in options.items() if key != "reset_mask"}
+        if len(rows := np.flatnonzero(chosen)):
+            self._core.reset_at(rows, [seeds[row] for row in rows], [options] * len(rows))
+        super().reset(seed=None if is_list(seed) else seeds[0])
+        return self._core.show(self._rows), self._info(chosen)
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Info]:
+        """Make each seat's move, and let the opponents play up to its next turn.
+
+        Args:
+            actions: One for each table. That of a table which is dealt again is ignored.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, as from Gymnasium's
+            `SyncVectorEnv`.
+        """
         core, size = self._core, self.num_envs
         waiting, rows = np.flatnonzero(core.ended), np.flatnonzero(~core.ended)
+        if len(waiting) and self._autoreset_mode is AutoresetMode.DISABLED:
+            raise KortspelError(
+                f"The game at table {waiting[0]} is over, and autoreset is disabled. "
+                'Call reset(options={"reset_mask": ...}) first.'
+            )
         rewards, terminated, truncated = np.zeros(size), np.zeros(size, bool), np.zeros(size, bool)
         chosen = actions_array(actions, size)[rows]
         rewards[rows], terminated[rows], truncated[rows] = core.step(rows, chosen)
 
-        final: dict[str, Any] = {}
-        if self._same_step and core.ended.any():
+        final: Info = {}
+        if self._autoreset_mode is AutoresetMode.SAME_STEP and core.ended.any():
             waiting, ended = np.flatnonzero(core.ended), core.ended.copy()
             last_observations = np.full(size, None, object)
-            for row, observation in zip(waiting, core.observe(waiting), strict=True):
+            for row, observation in zip(waiting, core.show(waiting), strict=True):
                 last_observations[row] = observation
             final = _flagged(
                 {"final_obs": last_observations, "final_info": self._info(ended)}, ended
             )
         core.deal(waiting)
-        return self._observe(), rewards, terminated, truncated, self._info() | final
+        observations, info = core.show(self._rows), self._info(np.ones(size, np.bool_))
+        return observations, rewards, terminated, truncated, info | final
 
-    def action_masks(self) -> NDArray[np.int8]:
-        return self._core.masks()
-
-    def state(self) -> NDArray[np.float32]:
-        """Each table's whole game, hidden cards included, for a centralised critic."""
-        return self._core.state()
-
-    def render(self) -> Any:
+    def render(self) -> tuple[Any, ...]:
+        """Each table as its seat sees it."""
         return tuple(self._core.render(row) for row in range(self.num_envs))
 
-    def _observe(self) -> NDArray[np.float32]:
-        if self.render_mode == "human":
-            self.render()
-        return self._core.observe(self._core.tables.all_rows)
+    def call(self, name: str, *args: object, **kwargs: object) -> tuple[Any, ...]:
+        """Call a method of each table's one-seat env, or read an attribute that is not one.
 
-    def _info(self, where: Any = None) -> dict[str, Any]:
-        info = {"action_mask": self.action_masks(), "seat": self._core.seats.copy()}
-        return _flagged(info, np.ones(self.num_envs, bool) if where is None else where)
+        Args:
+            name: Such as "action_masks", "view" or "opponents".
+            *args: The method's arguments.
+            **kwargs: Its keyword arguments.
+
+        Returns:
+            One answer for each table.
+        """
+        if name in BATCHED_METHODS:
+            return tuple(getattr(self, name)(*args, **kwargs))
+        found = (getattr(env, name) for env in self.envs)
+        if name == "opponents":  # an agent may be a class, which is not to be called
+            return tuple(found)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call` without arguments, as in Gymnasium.
+
+        Args:
+            name: The attribute's name.
+
+        Returns:
+            Its value at each table.
+        """
+        return self.call(name)
+
+    def set_attr(self, name: str, values: object) -> None:
+        """Set an attribute of each table's one-seat env.
+
+        Args:
+            name: Such as "opponents", which takes effect from each table's next game.
+            values: One value for all tables, or a list or tuple with one for each.
+        """
+        if not is_list(values) or isinstance(values, np.ndarray):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise KortspelError(
+                f"set_attr takes a list as one value for each of the {self.num_envs} tables, but "
+                f"this one has {len(values)}. To give all the same list, pass [it] * num_envs."
+            )
+        self._set_at_tables(name, self._rows, list(values))
+
+    def _info(self, where: Flags) -> Info:
+        return _flagged(
+            {"action_mask": self.action_masks(), "seat": self._core.seats.copy()}, where
+        )
 
 
-def _flagged(info: dict[str, Any], where: NDArray[np.bool_]) -> dict[str, Any]:
+def _mode_named(mode: str | AutoresetMode) -> AutoresetMode:
+    typed = str(getattr(mode, "value", mode)).lower().replace("_", "").replace("-", "")
+    if typed not in _MODES:
+        raise KortspelError(
+            f'autoreset_mode must be "next_step", "same_step" or "disabled", not {shown(mode)}.'
+        )
+    return _MODES[typed]
+
+
+def _flagged(info: Info, where: Flags) -> Info:
     """Gymnasium wants `_key` beside each key, to say which envs have it."""
     return info | {f"_{key}": where.copy() for key in info}

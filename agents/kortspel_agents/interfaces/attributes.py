@@ -1,0 +1,56 @@
+"""What setting an attribute does on a one-seat env: it takes effect, or it warns."""
+
+import warnings
+
+from kortspel.engine.tables import Rows
+from kortspel_agents.interfaces.one_seat import OneSeat
+from kortspel_agents.interfaces.opponents import Pool
+
+LIVE_OPTIONS = ("opponents", "render_mode")
+
+
+class LiveOptions:
+    """The base of an env that stands for some of a core's tables."""
+
+    def __init__(self, core: OneSeat, rows: Rows) -> None:
+        self._core = core
+        self._rows = rows
+
+    @property
+    def opponents(self) -> object:
+        """An agent, or a tuple of those that each other seat is drawn from.
+
+        Set it to anything that the `opponents` option takes. Each table finishes its game first.
+        A vector env shows its first table's, and sets every table's.
+        """
+        return self._core.opponents.next_at(self._rows[0]).pool.as_given
+
+    @opponents.setter
+    def opponents(self, wanted: object) -> None:
+        self._core.opponents.change(self._rows, Pool.of(wanted, self._core.settings))
+
+    @property
+    def render_mode(self) -> str | None:
+        """None, "ansi", "human" or "rgb_array". It can be changed at any time."""
+        mode: str | None = self._core.render_modes[self._rows[0]]
+        return mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._core.set_render_mode(self._rows, mode)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._warn_if_ignored(name)
+        super().__setattr__(name, value)
+
+    def _warn_if_ignored(self, name: str) -> None:
+        if name.startswith("_") or name in LIVE_OPTIONS:
+            return
+        if name == "opponent":
+            warnings.warn("Setting opponent changes nothing. Set opponents.", stacklevel=3)
+        elif name in self._core.option_names:
+            warnings.warn(
+                f"Setting {name} changes nothing, since it is fixed when the env is made. "
+                f"Make a new env with {name}=...",
+                stacklevel=3,
+            )
