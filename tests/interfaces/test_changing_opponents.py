@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.wrappers import RecordEpisodeStatistics, vector
+from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env as stock_vec_env
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
@@ -57,6 +58,10 @@ WAYS = [
     (sb3s, lambda env, *setting: by_attribute(env.envs[0], *setting)),
     (sb3s, lambda env, *setting: env.env_method("set_wrapper_attr", *setting)),
     (sb3s_stock, lambda env, *setting: env.env_method("set_wrapper_attr", *setting)),
+    (sb3s_stock, lambda env, *setting: env.set_attr(*setting)),
+    (single, setattr),
+    (gymnasiums, setattr),
+    (sb3s, setattr),
 ]
 
 
@@ -88,12 +93,34 @@ def test_new_opponents_play_from_the_next_game(make, change):
 
 @pytest.mark.parametrize(("make", "change"), WAYS)
 def test_setting_what_is_fixed_warns_and_other_attributes_are_the_users(make, change):
-    env = make()
     for name in ("num_players", "seat", "reward", "encoder", "on_illegal", "tokens", "opponent"):
+        env = make()
         with pytest.warns(UserWarning, match=f"Setting {name} changes nothing"):
             change(env, name, 2)
+            env.reset()
+    env = make()
     with warnings.catch_warnings(action="error"):
         change(env, "label", "mine")
+        env.reset()
+
+
+def test_a_callback_reaches_an_env_that_sb3_has_wrapped_itself():
+    envs, new = MaskablePPO("MlpPolicy", gymnasium.make(BUS), seed=0).get_env(), Counting()
+    envs.set_attr("opponents", new)
+    envs.reset()
+    finish_the_game(envs)
+    assert new.moves
+    assert envs.get_attr("opponents") == [new]
+
+
+def test_a_users_own_wrapper_keeps_its_attributes():
+    class Own(gymnasium.Wrapper):
+        pass
+
+    env = Own(gymnasium.make(BUS))
+    env.opponents = "something of its own"
+    env.reset(seed=0)
+    assert (env.opponents, env.unwrapped.opponents) == ("something of its own", "greedy")
 
 
 def test_a_changed_env_plays_as_one_made_with_those_opponents(game):

@@ -46,6 +46,7 @@ class SeatVecEnv(ManyTables, VecEnv):
 
     def reset(self) -> Observation:
         """Start a game at every table, with the seeds and options that were last set."""
+        self._take_over_from_wrappers()
         options = listed("options", self._options, self.num_envs)
         self._core.reset_at(self._rows, self._seeds, [each or None for each in options])
         self._reset_seeds()
@@ -67,6 +68,7 @@ class SeatVecEnv(ManyTables, VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Make the moves. An info's `action_mask` always goes with the observation returned."""
+        self._take_over_from_wrappers()
         core = self._core
         rewards, terminated, truncated = core.step(self._rows, self._actions)
         ended, seats = np.flatnonzero(core.ended), core.seats.tolist()

@@ -5,6 +5,7 @@ import warnings
 from kortspel.engine.tables import Rows
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.interfaces.opponents import Pool
+from kortspel_agents.interfaces.wrappers import calling_wrappers
 
 LIVE_OPTIONS = ("opponents", "render_mode")
 
@@ -42,6 +43,15 @@ class LiveOptions:
     def __setattr__(self, name: str, value: object) -> None:
         self._warn_if_ignored(name)
         super().__setattr__(name, value)
+
+    def _take_over_from_wrappers(self) -> None:
+        """Move `opponents` here from a wrapper that it was set on, before a game is dealt."""
+        for wrapper in calling_wrappers(self):
+            attributes = vars(wrapper)
+            if "opponents" in attributes:
+                self.opponents = attributes.pop("opponents")
+            for name in attributes.keys() & {"opponent", *self._core.option_names}:
+                self._warn_if_ignored(name)
 
     def _warn_if_ignored(self, name: str) -> None:
         if name.startswith("_") or name in LIVE_OPTIONS:

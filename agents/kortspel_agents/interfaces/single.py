@@ -45,6 +45,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
             The observation, and an info with `action_mask` and `seat`.
         """
         seed = None if seed is None else checked_seed(seed)
+        self._take_over_from_wrappers()
         self._core.reset_at(self._rows, [seed], [options])
         super().reset(seed=seed)
         return self._observe()

@@ -74,6 +74,7 @@ class SeatVectorEnv(ManyTables, VectorEnv[Observation, ArrayLike, NDArray[Any]])
         Returns:
             The observations, and an info with `action_mask` and `seat`.
         """
+        self._take_over_from_wrappers()
         seeds, chosen = self._core.table_seeds(seed), np.ones(self.num_envs, np.bool_)
         if isinstance(options, Mapping) and "reset_mask" in options:
             chosen = np.asarray(options["reset_mask"])
@@ -98,6 +99,7 @@ class SeatVectorEnv(ManyTables, VectorEnv[Observation, ArrayLike, NDArray[Any]])
             The observations, rewards, terminations, truncations and infos, as from Gymnasium's
             `SyncVectorEnv`.
         """
+        self._take_over_from_wrappers()
         core, size = self._core, self.num_envs
         waiting, rows = np.flatnonzero(core.ended), np.flatnonzero(~core.ended)
         if len(waiting) and self._autoreset_mode is AutoresetMode.DISABLED:
