@@ -85,3 +85,14 @@ def test_the_comparisons_are_on_the_screen_and_in_every_file(here):
 def test_the_screen_of_a_large_tournament_compares_neighbours():
     shown = cli("tournament", "stop_the_bus", *["greedy"] * 11, "--players", 2, "--games", 2).stdout
     assert shown.count("1.000") == 10
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [({"agent": "Random"}, "names 'Random', who has no rating"), ({"win_rate": np.nan}, "0 to 1")],
+)
+def test_a_results_file_that_contradicts_itself_is_refused(here, edit, message):
+    stored = tournament("stop_the_bus", ["random", "greedy"], games=4).to_dict()
+    stored["results"][0].update(edit)
+    (here / "t.json").write_text(json.dumps(stored))
+    assert message in cli("report", "t.json").stderr

@@ -178,6 +178,12 @@ def load_report(path: Path) -> Report:
     seats = {len(result.by_seat) for result in report.results}
     if seats != {report.num_players} or report.kind not in ("benchmark", "tournament"):
         raise KortspelError(f"{path}: these results are incomplete.")
+    rated = {rating.agent for rating in report.ratings}
+    for place, result in enumerate(report.results):
+        if not 0 <= result.win_rate <= 1:
+            raise KortspelError(f"{path}: results.{place}.win_rate is not from 0 to 1.")
+        if rated and (unrated := sorted({result.agent, result.opponent} - rated)):
+            raise KortspelError(f"{path}: results.{place} names {unrated[0]!r}, who has no rating.")
     return report
 
 
