@@ -12,6 +12,7 @@ from statistics import median
 import ours
 
 import kortspel
+from kortspel.engine.game import get_game
 from kortspel.engine.kernels import kernels_for
 
 GAMES = ("stop_the_bus", "banka_baver")
@@ -50,8 +51,8 @@ def costs(game: str) -> Iterator[tuple[str, str]]:
     writing = min(timeit.repeat(lambda: [a.copy().nbytes for a in arrays], number=100, repeat=3))
     yield "A step, per table, at 4,096 tables", f"{whole:.0f} ns"
     yield "Merely copying its output arrays", f"{writing / 100 / 4096 * 1e9:.0f} ns"
-    kernels = kernels_for(package.GAME, "features")
-    with_encoder, kernels.step_many = kernels.step_many, kernels_for(package.GAME, None).step_many
+    kernels = kernels_for(get_game(game), "features")
+    with_encoder, kernels.step_many = kernels.step_many, kernels_for(get_game(game), None).step_many
     yield "The step without its observations", f"{per_table(4096):.0f} ns"
     kernels.step_many = with_encoder
     yield "A step, per table, at 40,960 tables", f"{per_table(40_960):.0f} ns"

@@ -16,6 +16,7 @@ from matplotlib.ticker import PercentFormatter
 from kortspel import banka_baver, stop_the_bus
 from kortspel.banka_baver.forecast import FORECAST
 from kortspel.cards import parse_cards
+from kortspel.facade import core_of
 from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength
 from kortspel_agents import benchmark, from_policy, load
 
@@ -105,7 +106,10 @@ def banka_lessons(folder: Path) -> None:
 
 def worth_of_habits() -> None:
     """The same network, with one habit replaced by waiting."""
-    network, layout = load("pretrained", "banka_baver")._network, banka_baver.encoder().layout
+    network, layout = (
+        core_of(load("pretrained", "banka_baver")).network,
+        banka_baver.encoder().layout,
+    )
 
     def without(habit: str) -> Any:
         def choose(seen: Any, masks: Any) -> Any:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import typer
 
-from kortspel import records
 from kortspel.banka_baver.forecast import FORECAST
 from kortspel.engine import tables
+from kortspel.engine.game import get_game
 from kortspel.engine.layout import Layout
-from kortspel.engine.view import fact_names
-from kortspel.registry import GAMES, get_game
+from kortspel.engine.view import property_names
+from kortspel.interfaces import recording
+from kortspel.registry import GAMES
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel_agents import checkpoint, network
 from kortspel_agents.arena import results, tournaments
@@ -45,7 +46,9 @@ def game_table(name: str, what: str) -> str:
         )
         return table(["Option", "Default", "Meaning"], rows)
     if what == "view":
-        rows = ((f"`{fact}`", getattr(game.view, fact).__doc__) for fact in fact_names(game.view))
+        rows = (
+            (f"`{fact}`", getattr(game.view, fact).__doc__) for fact in property_names(game.view)
+        )
         return table(["Field", "Meaning"], rows)
     if what == "actions":
         return table(["Action", "Meaning"], enumerate(game.actions))
@@ -91,7 +94,7 @@ def limits_table() -> str:
             ("A config", f"{mib(syntax.MAX_BYTES)}, nested {trees.MAX_NESTING} deep"),
             ("Values that YAML aliases stand for", f"{yaml_syntax.MAX_VALUES:,}"),
             ("A checkpoint", mib(checkpoint.MAX_BYTES)),
-            ("A record", f"{mib(records.MAX_BYTES)}, {records.MAX_STEPS:,} steps"),
+            ("A record", f"{mib(recording.MAX_BYTES)}, {recording.MAX_STEPS:,} steps"),
             ("A results file", mib(results.MAX_BYTES)),
             ("Tables at once", f"{tables.MAX_TABLES:,}"),
             ("One step's observations", mib(tables.MAX_OBSERVATION_BYTES)),

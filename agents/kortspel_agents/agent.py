@@ -1,18 +1,23 @@
 """What every agent is: something that chooses for a batch of views."""
 
-from dataclasses import dataclass
-from typing import Any
+import copy
+from dataclasses import dataclass, replace
+from typing import Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.chance import DRAW_LIMIT
 from kortspel.engine.game import Game, Setup
+from kortspel.engine.memory import Origin
+from kortspel.engine.options import RuleOptions
 from kortspel.engine.view import View
-from kortspel.engine.views import Views
+from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError, checked_seed
+from kortspel.facade import Facade
 
 Actions = NDArray[np.int64]
+Numbers = NDArray[np.float64]
 NOT_SCRIPTED = -1
 
 
@@ -20,11 +25,8 @@ NOT_SCRIPTED = -1
 class Turns:
     """Decisions that wait for one agent."""
 
-    views: Views
-    luck: NDArray[np.int64]  # a stream of chance for each
-    tables: NDArray[np.intp]
-    games: NDArray[np.int64]  # changes when a table starts a new game
-    memory: dict[Any, Any]  # the agent's own, for as long as it sits at these tables
+    views: ViewBatch
+    rng_keys: NDArray[np.int64]  # a stream of chance for each
 
 
 class ChoiceError(KortspelError):
@@ -35,55 +37,108 @@ class ChoiceError(KortspelError):
         self.turn = turn
 
 
-class Agent:
-    """Get one from `load` or `from_policy`."""
+class AgentCore:
+    """An agent as the envs and the arena use it. It is never handed an empty batch."""
 
-    _script = NOT_SCRIPTED  # else its number in the game's compiled loop
-    _tables_at_once = 2048
+    script = NOT_SCRIPTED  # else its number in the game's compiled loop
+    tables_at_once = 2048
 
     def __init__(self, game: Game, name: str) -> None:
+        self.game = game
         self.name = name
-        self._game = game
-        self._games = 0
-        self._memory: dict[Any, Any] = {}
-        self.reset()
+        self.rules_met: set[RuleOptions] = set()
 
-    def reset(self, seed: int | None = None) -> None:
-        """Begin a new game, and seed the choices that `act` makes."""
-        self._rng = np.random.default_rng(checked_seed(seed))
-        self._games += 1
-
-    def act(self, view: View) -> int:
-        """Choose an action for `env.view(env.agent_selection)`."""
-        return int(self._choose(self._turn(view))[0])
-
-    def probabilities(self, view: View) -> NDArray[np.float64]:
-        """The chance of each action. An agent that cannot tell gives 1 to one that it chose."""
-        return self._probabilities(self._turn(view))
-
-    def _turn(self, view: View) -> Turns:
-        views = Views.of(view, self._game)
-        if not views.legal[0]:
-            raise KortspelError(f"player_{view.seat} is not to act, so there is nothing to choose.")
-        self._meet(view._setup)
-        luck = self._rng.integers(DRAW_LIMIT, size=1)
-        return Turns(views, luck, np.zeros(1, np.intp), np.array([self._games]), self._memory)
-
-    def _choose(self, turns: Turns) -> Actions:
+    def choose(self, turns: Turns) -> Actions:
         """Legal actions, one per turn."""
         raise NotImplementedError
 
-    def _probabilities(self, turn: Turns) -> NDArray[np.float64]:
-        chances = np.zeros(self._game.num_actions)
-        chances[self._choose(turn)[0]] = 1.0
-        return chances
+    def probabilities(self, turns: Turns) -> Numbers:
+        return np.eye(self.game.num_actions)[self.choose(turns)]
 
-    def _meet(self, setup: Setup) -> None:
+    def values(self, views: ViewBatch) -> Numbers:
+        raise KortspelError(f"{self.name} has no critic, so it gives no values.")
+
+    def meet(self, setup: Setup) -> None:
         """Warn if these rules are not the agent's own."""
 
-    def _provenance(self) -> dict[str, Any]:
+    def provenance(self) -> dict[str, object]:
         """What, beside its name, is needed to repeat its results."""
         return {}
 
+    def another(self) -> Self:
+        """A copy that remembers no game."""
+        return copy.copy(self)
+
+
+class Agent(Facade[AgentCore]):
+    """Get one from `load` or `from_policy`. Each method takes a view or a batch of views."""
+
+    def __init__(self, core: AgentCore, seed: int | None = None) -> None:
+        super().__init__(core)
+        self._origin, self._games = Origin(), 0  # lone views count as from one table
+        self.reset(seed)
+
+    @property
+    def name(self) -> str:
+        """As reports show it."""
+        return self._core.name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._core.name = name
+
+    def reset(self, seed: int | None = None) -> None:
+        """Begin a new game for single views, and seed the choices that `act` makes."""
+        self._rng = np.random.default_rng(checked_seed(seed))
+        self._games += 1
+
+    @overload
+    def act(self, view: View) -> int: ...
+    @overload
+    def act(self, view: Views[View]) -> Actions: ...
+    def act(self, view: View | Views[View]) -> int | Actions:
+        """A legal action, or an array of them. The view must be of the seat to act."""
+        turns = self._turns(view)
+        actions = self._core.choose(turns) if len(turns.views) else np.empty(0, np.int64)
+        return actions if isinstance(view, Views) else int(actions[0])
+
+    def probabilities(self, view: View | Views[View]) -> Numbers:
+        """The chance of each action. An agent that cannot tell gives 1 to one that it chose."""
+        turns = self._turns(view)
+        if not len(turns.views):
+            return np.empty((0, self._core.game.num_actions))
+        chances = self._core.probabilities(turns)
+        return chances if isinstance(view, Views) else chances.reshape(-1)
+
+    @overload
+    def values(self, view: View) -> float: ...
+    @overload
+    def values(self, view: Views[View]) -> Numbers: ...
+    def values(self, view: View | Views[View]) -> float | Numbers:
+        """The return that a checkpoint's critic expects for the viewer, as it was trained."""
+        views = self._views(view)
+        values = self._core.values(views) if len(views) else np.empty(0)
+        return values if isinstance(view, Views) else float(values[0])
+
+    def _views(self, given: object) -> ViewBatch:
+        views = ViewBatch.of(given, self._core.game)
+        for setup in views.setups:
+            self._core.meet(setup)
+        if views.origin:
+            return views
+        return replace(views, origin=self._origin, games=np.array([self._games]))
+
+    def _turns(self, given: object) -> Turns:
+        views = self._views(given)
+        if not views.legal.all():
+            seat = views.seats[views.legal.argmin()]
+            raise KortspelError(f"player_{seat} is not to act, so there is nothing to choose.")
+        return Turns(views, self._rng.integers(DRAW_LIMIT, size=len(views)))
+
+    @property
+    def _rules_met(self) -> set[RuleOptions]:
+        """By this name, tests/promises quiets a warning."""
+        return self._core.rules_met
+
     def __repr__(self) -> str:
-        return f"<agent {self.name} for {self._game.title}>"
+        return f"<agent {self.name} for {self._core.game.title}>"

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from kortspel import __version__, files
-from kortspel.engine.encoders import Encoder, get_encoder
-from kortspel.engine.game import Game, Rules, Setup
+from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.game import Game, Setup
+from kortspel.engine.options import RuleOptions
 from kortspel.errors import KortspelError, about, shown
 from kortspel_agents.layers import Weights
 from kortspel_agents.network import Architecture
@@ -36,15 +37,15 @@ class _Metadata:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    rules: Rules
+    rules: RuleOptions
     num_players: tuple[int, ...]
-    encoder: Encoder
+    encoder: EncoderCore
     architecture: Architecture
     weights: Weights
     steps: int
 
     def save(self, path: Path) -> None:
-        game = self.encoder._game
+        game = self.encoder.game
         metadata = _Metadata(
             game=game.name,
             game_version=game.version,
@@ -61,7 +62,7 @@ class Checkpoint:
         write_tensors(path, self.weights, document)
 
     @classmethod
-    def load(cls, path: Path, game: Game, own_encoder: Encoder | None = None) -> "Checkpoint":
+    def load(cls, path: Path, game: Game, own_encoder: EncoderCore | None = None) -> "Checkpoint":
         weights, document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)
         stored = parse_as(_Metadata, document, path)
         with about(path):
@@ -80,14 +81,14 @@ class Checkpoint:
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
-def _spans(encoder: Encoder) -> dict[str, tuple[int, int]]:
+def _spans(encoder: EncoderCore) -> dict[str, tuple[int, int]]:
     return {name: (part.start, part.stop) for name, part in encoder.layout.items()}
 
 
-def _encoder_for(stored: _Metadata, game: Game, own: Encoder | None) -> Encoder:
+def _encoder_for(stored: _Metadata, game: Game, own: EncoderCore | None) -> EncoderCore:
     if stored.encoder in game.encoders:
         encoder = get_encoder(game, stored.encoder)
-    elif own and not own._built_in:
+    elif own and not own.built_in:
         encoder = own
     else:  # importing what a file names would let the file run code
         raise KortspelError(

@@ -1,20 +1,21 @@
 """Agents seated at many tables, and the loop that lets them play."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.chance import AGENT, draw, stream_for
-from kortspel.engine.compiling import Kernel, kernel
+from kortspel.engine.compiling import MOVES_PER_CALL, kernel
 from kortspel.engine.game import Game
-from kortspel.engine.moves import move
-from kortspel.engine.state import MAX_PLAYERS, NOBODY, has
+from kortspel.engine.sets import has
+from kortspel.engine.state import MAX_PLAYERS, NOBODY, StateRecord
+from kortspel.engine.steps import make_move
+from kortspel.engine.structs import Array
 from kortspel.engine.tables import Rows, Tables
 from kortspel.errors import KortspelError
-from kortspel_agents.agent import NOT_SCRIPTED, Actions, Agent, ChoiceError, Turns
+from kortspel_agents.agent import NOT_SCRIPTED, Actions, AgentCore, ChoiceError, Turns
 from kortspel_agents.baselines.catalogue import baselines_of
 from kortspel_agents.baselines.scripted import follow_script
 
@@ -23,78 +24,92 @@ _NO_ACTION = -1
 
 
 @cache
-def _advance_kernel(game: Game) -> Kernel:
-    play, look, legal, choose = game.play, game.look, game.legal, baselines_of(game).choose
+def _advance_kernel(game: Game) -> Callable[..., tuple[int, int]]:
+    step, observe, legal_action_mask = game.step, game.observe, game.legal_action_mask
+    choose = baselines_of(game).choose
 
     def advance(
-        states: Any, rows: Any, actions: Any, seated: Any, watched: Any, scripts: Any, waiting: Any
-    ) -> int:
-        """Make the given moves, then all scripted ones. Lists who is waited for, and where."""
-        found = 0
-        for i in range(len(rows)):
+        states: Array[StateRecord],
+        rows: Array[int],
+        actions: Array[int],
+        seated: NDArray[np.int64],
+        watched: Array[int],
+        scripts: Array[int],
+        waiting: NDArray[np.int64],
+        done: int,
+        found: int,
+    ) -> tuple[int, int]:
+        """Make the given moves, then all scripted ones. Lists who is waited for, and where.
+
+        Returns how many rows are done and how many wait, to be called again until all are done.
+        """
+        moves_left = MOVES_PER_CALL
+        for i in range(done, len(rows)):
             row, action = rows[i], actions[i]
+            actions[i] = _NO_ACTION
             state = states[row]
             view = state.seen
-            agents_luck = stream_for(state.seed, AGENT, 0)
+            agents_key = stream_for(state.seed, AGENT, 0)
             while True:
                 if action != _NO_ACTION:
-                    move(play, state, action)
+                    make_move(step, state, action)
+                    moves_left -= 1
                 if view.to_act == NOBODY or seated[row, view.to_act] == CALLER:
                     break
                 if watched[row] != NOBODY and not has(view.playing, watched[row]):
                     break
+                if moves_left < 0:
+                    return i, found
                 agent = seated[row, view.to_act]
-                luck = draw(draw(agents_luck, agent), state.moves)
+                rng_key = draw(draw(agents_key, agent), view.moves)
                 if scripts[agent] == NOT_SCRIPTED:
                     waiting[0, found], waiting[1, found] = row, agent
-                    waiting[2, found], waiting[3, found] = view.to_act, luck
+                    waiting[2, found], waiting[3, found] = view.to_act, rng_key
                     found += 1
                     break
-                seen = look(state, view.to_act)
-                action = follow_script(choose, scripts[agent], seen, legal(seen), luck)
-        return found
+                seen = observe(state, view.to_act)
+                legal = legal_action_mask(seen)
+                action = follow_script(choose, scripts[agent], seen, legal, rng_key)
+        return len(rows), found
 
     return kernel(advance)
 
 
 class Lineup:
-    def __init__(self, tables: Tables, agents: Sequence[Agent], logging: bool = False) -> None:
+    def __init__(self, tables: Tables, agents: Sequence[AgentCore], logging: bool = False) -> None:
         self.tables = tables
         self.agents = agents  # its owner may add to it, and replace those who are not seated
         self.seated = np.zeros((len(tables), MAX_PLAYERS), np.int64)  # indices into `agents`
         self.watched = np.full(len(tables), NOBODY)  # a table stops when this seat is out
-        self.games = np.zeros(len(tables), np.int64)
-        self._memories: dict[int, dict[Any, Any]] = {}
-        self._log: list[tuple[Any, Any]] | None = [] if logging else None
+        self._log: list[tuple[NDArray[np.int32], NDArray[np.int8]]] | None = [] if logging else None
 
     def play(self, rows: Rows, actions: Actions | None = None) -> None:
         """Make the caller's moves, if any, and play on until it is the caller's turn or the end."""
         advance = _advance_kernel(self.tables.game)
-        scripts = np.array([agent._script for agent in self.agents])
+        scripts = np.array([agent.script for agent in self.agents])
         if self._log is not None:
             scripts[:] = NOT_SCRIPTED  # so that every move passes through here
-        if actions is None:
-            actions = np.full(len(rows), _NO_ACTION)
+        actions = np.full(len(rows), _NO_ACTION) if actions is None else actions.copy()
         while True:
             waiting = np.empty((4, len(rows)), np.int64)
-            found = advance(
-                self.tables.states, rows, actions, self.seated, self.watched, scripts, waiting
-            )
+            arrays = self.tables.states, rows, actions, self.seated, self.watched, scripts, waiting
+            done = found = 0
+            while done < len(rows):
+                done, found = advance(*arrays, done, found)
             if not found:
                 return
-            rows, agents, seats, luck = waiting[:, :found]
+            rows, agents, seats, rng_keys = waiting[:, :found]
             actions = np.empty(found, np.int64)
             for agent in np.bincount(agents).nonzero()[0].tolist():
                 own = agents == agent
-                actions[own] = self._ask(agent, rows[own], seats[own], luck[own])
+                actions[own] = self._ask(agent, rows[own], seats[own], rng_keys[own])
             if self._log is not None:
                 self._log.append((rows.astype(np.int32), actions.astype(np.int8)))
 
-    def _ask(self, agent: int, rows: Rows, seats: Any, luck: NDArray[np.int64]) -> Actions:
-        memory = self._memories.setdefault(agent, {})
-        turns = Turns(self.tables.look(rows, seats), luck, rows, self.games[rows], memory)
+    def _ask(self, agent: int, rows: Rows, seats: Rows, rng_keys: NDArray[np.int64]) -> Actions:
+        turns = Turns(self.tables.observe(rows, seats), rng_keys)
         try:
-            return self.agents[agent]._choose(turns)
+            return self.agents[agent].choose(turns)
         except ChoiceError as error:
             seed = self.tables.states["seed"][rows[error.turn]]
             where = f"It sat in seat {seats[error.turn]}, in the game of seed {seed}."

@@ -1,59 +1,81 @@
 """From the way a user names an agent to the agent."""
 
-import copy
 import os
 import re
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from kortspel import files, user_code
-from kortspel.engine.encoders import Encoder, get_encoder
-from kortspel.engine.game import Game
+from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_false
-from kortspel.registry import get_game
-from kortspel_agents.agent import Agent
+from kortspel.facade import core_of
+from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.baselines.catalogue import baselines_of
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.baselines.search import Search
 from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
+from kortspel_agents.policies import FromPolicy, Policy, Recurrent, RecurrentPolicy
 from kortspel_agents.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.trained import Trained
-from kortspel_agents.users import FromPolicy, Policy, UsersAgent
+from kortspel_agents.users import looks_like_an_agent, users_agent
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
 
 
 def load(
-    agent: Any,
+    agent: object,
     game: str,
     seed: int | None = None,
     *,
     deterministic: bool = False,
-    encoder: Any = None,
+    encoder: object = None,
 ) -> Agent:
-    """An agent from its name, the path of a checkpoint or a run, or `module:attribute`.
+    """An agent that is ready to act.
 
-    "search:500" sets the search budget. `seed` seeds the choices that `act` makes. With
-    `deterministic`, a checkpoint plays its best move rather than sampling. `encoder` is needed
-    only for a checkpoint that was trained with your own.
+    Args:
+        agent: A built-in's name, the path of a checkpoint or a run, `module:attribute`, or your
+            own object. "search:500" sets the search budget.
+        game: Its name.
+        seed: Seeds the choices that `act` makes.
+        deterministic: A checkpoint then plays its best move, rather than sampling.
+        encoder: Needed only for a checkpoint that was trained with your own.
     """
     found_game = get_game(game)
     own_encoder = None if encoder is None else get_encoder(found_game, encoder)
-    loaded = copy.copy(resolve(agent, found_game, own_encoder))
+    loaded = resolve(agent, found_game, own_encoder).another()
     if true_or_false("deterministic", deterministic) and isinstance(loaded, Trained | SB3Model):
-        loaded._deterministic = True
-    loaded._memory = {}
-    loaded.reset(seed)
-    return loaded
+        loaded.deterministic = True
+    return Agent(loaded, seed)
 
 
 def from_policy(
-    choose: Policy, game: str, encoder: Any = "features", name: str = "policy"
+    choose: Policy | RecurrentPolicy,
+    game: str,
+    encoder: object = "features",
+    name: str = "policy",
+    *,
+    initial_state: ArrayLike | None = None,
 ) -> Agent:
-    """An agent from `choose(observations, masks)`, which returns one action per row."""
+    """An agent from a function that chooses for many observations at once.
+
+    Args:
+        choose: `choose(observations, masks)` returns one action per row. With an initial state,
+            `choose(observations, masks, state)` returns the actions and the next state.
+        game: Its name.
+        encoder: Makes the observations: a built-in's name, or your own.
+        name: As reports show it.
+        initial_state: One array. Each table and seat has a state of its own, which is this at the
+            start of every game; `state` has a row for each decision.
+    """
     if not callable(choose):
         raise KortspelError(f"choose must be a function of (obs, masks), not {shown(choose)}.")
-    return FromPolicy(choose, get_encoder(get_game(game), encoder), str(name))
+    found = get_encoder(get_game(game), encoder)
+    if initial_state is None:
+        return Agent(FromPolicy(choose, found, str(name)))
+    return Agent(Recurrent(choose, found, str(name), initial_state))
 
 
 def built_in_names(game: Game) -> list[str]:
@@ -68,7 +90,9 @@ def is_path(text: str, game: Game) -> bool:
     return not (named or user_code.is_reference(text))
 
 
-def resolve_all(agents: Any, game: Game, own_encoder: Encoder | None = None) -> list[Agent]:
+def resolve_all(
+    agents: object, game: Game, own_encoder: EncoderCore | None = None
+) -> list[AgentCore]:
     """One agent, or a list of them."""
     wanted = list(agents) if is_list(agents) else [agents]
     if not wanted:
@@ -76,17 +100,19 @@ def resolve_all(agents: Any, game: Game, own_encoder: Encoder | None = None) -> 
     return [resolve(agent, game, own_encoder) for agent in wanted]
 
 
-def resolve(agent: Any, game: Game, own_encoder: Encoder | None = None) -> Agent:
+def resolve(agent: object, game: Game, own_encoder: EncoderCore | None = None) -> AgentCore:
     if isinstance(agent, Agent):
-        if agent._game is not game:
-            raise KortspelError(f"{agent.name} plays {agent._game.title}, not {game.title}.")
+        agent = core_of(agent)
+    if isinstance(agent, AgentCore):
+        if agent.game is not game:
+            raise KortspelError(f"{agent.name} plays {agent.game.title}, not {game.title}.")
         return agent
     if isinstance(agent, os.PathLike) or (isinstance(agent, str) and is_path(agent, game)):
         return Trained(Checkpoint.load(_file_of(agent, game), game, own_encoder), os.fspath(agent))
     if is_sb3_model(agent):
         return SB3Model(agent, game, type(agent).__name__, own_encoder)
     if not isinstance(agent, str):
-        if not isinstance(agent, type) and not hasattr(agent, "act"):
+        if not isinstance(agent, type) and not looks_like_an_agent(agent):
             raise KortspelError(f"{shown(agent)} is not an agent: it has no act(view) method.")
         kind = agent if isinstance(agent, type) else type(agent)
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
@@ -101,15 +127,15 @@ def resolve(agent: Any, game: Game, own_encoder: Encoder | None = None) -> Agent
     return _users(user_code.look_up(agent), game, agent, own_encoder)
 
 
-def _users(found: Any, game: Game, name: str, own_encoder: Encoder | None = None) -> Agent:
-    ready = not isinstance(found, type) and (hasattr(found, "act") or is_sb3_model(found))
+def _users(found: Any, game: Game, name: str, own_encoder: EncoderCore | None = None) -> AgentCore:
+    ready = not isinstance(found, type) and (looks_like_an_agent(found) or is_sb3_model(found))
     factory = None if ready else found
     own = user_code.call(factory, name) if factory is not None else found
     if is_sb3_model(own):
         return SB3Model(own, game, name, own_encoder)
     if not isinstance(own, Agent):
-        return UsersAgent(game, name, own, factory)
-    renamed = copy.copy(resolve(own, game))
+        return users_agent(game, name, own, factory)
+    renamed = resolve(own, game).another()
     renamed.name = name
     return renamed
 

@@ -5,7 +5,7 @@ A kind is written against `Layers`, so the same lines play through NumPy and tra
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar, Self
@@ -13,7 +13,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine.encoders import Encoder
+from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.layout import Candidates
 from kortspel.errors import KortspelError, one_of, whole_number
 from kortspel_agents.layers import MEAN, SCALE, Array, Floats, Layers, NumpyLayers, Shapes, Weights
@@ -34,7 +34,7 @@ class Architecture(ABC):
     actions: int
 
     @staticmethod
-    def of(kind: str, hidden: Sequence[int], encoder: Encoder) -> "Architecture":
+    def of(kind: str, hidden: Sequence[int], encoder: EncoderCore) -> "Architecture":
         whole_number("The number of hidden layers", len(hidden), 1, MAX_LAYERS)
         widths = tuple(whole_number("A hidden layer's width", w, 1, MAX_WIDTH) for w in hidden)
         architecture = KINDS[one_of("kind of network", kind, KINDS)].fitted_to(encoder, widths)
@@ -43,8 +43,8 @@ class Architecture(ABC):
         return architecture
 
     @classmethod
-    def fitted_to(cls, encoder: Encoder, hidden: tuple[int, ...]) -> Self:
-        return cls(hidden, encoder.space.shape[0], encoder._game.num_actions)
+    def fitted_to(cls, encoder: EncoderCore, hidden: tuple[int, ...]) -> Self:
+        return cls(hidden, encoder.space.shape[0], encoder.game.num_actions)
 
     @abstractmethod
     def widths(self) -> dict[str, tuple[int, ...]]:
@@ -118,10 +118,10 @@ class CandidateScorer(Architecture):
     candidates: Candidates
 
     @classmethod
-    def fitted_to(cls, encoder: Encoder, hidden: tuple[int, ...]) -> Self:
-        if not encoder._candidates:
+    def fitted_to(cls, encoder: EncoderCore, hidden: tuple[int, ...]) -> Self:
+        if not encoder.candidates:
             raise KortspelError(f'The {encoder.name} encoder has no candidates: use kind "mlp".')
-        return cls(hidden, encoder.space.shape[0], encoder._game.num_actions, encoder._candidates)
+        return cls(hidden, encoder.space.shape[0], encoder.game.num_actions, encoder.candidates)
 
     @property
     def context(self) -> int:
@@ -167,21 +167,33 @@ class CandidateScorer(Architecture):
 KINDS: dict[str, type[Architecture]] = {each.kind: each for each in (Mlp, CandidateScorer)}
 
 
-def usual_kind(encoder: Encoder) -> str:
-    return CandidateScorer.kind if encoder._candidates else Mlp.kind
+def usual_kind(encoder: EncoderCore) -> str:
+    return CandidateScorer.kind if encoder.candidates else Mlp.kind
 
 
 class Network:
-    """An actor that plays through NumPy, with its own copy of the weights."""
+    """A network that plays through NumPy, with its own copy of the weights."""
 
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         self._architecture = architecture
         self._layers = NumpyLayers(weights)
 
     def logits(self, observations: Floats) -> Floats:
-        if len(observations) > _ROWS_AT_ONCE:
-            starts = range(0, len(observations), _ROWS_AT_ONCE)
-            return np.concatenate(
-                [self.logits(observations[i : i + _ROWS_AT_ONCE]) for i in starts]
-            )
-        return self._architecture.actor(self._layers, self._layers.standardised(observations))[0]
+        return self._in_parts(self._logits, observations)
+
+    def values(self, observations: Floats) -> Floats:
+        return self._in_parts(self._values, observations)
+
+    def _logits(self, inputs: Floats) -> Floats:
+        return self._architecture.actor(self._layers, inputs)[0]
+
+    def _values(self, inputs: Floats) -> Floats:
+        shared = self._architecture.actor(self._layers, inputs)[1]
+        return self._architecture.critic(self._layers, inputs, shared).reshape(-1)
+
+    def _in_parts(self, compute: Callable[[Floats], Floats], observations: Floats) -> Floats:
+        parts = [
+            compute(self._layers.standardised(observations[start : start + _ROWS_AT_ONCE]))
+            for start in range(0, len(observations), _ROWS_AT_ONCE)
+        ]
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]

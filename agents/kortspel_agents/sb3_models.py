@@ -8,11 +8,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from kortspel.engine.chance import DRAW_LIMIT
-from kortspel.engine.encoders import Encoder, get_encoder
+from kortspel.engine.encoders import EncoderCore, get_encoder
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
-from kortspel_agents.agent import Actions, Agent, ChoiceError, Turns
+from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Turns
 
 
 def is_sb3_model(candidate: object) -> bool:
@@ -22,16 +22,18 @@ def is_sb3_model(candidate: object) -> bool:
     return from_sb3 and hasattr(candidate, "predict") and not hasattr(candidate, "act")
 
 
-class SB3Model(Agent):
+class SB3Model(AgentCore):
     """It plays with the model's weights as they are at each move, and only legal actions.
 
     `predict` is not used: it would let a model without masks play illegal moves, and would draw
     from torch's global generator, so that no seed of ours could repeat a game.
     """
 
-    def __init__(self, model: Any, game: Game, name: str, likely_encoder: Encoder | None) -> None:
+    def __init__(
+        self, model: Any, game: Game, name: str, likely_encoder: EncoderCore | None
+    ) -> None:
         super().__init__(game, name)
-        self._deterministic = False
+        self.deterministic = False
         self._policy = policy = getattr(model, "policy", model)
         self._normaliser = model.get_vec_normalize_env() if policy is not model else None
         if policy.action_space != spaces.Discrete(game.num_actions):
@@ -47,18 +49,17 @@ class SB3Model(Agent):
             )
         self._encoder = _encoder_for(policy.observation_space, game, name, likely_encoder)
 
-    def _choose(self, turns: Turns) -> Actions:
-        edges = self._chances(turns).cumsum(axis=1)
-        return np.asarray((edges / edges[:, -1:] > turns.luck[:, None] / DRAW_LIMIT).argmax(axis=1))
+    def choose(self, turns: Turns) -> Actions:
+        edges = self.probabilities(turns).cumsum(axis=1)
+        return np.asarray(
+            (edges / edges[:, -1:] > turns.rng_keys[:, None] / DRAW_LIMIT).argmax(axis=1)
+        )
 
-    def _probabilities(self, turn: Turns) -> NDArray[np.float64]:
-        return np.asarray(self._chances(turn)[0])
+    def provenance(self) -> dict[str, object]:
+        return {"encoder": self._encoder.name, "deterministic": self.deterministic}
 
-    def _provenance(self) -> dict[str, object]:
-        return {"encoder": self._encoder.name, "deterministic": self._deterministic}
-
-    def _chances(self, turns: Turns) -> NDArray[np.float64]:
-        observations, masks = self._encoder._encode(turns.views), turns.views.masks()
+    def probabilities(self, turns: Turns) -> NDArray[np.float64]:
+        observations, masks = self._encoder.encode(turns.views), turns.views.masks()
         try:
             scores = self._scores(observations, masks)
         except Exception as error:
@@ -66,7 +67,7 @@ class SB3Model(Agent):
         scores = np.where(masks, scores, -np.inf)
         if not np.isfinite(scores.max(axis=1)).all():
             raise ChoiceError(f"Agent {self.name} gave NaN or infinity.")
-        if self._deterministic or not hasattr(self._policy, "get_distribution"):
+        if self.deterministic or not hasattr(self._policy, "get_distribution"):
             return np.asarray(np.eye(scores.shape[1])[scores.argmax(axis=1)])
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -96,7 +97,7 @@ class SB3Model(Agent):
         return np.asarray(scores.cpu().numpy(), np.float64)
 
 
-def _encoder_for(space: object, game: Game, name: str, likely: Encoder | None) -> Encoder:
+def _encoder_for(space: object, game: Game, name: str, likely: EncoderCore | None) -> EncoderCore:
     """The likely one if it fits the model's inputs, or else the one built-in encoder that does."""
     if isinstance(space, spaces.Dict) and set(space.keys()) == {"observation", "action_mask"}:
         space = space["observation"]  # as the PettingZoo envs give it

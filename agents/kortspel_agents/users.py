@@ -1,73 +1,113 @@
-"""Users' own agents and policies. Whatever they answer is checked."""
+"""Users' own agents. Whatever they answer is checked."""
 
-import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol, Self, SupportsIndex, runtime_checkable
 
 import numpy as np
 
 from kortspel.engine.actions import action_in_space, actions_array, not_allowed, refusal
-from kortspel.engine.encoders import Encoder
 from kortspel.engine.game import Game
+from kortspel.engine.memory import Copies, Memories
+from kortspel.engine.sets import has
+from kortspel.engine.view import View
+from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
-from kortspel_agents.agent import Actions, Agent, ChoiceError, Turns
+from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Turns
 
-Policy = Callable[[Any, Any], Any]
-
-
-class FromPolicy(Agent):
-    def __init__(self, policy: Policy, encoder: Encoder, name: str) -> None:
-        super().__init__(encoder._game, name)
-        self._policy = policy
-        self._encoder = encoder
-
-    def _choose(self, turns: Turns) -> Actions:
-        views = turns.views
-        try:
-            answer = self._policy(self._encoder._encode(views), views.masks().view(np.bool_))
-            actions = actions_array(answer, len(views))
-        except Exception as error:
-            raise ChoiceError(f"Agent {self.name} failed with {describe(error)}") from error
-        for turn in not_allowed(actions, views.legal)[:1]:
-            raise ChoiceError(f"Agent {self.name}: {refusal(actions[turn], views[turn])}", turn)
-        return actions
+_SEEDS = 2**32  # a seed for `reset` comes from the agent's own chance: the game's is the deal
 
 
-class UsersAgent(Agent):
+@runtime_checkable
+class Acting(Protocol):
+    def act(self, view: View, /) -> SupportsIndex: ...
+
+
+@runtime_checkable
+class ActingOnBatches(Protocol):
+    def act_batch(self, views: Views[View], /) -> object: ...
+
+
+def looks_like_an_agent(thing: object) -> bool:
+    return hasattr(thing, "act") or hasattr(thing, "act_batch")
+
+
+def users_agent(
+    game: Game, name: str, own: object, factory: Callable[[], Acting] | None
+) -> AgentCore:
+    if isinstance(own, ActingOnBatches) and callable(own.act_batch):
+        return _OnBatches(game, name, own)
+    if isinstance(own, Acting) and callable(own.act):
+        return _OnViews(game, name, own, factory)
+    raise KortspelError(f"{name} is not an agent: it has no act(view) method.")
+
+
+def checked_actions(name: str, views: ViewBatch, answer: Callable[[], object]) -> Actions:
+    """What a user's code answers for a whole batch."""
+    try:
+        actions = actions_array(answer(), len(views))
+    except Exception as error:
+        raise ChoiceError(f"Agent {name} failed with {describe(error)}") from error
+    for turn in not_allowed(actions, views.legal)[:1]:
+        raise ChoiceError(f"Agent {name}: {refusal(actions[turn], views[turn])}", turn)
+    return actions
+
+
+class _OnViews(AgentCore):
     """An object with `act(view)`. One with `reset(seed)` has a memory: each seat gets its own."""
 
-    _tables_at_once = 128
+    tables_at_once = 128
 
-    def __init__(self, game: Game, name: str, own: Any, factory: Callable[[], Any] | None) -> None:
+    def __init__(
+        self, game: Game, name: str, own: Acting, factory: Callable[[], Acting] | None
+    ) -> None:
         super().__init__(game, name)
-        if not callable(getattr(own, "act", None)):
-            raise KortspelError(f"{name} is not an agent: it has no act(view) method.")
-        self._own = own
-        self._factory = factory
+        self._own, self._factory = own, factory
+        self._copies = Copies(name, own, factory)
 
-    def _choose(self, turns: Turns) -> Actions:
-        actions = np.empty(len(turns.views), np.int64)
-        for turn in range(len(actions)):
-            view = turns.views[turn]
+    def choose(self, turns: Turns) -> Actions:
+        views = turns.views
+        assert views.origin
+        find = self._copies.for_one_call(views.origin) if self._copies.needed else None
+        places = np.stack([views.tables, views.seats, views.games, turns.rng_keys % _SEEDS], axis=1)
+        actions = np.empty(len(views), np.int64)
+        for turn, (place, legal) in enumerate(
+            zip(places.tolist(), views.legal.tolist(), strict=True)
+        ):
+            view = views[turn]
             try:
-                answer = self._seated(turns, turn, view.seat).act(view)
+                answer = (find(*place) if find else self._own).act(view)
             except Exception as error:
                 raise ChoiceError(f"Agent {self.name} raised {describe(error)}", turn) from error
-            action = action_in_space(answer, self._game.num_actions)
-            if action is None or not turns.views.legal[turn] >> action & 1:
+            action = action_in_space(answer, self.game.num_actions)
+            if action is None or not has(legal, action):
                 raise ChoiceError(f"Agent {self.name}: {refusal(answer, view)}", turn)
             actions[turn] = action
         return actions
 
-    def _seated(self, turns: Turns, turn: int, seat: int) -> Any:
-        if not hasattr(self._own, "reset"):
-            return self._own
-        place = int(turns.tables[turn]), seat
-        instance, game = turns.memory.get(place, (None, None))
-        if instance is None:
-            instance = self._factory() if self._factory else copy.deepcopy(self._own)
-        if game != turns.games[turn]:
-            instance.reset(int(turns.luck[turn]) % 2**32)  # not the game's seed: that is the deal
-            turns.memory[place] = instance, turns.games[turn]
-        return instance
+    def another(self) -> Self:
+        return type(self)(self.game, self.name, self._own, self._factory)
+
+
+class _OnBatches(AgentCore):
+    """An object with `act_batch(views)`. It plays every seat itself, and is never copied."""
+
+    def __init__(self, game: Game, name: str, own: ActingOnBatches) -> None:
+        super().__init__(game, name)
+        self._own = own
+        self._seeded: Memories[bool] = Memories()
+
+    def choose(self, turns: Turns) -> Actions:
+        views = turns.views
+
+        def seed() -> bool:
+            if hasattr(self._own, "reset"):
+                self._own.reset(int(turns.rng_keys[0]) % _SEEDS)
+            return True
+
+        def answer() -> object:
+            assert views.origin
+            self._seeded.at(views.origin, seed)
+            return self._own.act_batch(Views(views))
+
+        return checked_actions(self.name, views, answer)

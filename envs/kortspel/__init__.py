@@ -5,26 +5,53 @@ below them is internal. Importing this package registers the PettingZoo and Gymn
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kortspel import registry
 from kortspel.errors import ForfeitWarning, KortspelError
 from kortspel.version import __version__
 
-if TYPE_CHECKING:
-    from kortspel.records import Record
-
-__all__ = ["ForfeitWarning", "KortspelError", "Record", "__version__"]
+__all__ = [
+    "Batch",
+    "CardEnv",
+    "Encoder",
+    "Event",
+    "ForfeitWarning",
+    "KortspelError",
+    "ParallelCardEnv",
+    "Record",
+    "Result",
+    "Step",
+    "View",
+    "Views",
+    "__version__",
+]
 
 registry.register_ids()
 
+# The rest brings in Numba, so it is imported on first use.
+if TYPE_CHECKING:
+    from kortspel import banka_baver as banka_baver
+    from kortspel import stop_the_bus as stop_the_bus
+    from kortspel.public_types import (
+        Batch,
+        CardEnv,
+        Encoder,
+        Event,
+        ParallelCardEnv,
+        Record,
+        Result,
+        Step,
+        View,
+        Views,
+    )
+else:
 
-def __getattr__(name: str) -> Any:
-    # These bring in Numba, so they are imported on first use.
-    if name == "Record":
-        return import_module("kortspel.records").Record
-    if name == "fronts":  # the released name, by which tests/promises finds it
-        return import_module("kortspel.interfaces")
-    if name in registry.GAMES:
-        return import_module(registry.GAMES[name].package)
-    raise AttributeError(f"module 'kortspel' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            return getattr(import_module("kortspel.public_types"), name)
+        if name in registry.GAMES:
+            return import_module(registry.GAMES[name].package)
+        if name == "fronts":  # the released name, by which tests/promises finds it
+            return import_module("kortspel.interfaces")
+        raise AttributeError(f"module 'kortspel' has no attribute {name!r}")

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kortspel.errors import KortspelError, listed, shown
 
@@ -19,7 +21,7 @@ _NUMBERS = {name: card for card, name in enumerate(NAMES)}
 _SIGNS_TO_LETTERS = str.maketrans(SUIT_SIGNS + "♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 
 
-def parse_card(text: Any, where: str) -> int:
+def parse_card(text: object, where: str) -> int:
     if isinstance(text, str):
         name = text.strip().upper().translate(_SIGNS_TO_LETTERS).replace("10", "T")
         if name in _NUMBERS:
@@ -30,8 +32,26 @@ def parse_card(text: Any, where: str) -> int:
     )
 
 
-def parse_cards(texts: Any, where: str, length: int | None = None) -> list[int]:
+def parse_cards(texts: object, where: str, length: int | None = None) -> list[int]:
     return [parse_card(text, where) for text in listed(where, texts, length)]
+
+
+def card_array(rows: object, where: str, width: int) -> NDArray[np.int64]:
+    """Rows of so many cards, given as names or as numbers."""
+    wanted = f"{where} must have a row of {width} cards for each table"
+    try:
+        given = np.asarray(rows)
+    except ValueError:
+        raise KortspelError(f"{wanted}, but its rows differ in length.") from None
+    if given.ndim != 2 or given.shape[1] != width or not given.size:
+        raise KortspelError(f"{wanted}, not the shape {given.shape}.")
+    if given.dtype.kind not in "iuf":
+        names, places = np.unique(given.astype(str), return_inverse=True)
+        numbers = np.array([parse_card(name, where) for name in names.tolist()], np.int64)
+        return numbers[places].reshape(given.shape)
+    for wrong in given[(given < 0) | (given >= DECK_SIZE) | (given.dtype.kind == "f")][:1]:
+        raise KortspelError(f"{where}: {wrong} is not a card. Cards are whole numbers, 0 to 51.")
+    return given.astype(np.int64)
 
 
 def refuse_repeats(cards: Iterable[int]) -> None:

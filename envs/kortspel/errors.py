@@ -5,7 +5,7 @@ import numbers
 import reprlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def unknown(what: str, word: object, known: Collection[str]) -> KortspelError:
     return KortspelError(f"Unknown {what} {shown(word)}. {hint}Choose from: {', '.join(known)}.")
 
 
-def whole_number(name: str, value: Any, low: int, high: int) -> int:
+def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise KortspelError(f"{name} must be a whole number, not {shown(value)}.")
     if not low <= int(value) <= high:
@@ -59,22 +59,21 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
-def real_number(name: str, value: Any, low: float, high: float) -> float:
+def real_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise KortspelError(f"{name} must be a number, not {shown(value)}.")
-    number: Any = value
-    if not low <= number <= high:
+    if value < low or not value <= high:
         raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {shown(value)}.")
-    return float(number)
+    return float(value)
 
 
-def true_or_false(name: str, value: Any) -> bool:
+def true_or_false(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise KortspelError(f"{name} must be true or false, not {shown(value)}.")
     return bool(value)
 
 
-def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise unknown(name, value, choices)
     return value
@@ -87,7 +86,7 @@ def is_list(value: object) -> TypeGuard[Sequence[object]]:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
 
 
-def listed(name: str, value: Any, length: int | None = None) -> list[Any]:
+def listed(name: str, value: object, length: int | None = None) -> list[object]:
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if not is_list(value):
@@ -97,7 +96,7 @@ def listed(name: str, value: Any, length: int | None = None) -> list[Any]:
     return list(value)
 
 
-def checked_seed(seed: Any) -> int:
+def checked_seed(seed: object) -> int:
     """The seed, or a fresh one for None."""
     if seed is None:
         return int(np.random.default_rng().integers(2**53))

@@ -53,8 +53,8 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def parse_json(text: str, where: object) -> Any:
-    def no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
+    def no_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        found: dict[str, object] = {}
         for key, value in pairs:
             if key in found:
                 raise ValueError(f"the key {shown(key)} is given twice")
@@ -69,11 +69,11 @@ def parse_json(text: str, where: object) -> Any:
         raise KortspelError(f"{where}: not valid JSON: {error}.") from error
 
 
-def stamp(kind: str, version: int) -> dict[str, Any]:
+def stamp(kind: str, version: int) -> dict[str, object]:
     return {"format": f"kortspel-{kind}", "format_version": version}
 
 
-def check_stamp(data: Any, kind: str, version: int, where: object) -> dict[str, Any]:
+def check_stamp(data: object, kind: str, version: int, where: object) -> dict[str, Any]:
     """The rest of a stored dict, if it is of this kind and no later than this version."""
     if not isinstance(data, dict) or data.get("format") != f"kortspel-{kind}":
         other = data.get("format") if isinstance(data, dict) else None
@@ -83,7 +83,7 @@ def check_stamp(data: Any, kind: str, version: int, where: object) -> dict[str, 
     return {key: value for key, value in data.items() if key not in stamp(kind, version)}
 
 
-def check_version(found: Any, kind: str, version: int, where: object) -> None:
+def check_version(found: object, kind: str, version: int, where: object) -> None:
     if type(found) is not int or found < 1:
         raise KortspelError(f"{where}: format_version {shown(found)} is not a version.")
     if found > version:
@@ -114,7 +114,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         raise KortspelError(f"{path}: cannot be written: {error.strerror}.") from error
 
 
-def write_json(path: Path, data: Mapping[str, Any], indent: int | None = 2) -> None:
+def write_json(path: Path, data: Mapping[str, object], indent: int | None = 2) -> None:
     separators = None if indent else (",", ":")
     text = json.dumps(data, indent=indent, separators=separators, ensure_ascii=False)
     write_atomically(path, text + "\n")

@@ -2,16 +2,12 @@
 
 import re
 import unicodedata
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import gymnasium
 import pettingzoo
 
 from kortspel.errors import unknown
-
-if TYPE_CHECKING:
-    from kortspel.engine.game import Game
 
 
 class Entry(NamedTuple):
@@ -33,11 +29,6 @@ def game_name(typed: object) -> str:
             if letters.casefold() == name.replace("_", ""):
                 return name
     raise unknown("game", typed, GAMES)
-
-
-def get_game(typed: object) -> "Game":
-    game: Game = import_module(GAMES[game_name(typed)].package + ".game").GAME
-    return game
 
 
 def register_ids() -> None:

@@ -5,11 +5,14 @@ import re
 import sys
 import sysconfig
 import traceback
+from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kortspel.errors import KortspelError
+
+Made = TypeVar("Made")
 
 _DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 
@@ -33,7 +36,7 @@ def look_up(reference: str) -> Any:
         raise KortspelError(f"Cannot load {reference}: {describe(error)}{hint}") from error
 
 
-def call(factory: Any, name: str) -> Any:
+def call(factory: Callable[[], Made], name: str) -> Made:
     try:
         return factory()
     except Exception as error:

@@ -37,7 +37,7 @@ def test_games_are_whole_deals_and_truncation_is_no_win():
 
 def test_results_do_not_depend_on_the_batch_size(game):
     small = load("random", game)
-    small._tables_at_once = 12
+    small.tables_at_once = 12
     first, second = (benchmark(game, agent, games=200, seed=3) for agent in ("random", small))
     assert first == second != benchmark(game, "random", games=200, seed=4)
 

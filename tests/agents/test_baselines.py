@@ -66,8 +66,8 @@ def test_search_fouls_on_purpose_to_bring_up_a_jack():
         seed=0,
         options=stacks_starting("3C JC 8C", "JD 4D 6D 9D", pile="KS QS AS 2S") | {"first": 1},
     )
-    seen = env._tables.states[0]["seen"]
-    seen["face"], seen["unshown"] = env._tables.states[0]["deck"], 0
+    seen = env._core.tables.states[0]["seen"]
+    seen["face"], seen["unshown"] = env._core.tables.states[0]["deck"], 0
     env.step(0)
     assert load("search", "banka_baver", seed=0).act(view_of(env)) == 1
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from helpers import SCRIPTED, json_values, python, random_actions, view_of
 from kortspel import KortspelError, stop_the_bus
+from kortspel.engine.game import get_game
 from kortspel_agents import benchmark, load
 from kortspel_agents.loading import _pretrained_file
 from kortspel_agents.network import Architecture, Network
@@ -29,7 +30,7 @@ def rewritten(source, target, change):
 @pytest.mark.parametrize("kind", ["mlp", "candidates"])
 @pytest.mark.parametrize("hidden", [[8], [16, 8, 4]])
 def test_a_network_equals_its_torch_twin(kind, hidden):
-    architecture = Architecture.of(kind, hidden, stop_the_bus.encoder())
+    architecture = Architecture.of(kind, hidden, stop_the_bus.encoder()._core)
     twin, rng = ActorCritic(architecture), np.random.default_rng(0)
     weights = {k: rng.normal(size=shape).astype("f4") for k, shape in architecture.shapes().items()}
     twin.load(weights)
@@ -115,6 +116,6 @@ def test_fuzzed_checkpoints_give_only_our_errors(bus_run, tmp_path, data):
 
 
 def test_pretrained_is_small_and_beats_the_best_script(game, package):
-    assert _pretrained_file(package.GAME).stat().st_size < 10**6
+    assert _pretrained_file(get_game(game)).stat().st_size < 10**6
     games, least = {"stop_the_bus": (4000, 0.56), "banka_baver": (100, 0.88)}[game]
     assert benchmark(game, "pretrained", SCRIPTED[game], 2, games=games).results[0].win_rate > least

@@ -65,7 +65,7 @@ def test_results_are_identical_on_one_worker_two_and_a_cluster_that_loses_one(
 
     (here / "c.toml").write_text(quick_toml(opponents={"fixed": [str(bus_run.checkpoint)]}))
     assert cli("sweep", "c.toml", "--seeds", 1, "--scheduler", address).exit_code == 0
-    assert load("runs/c-sweep/trial_000", "stop_the_bus")._checkpoint.steps
+    assert load("runs/c-sweep/trial_000", "stop_the_bus")._core.checkpoint.steps
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):

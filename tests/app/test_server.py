@@ -7,8 +7,7 @@ from starlette.testclient import TestClient
 from helpers import SCRIPTED
 from kortspel import Record
 from kortspel.cards import NAMES, pretty
-from kortspel.engine.game import Setup
-from kortspel.registry import get_game
+from kortspel.engine.game import Setup, get_game
 from kortspel_app.table.live import LiveTable
 from kortspel_app.table.server import live_routes, make_app
 

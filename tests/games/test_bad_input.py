@@ -61,10 +61,10 @@ def test_a_bad_option_is_named(package, options, named):
 def test_an_impossible_position_is_named_and_changes_nothing(package, position, named):
     env = package.env(2)
     env.reset(seed=0)
-    before = env._tables.states.tobytes()
+    before = env._core.tables.states.tobytes()
     with pytest.raises(ValueError, match=named):
         env.reset(seed=1, options=position)
-    assert env._tables.states.tobytes() == before
+    assert env._core.tables.states.tobytes() == before
 
 
 def test_only_a_misspelt_position_key_warns(recwarn):
@@ -113,7 +113,9 @@ def test_fuzzed_positions_give_only_our_errors(changes):
         try:
             env.reset(
                 seed=0,
-                options={k: changes.get(k, sound.get(k)) for k in env._tables.game.position_keys},
+                options={
+                    k: changes.get(k, sound.get(k)) for k in env._core.tables.game.position_keys
+                },
             )
         except KortspelError:
             continue

@@ -3,7 +3,6 @@ from itertools import combinations, permutations
 
 import pytest
 
-from kortspel.cards import parse_cards
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, name_hand, strength
 
 
@@ -50,4 +49,4 @@ def test_all_22100_hands_are_in_the_order_of_the_table():
     ],
 )
 def test_hands_are_named_in_any_order(cards, name):
-    assert {name_hand(hand) for hand in permutations(parse_cards(cards.split(), "hand"))} == {name}
+    assert {name_hand(hand) for hand in permutations(cards.split())} == {name}

@@ -1,4 +1,4 @@
-"""Nothing that a seat cannot know reaches it, and all that it knows is in `cards`."""
+"""Nothing that a seat cannot know reaches it, and the present is all in `cards`."""
 
 import copy
 
@@ -9,15 +9,16 @@ from helpers import play_out, random_moves, stacks_starting, view_of
 from kortspel import banka_baver, stop_the_bus
 from kortspel.banka_baver.forecast import FORECAST
 from kortspel.cards import NAMES, UNKNOWN
+from kortspel.engine.game import get_game
 from kortspel.engine.view import facts
-from kortspel.engine.views import Views
+from kortspel.engine.views import ViewBatch
 
-ENCODERS = ["features", "cards", "table"]
+ENCODERS = ["features", "cards", "table", "cards-v1", "events"]
 
 
 def change_secrets(game, env, seat, rng):
     """Changes, by hand, what `seat` cannot know."""
-    state = env._tables.states[0]
+    state = env._core.tables.states[0]
     seen = state["seen"]
     state["seed"] += 1
     if game == "banka_baver":
@@ -40,7 +41,7 @@ def test_changing_what_a_seat_cannot_know_changes_nothing_for_it(game, package, 
 
     def compare():
         seat = int(rng.integers(players))
-        agent, truth = f"player_{seat}", env._tables.states.copy()
+        agent, truth = f"player_{seat}", env._core.tables.states.copy()
 
         def told():
             seen = env.observe(agent)
@@ -49,14 +50,14 @@ def test_changing_what_a_seat_cannot_know_changes_nothing_for_it(game, package, 
                 [part.tobytes() for part in seen.values()],
                 dict(env.infos[agent]),
                 view,
-                view._bytes,
+                view._core.record,
             )
 
         before, whole = told(), env.state()
         change_secrets(game, env, seat, rng)
         assert told() == before
         changed = not np.array_equal(env.state(), whole)
-        env._tables.states[:] = truth
+        env._core.tables.states[:] = truth
         return changed
 
     for seed in range(3):
@@ -99,12 +100,12 @@ def test_changing_any_public_fact_changes_cards(game, package):
     play_out(env, 0, limit=2 if game == "stop_the_bus" else 30)
     view = view_of(env)
     for field in CHANGES[game]:
-        places = {"face": 52}.get(field, min(view._record[field].size, 3))
+        places = {"face": 52}.get(field, min(np.size(getattr(view._record, field)), 3))
         for place in range(places):
-            views = Views.of(view, view._setup.game)
+            views = ViewBatch.of(view, get_game(game))
             values = views.records[field].reshape(-1)
             values[place] = 4 if field == "num_players" else values[place] == 0
-            assert not np.array_equal(encoder._encode(views)[0], encoder(view)), (field, place)
+            assert not np.array_equal(encoder._core.encode(views)[0], encoder(view)), (field, place)
 
 
 def test_views_that_differ_never_share_a_cards_observation(package):

@@ -63,13 +63,13 @@ def test_every_masked_action_is_refused_and_every_other_accepted(game, package, 
     env = package.env(players, on_illegal="raise", **RULES[game][players % 2])
     env.reset(seed=players)
     for view, _ in random_moves(env, players, limit=80):
-        before = env._tables.states.tobytes()
+        before = env._core.tables.states.tobytes()
         for action, allowed in enumerate(env.last()[0]["action_mask"]):
             assert bool(allowed) == (action in view.legal_actions)
             if not allowed:
                 with pytest.raises(KortspelError, match="legal actions"):
                     env.step(action)
-        assert env._tables.states.tobytes() == before
+        assert env._core.tables.states.tobytes() == before
         if view.seat == 0:
             for action in view.legal_actions[-3:]:
                 trial = copy.deepcopy(env)

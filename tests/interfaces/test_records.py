@@ -29,7 +29,8 @@ def test_a_game_replays_exactly(package, tmp_path):
 def test_a_position_and_a_measured_slap_are_kept(tmp_path):
     env = banka_baver.env(2, reaction_ms=[5000, 200])
     env.reset(seed=0, options=stacks_starting("2C", "3C", pile="2D"))
-    env._step_timed(1, 20)
+    env._core.time_next_move(20)
+    env.step(1)
     env.step(1)
     env.record().save(tmp_path / "game.json")
     *_, end = Record.load(tmp_path / "game.json").replay()

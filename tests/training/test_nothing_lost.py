@@ -128,7 +128,7 @@ def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(tmp_path, monk
     with pytest.raises(KortspelError, match="No space left"):
         train(BUS, tmp_path, progress=at_step(512, lambda: monkeypatch.setattr(os, "fsync", full)))
     monkeypatch.undo()
-    assert load(tmp_path, "stop_the_bus")._checkpoint.steps in (256, 512)
+    assert load(tmp_path, "stop_the_bus")._core.checkpoint.steps in (256, 512)
     assert train(tmp_path, resume=True).steps == 2048
 
 
@@ -141,7 +141,7 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(
 
     with pytest.raises(KortspelError, match=r"NaN.*last good agent"):
         train(BUS, tmp_path, progress=at_step(step, poison))
-    assert load(tmp_path, "stop_the_bus")._checkpoint.steps in last_good
+    assert load(tmp_path, "stop_the_bus")._core.checkpoint.steps in last_good
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

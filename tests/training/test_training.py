@@ -67,7 +67,7 @@ def test_a_second_run_trains_against_the_first_and_a_third_fine_tunes_it(bus_run
 
     frozen = {"init_from": bus_run.folder, "ppo.learning_rate": 0}
     third = train(BUS, tmp_path / "3", overrides=frozen)
-    assert third.agent._checkpoint.digest() == bus_run.agent._checkpoint.digest()
+    assert third.agent.checkpoint.digest() == bus_run.agent.checkpoint.digest()
     with pytest.raises(KortspelError, match="init_from brings"):
         train(BUS, tmp_path / "4", overrides=frozen | {"network.hidden": [5]})
 
@@ -123,7 +123,7 @@ def test_inputs_are_standardised_but_those_that_never_vary_are_only_shifted():
 
 
 def test_all_candidates_are_standardised_alike(bus_run):
-    checkpoint = bus_run.agent._checkpoint
+    checkpoint = bus_run.agent.checkpoint
     for name in ("input_mean", "input_scale"):
         by_candidate = checkpoint.weights[name][checkpoint.architecture.context :].reshape(10, -1)
         assert (by_candidate == by_candidate[0]).all()
@@ -139,7 +139,7 @@ def test_house_rules_get_their_share_of_games():
 
 
 def test_past_selves_are_frozen_and_finish_their_games(bus_run):
-    snapshot = bus_run.agent._checkpoint
+    snapshot = bus_run.agent.checkpoint
     config = Opponents(current_share=1.0, past_share=1.0, past_selves=2)
     league, nobody = League(config, [], snapshot), np.zeros(1, int)
     assert league.shares() == [2]
@@ -150,7 +150,7 @@ def test_past_selves_are_frozen_and_finish_their_games(bus_run):
 
     league.follow(replace(snapshot, steps=3))
     league.admit(replace(snapshot, steps=3), PastSelf(3), seated=np.array([2]))
-    assert [agent._checkpoint.steps for agent in league.agents] == [3, 1, 2, 3]
+    assert [agent.checkpoint.steps for agent in league.agents] == [3, 1, 2, 3]
     assert league.shares()[2] == 0
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from kortspel.engine import chance
 from kortspel.engine.game import Setup
-from kortspel_agents import Agent, benchmark
+from kortspel_agents import benchmark
+from kortspel_agents.agent import AgentCore
 from kortspel_train.history import Score
 
 
@@ -14,7 +15,7 @@ def deals_for(purpose: int) -> int:
 
 
 def evaluate(
-    agent: Agent, opponents: Sequence[Agent], setups: Sequence[Setup], games: int, seed: int
+    agent: AgentCore, opponents: Sequence[AgentCore], setups: Sequence[Setup], games: int, seed: int
 ) -> tuple[Score, ...]:
     return tuple(
         Score(result.opponent, setup.num_players, result.win_rate, result.ci95)

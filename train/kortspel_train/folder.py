@@ -11,10 +11,9 @@ import filelock
 from kortspel import files
 from kortspel.errors import KortspelError
 from kortspel_agents.checkpoint import FILE_NAME
-from kortspel_train.config.reading import RUN_CONFIG
 from kortspel_train.history import MAX_BYTES
 
-BEST_CONFIG = "best.toml"
+RUN_CONFIG, BEST_CONFIG = "config.toml", "best.toml"
 _RUNS = Path("runs")
 _LOCK = ".lock"
 _DRAFTS = ".*.part"

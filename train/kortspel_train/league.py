@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.interfaces.opponents import Flags, Pool
 from kortspel_agents.layers import Weights
@@ -32,7 +32,7 @@ class PastSelf:
 class League(Pool):
     """A seat keeps its opponent for the whole game. Only the current policy changes under it."""
 
-    def __init__(self, config: Opponents, fixed: list[Agent], current: Checkpoint) -> None:
+    def __init__(self, config: Opponents, fixed: list[AgentCore], current: Checkpoint) -> None:
         super().__init__([Trained(current, "the current policy"), *fixed])
         self._config = config
         self._fixed = range(1, len(self.agents))

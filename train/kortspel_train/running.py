@@ -9,13 +9,12 @@ from kortspel.errors import KortspelError, about, shown
 from kortspel_agents import Agent
 from kortspel_agents.trained import Trained
 from kortspel_train.config.dependencies import DependencyRecord
-from kortspel_train.config.reading import RUN_CONFIG
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.config.schema import FORMAT_VERSION
 from kortspel_train.config.stored import as_stored, as_toml
 from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import Tree, flattened
-from kortspel_train.folder import RunFolder, claimed, new_default_folder
+from kortspel_train.folder import RUN_CONFIG, RunFolder, claimed, new_default_folder
 from kortspel_train.history import Score
 from kortspel_train.progress import ProgressCallback
 from kortspel_train.train_state import TrainState
@@ -72,7 +71,7 @@ def run_training(
     return Run(
         folder=folder.path,
         checkpoint=folder.agent,
-        agent=Trained(trainer.best_checkpoint(), str(folder.path)),
+        agent=Agent(Trained(trainer.best_checkpoint(), str(folder.path))),
         steps=trainer.state.learner.steps,
         seconds=trainer.state.seconds,
         results=trainer.state.history.final,

@@ -11,10 +11,10 @@ from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
-from kortspel_train.config.reading import RUN_CONFIG, read_config
+from kortspel_train.config.reading import read_config
 from kortspel_train.config.resolving import resolve_config, warn_of_overshoot
 from kortspel_train.config.syntax import read_config_file
-from kortspel_train.folder import RunFolder, default_folders, home_of
+from kortspel_train.folder import RUN_CONFIG, RunFolder, default_folders, home_of
 from kortspel_train.progress import ProgressCallback
 from kortspel_train.running import Run, changed_settings, choose_folder, run_training
 

@@ -31,8 +31,8 @@ def _scripted_play(resolved: ResolvedConfig, seed: int) -> Floats:
     seat.reset(seed, None)
     for step in range(_STEPS):
         seen.append(seat.observe(rows))
-        luck = chance.derive(seat.tables.states["seed"], chance.AGENT, step)
-        views = seat.tables.look(rows, seat.seats)
-        seat.step(rows, bot._choose(Turns(views, luck, rows, seat.lineup.games, {})))
+        rng_keys = chance.derive(seat.tables.states["seed"], chance.AGENT, step)
+        views = seat.tables.observe(rows, seat.seats)
+        seat.step(rows, bot.choose(Turns(views, rng_keys)))
         seat.deal(np.flatnonzero(seat.ended))
     return np.concatenate(seen)

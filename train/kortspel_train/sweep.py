@@ -11,12 +11,13 @@ from kortspel_agents.arena.workers import Workers, open_workers
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
-from kortspel_train.config.reading import RUN_CONFIG, read_config
+from kortspel_train.config.reading import read_config
 from kortspel_train.config.resolving import ResolvedConfig, resolve_config, warn_of_overshoot
 from kortspel_train.config.stored import as_stored, as_toml
 from kortspel_train.config.trees import flattened
 from kortspel_train.folder import (
     BEST_CONFIG,
+    RUN_CONFIG,
     RunFolder,
     claimed,
     default_folders,

@@ -8,7 +8,7 @@ from functools import partial
 from kortspel import files
 from kortspel.engine import chance
 from kortspel.errors import KortspelError, about
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.trained import Trained
@@ -130,7 +130,7 @@ class Trainer:
             self.state.learner = learner.state()
 
     def _score(
-        self, checkpoint: Checkpoint, opponents: Sequence[Agent], purpose: int
+        self, checkpoint: Checkpoint, opponents: Sequence[AgentCore], purpose: int
     ) -> tuple[Score, ...]:
         agent, setups = Trained(checkpoint, "agent"), self._resolved.eval_setups
         games, seed = self._config.evaluation.games, deals_for(purpose)

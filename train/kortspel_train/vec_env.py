@@ -10,10 +10,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import actions_array
 from kortspel.engine.tables import Rows
 from kortspel.errors import checked_seed, listed
+from kortspel.interfaces.rendering import METADATA
 from kortspel_agents.interfaces.attributes import LIVE_OPTIONS
 from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
@@ -47,8 +47,8 @@ class SeatVecEnv(ManyTables, VecEnv):
     def reset(self) -> Observation:
         """Start a game at every table, with the seeds and options that were last set."""
         self._take_over_from_wrappers()
-        options = listed("options", self._options, self.num_envs)
-        self._core.reset_at(self._rows, self._seeds, [each or None for each in options])
+        listed("options", self._options, self.num_envs)
+        self._core.reset_at(self._rows, self._seeds, [each or None for each in self._options])
         self._reset_seeds()
         self._reset_options()
         observations = self._core.show(self._rows)

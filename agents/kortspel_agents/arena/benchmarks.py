@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from kortspel import files
-from kortspel.engine.game import Setup
+from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, checked_seed, whole_number
-from kortspel.registry import get_game
 from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import MAX_GAMES, Report, make_report, summarise

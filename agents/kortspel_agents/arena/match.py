@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from kortspel import Record
 from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Tables
-from kortspel.records import Record
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.workers import single_threaded
 from kortspel_agents.lineup import Lineup
 
@@ -20,17 +20,19 @@ from kortspel_agents.lineup import Lineup
 @dataclass(frozen=True)
 class Match:
     setup: Setup
-    agent: Agent
-    opponents: tuple[Agent, ...]  # one for each other seat, in the order of play after the agent
+    agent: AgentCore
+    opponents: tuple[
+        AgentCore, ...
+    ]  # one for each other seat, in the order of play after the agent
     seed: int
     games: int
 
     def __post_init__(self) -> None:
         for agent in self.agents:
-            agent._meet(self.setup)
+            agent.meet(self.setup)
 
     @property
-    def agents(self) -> list[Agent]:
+    def agents(self) -> list[AgentCore]:
         """The agent, and then each opponent once, however many seats it fills."""
         return [self.agent, *dict.fromkeys(self.opponents)]
 
@@ -44,7 +46,7 @@ class Match:
         """Its deals in batches. They are the same however many workers share them."""
         seats = self.setup.num_players
         deals = -(-self.games // seats)
-        size = min(agent._tables_at_once for agent in self.agents) // seats
+        size = min(agent.tables_at_once for agent in self.agents) // seats
         return (range(first, min(first + size, deals)) for first in range(0, deals, size))
 
 
@@ -80,7 +82,10 @@ def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
     with single_threaded():
         lineup.play(tables.all_rows)
 
-    winners, lengths = tables.public("winner").copy(), tables.states["moves"].copy()
+    winners, lengths = (
+        tables.public("winner").astype(np.int8),
+        tables.public("moves").astype(np.int64),
+    )
     outcomes = Outcomes(winners.reshape(-1, seats), lengths.reshape(-1, seats))
     if keep_losses:
         rows = np.flatnonzero(outcomes.lost)[:keep_losses]

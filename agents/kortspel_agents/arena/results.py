@@ -14,7 +14,7 @@ import numpy as np
 from kortspel import __version__, files
 from kortspel.engine.game import Setup
 from kortspel.errors import KortspelError
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
 from kortspel_agents.stored import parse_as
@@ -188,7 +188,7 @@ def load_report(path: Path) -> Report:
 
 
 def make_report(
-    kind: str, setup: Setup, seed: int, agents: dict[str, Agent], results: Iterable[Result]
+    kind: str, setup: Setup, seed: int, agents: dict[str, AgentCore], results: Iterable[Result]
 ) -> Report:
     libraries = {name: version(name) for name in ("numpy", "numba")}
     return Report(
@@ -198,7 +198,7 @@ def make_report(
         num_players=setup.num_players,
         rules=dict(setup.rules),
         seed=seed,
-        agents={name: agent._provenance() for name, agent in agents.items()},
+        agents={name: agent.provenance() for name, agent in agents.items()},
         versions={"kortspel": __version__, "python": platform.python_version(), **libraries},
         results=tuple(results),
     )
@@ -231,8 +231,8 @@ def unused_name(name: str, taken: Container[str]) -> str:
     return next(each for each in chain([name], numbered) if each not in taken)
 
 
-def named_apart(agents: Iterable[Agent]) -> dict[str, Agent]:
-    named: dict[str, Agent] = {}
+def named_apart(agents: Iterable[AgentCore]) -> dict[str, AgentCore]:
+    named: dict[str, AgentCore] = {}
     for agent in agents:
         named[unused_name(agent.name, named)] = agent
     return named

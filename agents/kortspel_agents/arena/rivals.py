@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kortspel.engine.game import Game
 from kortspel.engine.state import MAX_PLAYERS
 from kortspel.errors import KortspelError, is_list
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.results import unused_name
 from kortspel_agents.baselines.scripted import scripted_names
 from kortspel_agents.loading import resolve
@@ -18,7 +18,7 @@ class Rivals:
     """Those in the other seats for one result, in the order of play after the agent."""
 
     name: str
-    seated: tuple[Agent, ...]
+    seated: tuple[AgentCore, ...]
     lineup: tuple[str, ...]  # their names, or none if they are copies of a single opponent
 
 
@@ -32,7 +32,7 @@ class Against:
             raise KortspelError("The list of agents is empty.")
         self._game = game
         self._names: dict[object, str] = {}  # by `_identity`
-        self.agents: dict[str, Agent] = {}
+        self.agents: dict[str, AgentCore] = {}
 
     def table_size(self) -> int | None:
         """The number of players that the line-ups need, if there are any."""

@@ -8,9 +8,8 @@ from itertools import combinations, permutations
 import numpy as np
 
 from kortspel import files
-from kortspel.engine.game import Setup
+from kortspel.engine.game import Setup, get_game
 from kortspel.errors import checked_seed, listed, whole_number
-from kortspel.registry import get_game
 from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import (

@@ -1,68 +1,67 @@
 """`reflex` and `counter`, and how `search` plays Banka bäver out."""
 
-from typing import Any
-
 from kortspel.banka_baver.forecast import worth
-from kortspel.banka_baver.heaps import PENALTIES, PILE, front_card
+from kortspel.banka_baver.heaps import front_card
+from kortspel.banka_baver.hidden import resample
 from kortspel.banka_baver.rules import (
     POUNCE,
     SLAP,
     WAIT,
-    fill_in,
-    legal,
+    legal_action_mask,
     open_window,
-    play,
+    step,
     would_match,
 )
+from kortspel.banka_baver.state import PENALTIES, PILE, BankaState, BankaView
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count
-from kortspel.engine.moves import move
-from kortspel.engine.state import State, ViewRecord, has
+from kortspel.engine.sets import has
+from kortspel.engine.steps import make_move
 from kortspel_agents.baselines.catalogue import Baselines, Playouts
 
 _PILES_AHEAD = 2
 
 
 @inlined
-def _reflex(view: ViewRecord) -> Any:
+def _reflex(view: BankaView) -> int:
     return SLAP if view.match else WAIT
 
 
 @inlined
-def _counter(view: ViewRecord) -> Any:
-    if not view.match and has(legal(view), POUNCE):
+def _counter(view: BankaView) -> int:
+    if not view.match and has(legal_action_mask(view), POUNCE):
         # A card never shown has no rank, so it matches nothing.
         return POUNCE * would_match(view, front_card(view, view.next_to_lay))
     return _reflex(view)
 
 
 @inlined
-def _choose(script: int, view: ViewRecord) -> Any:
+def _choose(script: int, view: BankaView) -> int:
     return _counter(view) if script else _reflex(view)
 
 
 @compiled
-def _imagine(state: State) -> None:
+def _imagine(state: BankaState) -> None:
     """Those who chose earlier in this window are taken to have played as `counter`."""
     view = state.seen
-    fill_in(state)
+    resample(state)
     open_window(view)
     while view.to_act != view.seat:
-        move(play, state, _counter(view))
+        make_move(step, state, _counter(view))
 
 
 @inlined
-def _piles_later(view: ViewRecord, start: ViewRecord) -> Any:
+def _piles_later(view: BankaView, start: BankaView) -> bool:
     return view.piles_taken >= start.piles_taken + _PILES_AHEAD
 
 
 @inlined
-def _worth_held(view: ViewRecord, seat: int) -> Any:
+def _worth_held(view: BankaView, seat: int) -> float:
     in_the_middle = (worth(view, PILE) + worth(view, PENALTIES)) / count(view.playing)
     return worth(view, seat) + in_the_middle if has(view.playing, seat) else 0.0
 
 
-BASELINES = Baselines(
+BASELINES = Baselines[BankaState, BankaView](
     names=("reflex", "counter"),
     choose=_choose,
     playouts=Playouts(32, _imagine, _counter, _piles_later, _worth_held),

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Generic
 
 from kortspel.engine.compiling import inlined
-from kortspel.engine.game import Game
-from kortspel.engine.state import State, ViewRecord
+from kortspel.engine.game import Game, Seen, State
+from kortspel.engine.state import ViewRecord
 
 
 @dataclass(frozen=True)
-class Playouts:
+class Playouts(Generic[State, Seen]):
     """How `search` plays a game out. All but the budget are compiled functions."""
 
     budget: int  # deals per decision, unless the user says otherwise
     imagine: Callable[[State], None]  # make up the secrets around a view
-    policy: Callable[[ViewRecord], int]
-    far_enough: Callable[[ViewRecord, ViewRecord], bool]  # given the views now and at the start
-    value: Callable[[ViewRecord, int], float]  # to a seat
+    policy: Callable[[Seen], int]
+    far_enough: Callable[[Seen, Seen], bool]  # given the views now and at the start
+    value: Callable[[Seen, int], float]  # to a seat
 
 
 @inlined
@@ -29,10 +29,10 @@ def _no_script(script: int, view: ViewRecord) -> int:
 
 
 @dataclass(frozen=True)
-class Baselines:
+class Baselines(Generic[State, Seen]):
     names: tuple[str, ...] = ()  # weakest first
-    choose: Callable[[int, ViewRecord], Any] = _no_script  # compiled; given an index into `names`
-    playouts: Playouts | None = None
+    choose: Callable[[int, Seen], int] = _no_script  # compiled; given an index into `names`
+    playouts: Playouts[State, Seen] | None = None
 
 
 @cache

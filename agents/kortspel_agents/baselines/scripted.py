@@ -1,17 +1,18 @@
 """`random` and each game's scripts, as agents."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kortspel.engine.chance import below
-from kortspel.engine.compiling import Kernel, inlined, kernel
+from kortspel.engine.compiling import inlined, kernel
 from kortspel.engine.game import Game
-from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.intrinsics import count
+from kortspel.engine.sets import ActionSet, nth
 from kortspel.engine.state import ViewRecord
-from kortspel_agents.agent import Actions, Agent, Turns
+from kortspel.engine.structs import Array
+from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
 from kortspel_agents.baselines.catalogue import baselines_of
 
 _RANDOM = 0
@@ -22,37 +23,49 @@ def scripted_names(game: Game) -> tuple[str, ...]:
 
 
 @inlined
-def follow_script(choose: Any, script: int, view: ViewRecord, legal: int, luck: int) -> Any:
+def follow_script(
+    choose: Callable[[int, ViewRecord], int],
+    script: int,
+    view: ViewRecord,
+    legal: ActionSet,
+    rng_key: int,
+) -> int:
     if script != _RANDOM:
         return choose(script - 1, view)
-    for _ in range(below(count(legal), luck, 0)):
-        legal &= legal - 1
-    return lowest(legal)
+    return nth(legal, below(count(legal), rng_key, 0))
 
 
 @cache
-def _choose_kernel(game: Game) -> Kernel:
+def _choose_kernel(
+    game: Game,
+) -> Callable[[int, Array[ViewRecord], Array[ActionSet], Array[int], Array[int]], None]:
     choose = baselines_of(game).choose
 
-    def choose_all(script: int, views: Any, legal: Any, luck: Any, actions: Any) -> None:
+    def choose_all(
+        script: int,
+        views: Array[ViewRecord],
+        legal: Array[ActionSet],
+        rng_keys: Array[int],
+        actions: Array[int],
+    ) -> None:
         for i in range(len(views)):
-            actions[i] = follow_script(choose, script, views[i], legal[i], luck[i])
+            actions[i] = follow_script(choose, script, views[i], legal[i], rng_keys[i])
 
     return kernel(choose_all)
 
 
-class Scripted(Agent):
+class Scripted(AgentCore):
     def __init__(self, game: Game, name: str) -> None:
         super().__init__(game, name)
-        self._script = scripted_names(game).index(name)
+        self.script = scripted_names(game).index(name)
 
-    def _choose(self, turns: Turns) -> Actions:
+    def choose(self, turns: Turns) -> Actions:
         views, actions = turns.views, np.empty(len(turns.views), np.int64)
-        _choose_kernel(self._game)(self._script, views.records, views.legal, turns.luck, actions)
+        _choose_kernel(self.game)(self.script, views.records, views.legal, turns.rng_keys, actions)
         return actions
 
-    def _probabilities(self, turn: Turns) -> NDArray[np.float64]:
-        if self._script != _RANDOM:
-            return super()._probabilities(turn)
-        mask = turn.views.masks()[0].astype(np.float64)
-        return np.asarray(mask / mask.sum())
+    def probabilities(self, turns: Turns) -> Numbers:
+        if self.script != _RANDOM:
+            return super().probabilities(turns)
+        masks = turns.views.masks().astype(np.float64)
+        return np.asarray(masks / masks.sum(axis=1, keepdims=True))

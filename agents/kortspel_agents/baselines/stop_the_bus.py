@@ -1,48 +1,49 @@
 """`greedy`, and how `search` plays Stop the Bus out."""
 
-from typing import Any
-
 import numpy as np
 
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import int64
-from kortspel.engine.state import NOBODY, ViewRecord, has
+from kortspel.engine.sets import has
+from kortspel.stop_the_bus.actions import KEEP, swap_action
+from kortspel.stop_the_bus.hidden import resample
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength
-from kortspel.stop_the_bus.rules import AND_STOP, KEEP, fill_in, legal, share
+from kortspel.stop_the_bus.rules import bus_has_stopped, legal_action_mask, pot_share
+from kortspel.stop_the_bus.state import BusState, BusView
 from kortspel_agents.baselines.catalogue import Baselines, Playouts
 
 _STRONG = int(np.searchsorted(SHARE_BEATEN, 0.8))
 
 
 @compiled
-def _greedy(view: ViewRecord) -> Any:
+def _greedy(view: BusView) -> int:
     hand = view.hand
-    best, best_swap = -1, 0
+    best, hand_slot, table_slot = -1, 0, 0
     for given, (a, b) in enumerate(((hand[1], hand[2]), (hand[0], hand[2]), (hand[0], hand[1]))):
         for taken in range(3):
-            after = int64(strength(a, b, view.table[taken]))
-            best_swap = 3 * given + taken if after > best else best_swap
+            after = strength(a, b, view.table[taken])
+            hand_slot = given if after > best else hand_slot
+            table_slot = taken if after > best else table_slot
             best = max(best, after)
 
     held = strength(hand[0], hand[1], hand[2])
-    stopped = view.stopper != NOBODY
-    if has(legal(view), KEEP) and best <= held and (held >= _STRONG or stopped):
+    stopped = bus_has_stopped(view)
+    if has(legal_action_mask(view), KEEP) and best <= held and (held >= _STRONG or stopped):
         return KEEP
-    return best_swap + AND_STOP * (best >= _STRONG and not stopped)
+    return swap_action(hand_slot, table_slot, best >= _STRONG and not stopped)
 
 
 @inlined
-def _choose(script: int, view: ViewRecord) -> Any:
+def _choose(script: int, view: BusView) -> int:
     return _greedy(view)
 
 
 @inlined
-def _round_over(view: ViewRecord, start: ViewRecord) -> Any:
+def _round_over(view: BusView, start: BusView) -> bool:
     return view.turns == 0
 
 
-BASELINES = Baselines(
+BASELINES = Baselines[BusState, BusView](
     names=("greedy",),
     choose=_choose,
-    playouts=Playouts(200, fill_in, _greedy, _round_over, share),
+    playouts=Playouts(200, resample, _greedy, _round_over, pot_share),
 )

@@ -7,17 +7,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from kortspel.drawing.rendering import METADATA, render
 from kortspel.engine import chance
 from kortspel.engine.actions import forfeit_or_raise, not_allowed, refusal
-from kortspel.engine.game import Game
+from kortspel.engine.game import Game, get_game
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, checked_seed, is_list, listed, one_of, whole_number
 from kortspel.hints import check_options
-from kortspel.interfaces.settings import DEFAULTS, Settings, game_over, not_reset
-from kortspel.registry import get_game
+from kortspel.interfaces.config import DEFAULTS, EnvConfig, game_over, not_reset
+from kortspel.interfaces.rendering import METADATA, render
 from kortspel_agents.agent import Actions
 from kortspel_agents.interfaces.opponents import Flags, Opponents, Pool
 from kortspel_agents.lineup import Lineup
@@ -48,7 +47,7 @@ class OneSeat:
 
     def __init__(
         self,
-        settings: Settings,
+        settings: EnvConfig,
         size: int,
         pool: Pool,
         seat: object = None,
@@ -87,7 +86,7 @@ class OneSeat:
                 message = f"The env got an unexpected keyword argument {name!r}. {error}"
                 raise UnknownOptionError(message) from None
         opponents, seat = options.pop("opponents", None), options.pop("seat", None)
-        settings = Settings.of(found_game, options, mixed=True)
+        settings = EnvConfig.of(found_game, options, mixed=True)
         return cls(settings, size, Pool.of(opponents, settings), seat)
 
     @property
@@ -198,12 +197,12 @@ class OneSeat:
 
     def observe(self, rows: Rows) -> NDArray[np.float32]:
         """Also brings the masks of these rows up to date."""
-        views = self.tables.look(rows, self.seats[rows])
+        views = self.tables.observe(rows, self.seats[rows])
         # Trainers cannot sample from an empty mask, even where the episode is over.
         views.legal[self.ended[rows]] = 1
         self._legal[rows] = views.legal
         self._masks[rows] = views.masks()
-        return self.settings.encoder._encode(views)
+        return self.settings.encoder.encode(views)
 
     def show(self, rows: Rows) -> NDArray[np.float32]:
         """Observe, and draw the tables that render in the terminal after every step."""
@@ -225,8 +224,7 @@ class OneSeat:
         return self.tables.whole_states()
 
     def render(self, row: int) -> Frame:
-        frame: Frame = render(self.render_modes[row], self.view(row), None)
-        return frame
+        return render(self.render_modes[row], self.settings.game, self.view(row), None)
 
     def set_render_mode(self, rows: Rows, mode: str | None) -> None:
         if mode is not None:

@@ -11,8 +11,8 @@ from kortspel.engine import chance
 from kortspel.engine.state import MAX_PLAYERS
 from kortspel.engine.tables import Rows, Tables
 from kortspel.errors import is_list
-from kortspel.interfaces.settings import Settings
-from kortspel_agents.agent import Actions, Agent
+from kortspel.interfaces.config import EnvConfig
+from kortspel_agents.agent import Actions, AgentCore
 from kortspel_agents.baselines.scripted import scripted_names
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve_all
@@ -23,12 +23,12 @@ Flags = NDArray[np.bool_]
 class Pool:
     """The opponents from which each other seat is drawn when a game starts."""
 
-    def __init__(self, agents: list[Agent], as_given: object = None) -> None:
+    def __init__(self, agents: list[AgentCore], as_given: object = None) -> None:
         self.agents = agents
         self.as_given = as_given  # what an env's `opponents` attribute shows
 
     @classmethod
-    def of(cls, wanted: object, settings: Settings) -> "Pool":
+    def of(cls, wanted: object, settings: EnvConfig) -> "Pool":
         """From a user's agent or list of them. None is the game's strongest scripted agent."""
         if wanted is None:
             wanted = scripted_names(settings.game)[-1]
@@ -52,7 +52,7 @@ class Opponents:
     """Each table's pool. A game is finished by the opponents that began it.
 
     Every pool has a lineup of its own, so it plays just as it would in an env made with it, and
-    is let go of, with all that its agents remember, once no table needs it.
+    is let go of once no table needs it.
     """
 
     def __init__(self, tables: Tables, pool: Pool) -> None:
@@ -68,7 +68,7 @@ class Opponents:
     def change(self, rows: Rows, pool: Pool) -> None:
         """From the next game of each of these tables."""
         for agent in pool.agents:
-            agent._meet(self._tables.setups[0])
+            agent.meet(self._tables.setups[0])
         number = next(number for number in count() if number not in self._groups)
         self._groups[number] = Group(pool, Lineup(self._tables, pool.agents))
         self._group_next[rows] = number
@@ -85,7 +85,6 @@ class Opponents:
             lineup.seated[rows[own]] = np.where(exists[own], drawn, CALLER)
             lineup.seated[rows[own], seats[own]] = CALLER
             lineup.watched[rows[own]] = seats[own]
-            lineup.games[rows[own]] += 1
 
     def play(self, rows: Rows, actions: Actions | None) -> None:
         """Make the learner's moves, if any, and the opponents' until it is the learner's turn."""

@@ -6,11 +6,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, checked_seed
-from kortspel.interfaces.settings import game_over
+from kortspel.interfaces.config import game_over
+from kortspel.interfaces.rendering import METADATA
 from kortspel_agents.interfaces.attributes import LiveOptions
 from kortspel_agents.interfaces.one_seat import OneSeat
 

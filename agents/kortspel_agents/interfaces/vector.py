@@ -8,9 +8,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from kortspel.drawing.rendering import METADATA
 from kortspel.engine.actions import actions_array
 from kortspel.errors import KortspelError, is_list, shown
+from kortspel.interfaces.rendering import METADATA
 from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.interfaces.opponents import Flags

@@ -44,8 +44,7 @@ def assignments(texts: list[str] | None) -> dict[str, object]:
 
 
 def setup_of(game: str, players: int, rules: list[str] | None) -> "Setup":
-    from kortspel.engine.game import Setup
-    from kortspel.registry import get_game
+    from kortspel.engine.game import Setup, get_game
     from kortspel_train.config.schema import whole_if_possible
 
     options = {key: whole_if_possible(value) for key, value in assignments(rules).items()}

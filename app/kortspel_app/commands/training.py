@@ -71,6 +71,7 @@ def exploit(
     """Train a fresh agent against a frozen one, and see what it wins."""
     from kortspel import files
     from kortspel.errors import whole_number
+    from kortspel.facade import core_of
     from kortspel_agents import load
     from kortspel_agents.arena.results import MAX_GAMES
     from kortspel_app.reports.destinations import files_behind, parts_of_run
@@ -86,7 +87,7 @@ def exploit(
 
     setup = opt.setup_of(game, players, rule)
     whole_number("games", games, 1, MAX_GAMES)
-    target = load(agent, game, encoder=encoder)
+    target = core_of(load(agent, game, encoder=encoder))
     minutes = 10 if minutes is None and steps is None else minutes
     # By name where it can be, so that the run's config can be resumed.
     config = exploiter_config(setup, target if encoder else agent, minutes, steps)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import jinja2
 
 from kortspel import __version__
-from kortspel.registry import get_game
+from kortspel.engine.game import get_game
 from kortspel_agents.arena.results import Report
 from kortspel_app.reports.runs import RunGroup
 from kortspel_app.reports.wording import (

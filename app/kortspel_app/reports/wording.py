@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from kortspel.registry import get_game
+from kortspel.engine.game import get_game
 from kortspel.user_code import is_reference
 from kortspel_agents.arena.results import Comparison, Report
 

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from kortspel.drawing.scene import Scene
-from kortspel.engine.game import Setup
-from kortspel.engine.state import NOBODY, events_of
-from kortspel.engine.tables import Tables
+from kortspel.engine.state import NOBODY
+from kortspel.interfaces.table import Table
 
 
 @dataclass(frozen=True)
@@ -21,30 +18,26 @@ class Frame:
 class Camera:
     """Follows a game as one seat sees it, or with all cards open."""
 
-    def __init__(self, setup: Setup, names: Sequence[str], seat: int | None) -> None:
-        self._tables = Tables([setup], 1)
+    def __init__(self, names: Sequence[str], seat: int | None) -> None:
         self._names = names
         self._seat = seat
         self._before: Scene | None = None
 
-    def frames(self, states: np.ndarray) -> list[Frame]:
-        """Of the move that led to this one-table state. A secret choice has none."""
-        game, state = self._tables.game, states[0]
+    def frames(self, table: Table) -> list[Frame]:
+        """Of the move last made at the table. A secret choice has none."""
+        game, state = table.config.game, table.state
         assert game.scene and game.narrate and game.recap
-        if not (events := events_of(state)):
+        if not (events := table.last_events()):
             return []
-        self._tables.states[:] = states
-        scene = game.scene(
-            self._tables.view(0, self._seat or 0), state if self._seat is None else None
-        )
+        scene = game.scene(table.view(self._seat or 0), state if self._seat is None else None)
         frames = []
         if self._before and (recap := game.recap(self._before, events)):
             ending, covered = recap
             frames.append(Frame(ending, tuple(game.narrate(events[:covered], self._names)), True))
             events = events[covered:]
         lines = game.narrate(events, self._names)
-        if state["seen"]["to_act"] == NOBODY:
-            winner = state["seen"]["winner"]
+        if state.seen.to_act == NOBODY:
+            winner = state.seen.winner
             outcome = (
                 "Nobody won: the game ran too long"
                 if winner == NOBODY

@@ -7,13 +7,13 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from kortspel import KortspelError
+from kortspel import KortspelError, Record
 from kortspel.engine import chance
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.game import Setup
 from kortspel.engine.view import View
-from kortspel.interfaces.makers import Makers
-from kortspel.records import Record
+from kortspel.facade import core_of
+from kortspel.interfaces import makers
 from kortspel_agents import load
 from kortspel_agents.checkpoint import FILE_NAME
 from kortspel_app.table.frames import Camera, Frame
@@ -34,7 +34,9 @@ class LiveTable:
         self._agents = [load(name, game.name, encoder=encoder) for name in seated]
         self._adviser = load(against[0], game.name, 0, encoder=encoder)
         self._names = ["You", *(f"{_short(name)} {seat}" for seat, name in enumerate(seated, 1))]
-        self._env = Makers(game).env(setup.num_players, on_illegal="raise", **setup.rules)
+        self._env = makers.env(
+            game, {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
+        )
         self.turn = 0  # a message is answered only if it names the turn that it was sent on
         self.new_game(seed)
         if self._your_turn():  # compile now, not while the user waits for a card
@@ -45,7 +47,7 @@ class LiveTable:
         game_seed = self._env.record().seed
         for seat, agent in enumerate(self._agents):
             agent.reset(int(chance.derive(game_seed, chance.AGENT, seat)))
-        self._camera = Camera(self._setup, self._names, seat=0)
+        self._camera = Camera(self._names, seat=0)
         self._log: deque[str] = deque(maxlen=_LINES_KEPT)
         self.turn += 1
         return self._let_agents_play(self._film())
@@ -58,9 +60,8 @@ class LiveTable:
             if number is None or number not in self._view().legal_actions:
                 raise KortspelError(refusal(action, self._view()))
             if self._setup.game.time_move and ms is not None:
-                self._env._step_timed(number, ms)
-            else:
-                self._env.step(number)
+                core_of(self._env).time_next_move(ms)
+            self._env.step(number)
             frames = self._film()
         elif action is not None or self._env.result:
             raise KortspelError("It is not your turn.")
@@ -76,7 +77,7 @@ class LiveTable:
         return frames
 
     def _film(self) -> list[Frame]:
-        frames = self._camera.frames(self._env._tables.states)
+        frames = self._camera.frames(core_of(self._env))
         for frame in frames:
             self._frame = frame
             self._log.extend(frame.lines)

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from kortspel import files
+from kortspel import Record, files
 from kortspel.errors import KortspelError, whole_number
-from kortspel.records import Record
+from kortspel.facade import core_of
 from kortspel_app.table.frames import Camera, Frame
 
 MAX_GIF_FRAMES = 1000
@@ -23,7 +23,7 @@ class Replay:
         self._frames = lru_cache(maxsize=2)(self._film)
 
     def _checked(self, seat: Any) -> int | None:
-        last = self._record._setup.num_players - 1
+        last = core_of(self._record).num_players - 1
         return None if seat is None else whole_number("seat", seat, 0, last)
 
     def _names(self) -> list[str]:
@@ -33,16 +33,14 @@ class Replay:
         ]
 
     def _film(self, seat: int | None) -> list[Frame]:
-        camera = Camera(self._record._setup, self._names(), seat)
-        return [
-            frame for env in self._record.replay() for frame in camera.frames(env._tables.states)
-        ]
+        camera = Camera(self._names(), seat)
+        return [frame for env in self._record.replay() for frame in camera.frames(core_of(env))]
 
     def opening(self) -> dict[str, Any]:
         return self.status(0, self._seat)
 
     def status(self, index: Any, seat: Any) -> dict[str, Any]:
-        game, frames = self._record._setup.game, self._frames(self._checked(seat))
+        game, frames = core_of(self._record).game, self._frames(self._checked(seat))
         index = whole_number("frame", index, 0, len(frames) - 1)
         recent = frames[max(index - _FRAMES_OF_LOG, 0) : index + 1]
         return {

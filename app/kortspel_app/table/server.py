@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from kortspel import files
 from kortspel.errors import KortspelError, whole_number
+from kortspel.interfaces.recording import as_stored
 from kortspel_app.table.live import LiveTable
 from kortspel_app.table.replay import Replay
 from kortspel_app.terminal import say
@@ -52,7 +53,7 @@ def live_routes(table: LiveTable) -> list[Route]:
         return JSONResponse(table.status())
 
     async def record(_: Request) -> Response:
-        return JSONResponse(table.record()._as_dict())
+        return JSONResponse(as_stored(table.record()))
 
     return [
         Route("/api/status", status),

@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from kortspel.banka_baver import rules
 from kortspel.banka_baver.heaps import slots_in
+from kortspel.banka_baver.state import BankaState
 from kortspel.banka_baver.view import BankaBaverView
 from kortspel.cards import NAMES, pretty
 from kortspel.drawing.scene import Place, Scene, counted, tags
-from kortspel.engine.state import Event
+from kortspel.engine.events import Event
 
 _OPEN_CARDS, _PILE_CARDS = 3, 5
 
 
-def scene(view: BankaBaverView, state: np.void | None) -> Scene:
+def scene(view: BankaBaverView, state: BankaState | None) -> Scene:
     places = []
     for seat, stack in enumerate(view.stacks):
         cards: tuple[str | None, ...] = (None,) if stack else ()
         if state is not None:
-            next_slots = slots_in(state["seen"], seat)[:_OPEN_CARDS]
-            cards = tuple(NAMES[state["deck"][slot]] for slot in next_slots)
+            next_slots = slots_in(state.seen, seat)[:_OPEN_CARDS]
+            cards = tuple(NAMES[state.deck[slot]] for slot in next_slots)
         notes = tags(
             claimant=seat == view.claimant,
             barred=view.barred[seat],
@@ -43,10 +41,10 @@ def recap(before: Scene, events: Sequence[Event]) -> tuple[Scene, int] | None:
     """The pile as it lay when it was taken."""
     pile, stacks = before.middle, [place.stack or 0 for place in before.places]
     for covered, event in enumerate(events, 1):
-        stacks[event.seat] -= event.kind in (rules.LAYS, rules.PAYS)
-        if event.kind == rules.LAYS:
-            pile = _bottom_and_top((*pile, NAMES[event.value]))
-        elif event.kind == rules.TAKES:
+        stacks[event.seat] -= event.kind in ("lay", "penalty")
+        if event.kind == "lay":
+            pile = _bottom_and_top((*pile, *event.cards))
+        elif event.kind == "take":
             places = tuple(
                 replace(
                     place,
@@ -57,7 +55,9 @@ def recap(before: Scene, events: Sequence[Event]) -> tuple[Scene, int] | None:
                 )
                 for seat, (place, stack) in enumerate(zip(before.places, stacks, strict=True))
             )
-            return Scene(places, pile, f"{counted(event.value, 'card')} won", piled=True), covered
+            return Scene(
+                places, pile, f"{counted(int(event.amount), 'card')} won", piled=True
+            ), covered
     return None
 
 
@@ -66,36 +66,38 @@ def _bottom_and_top(pile: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def narrate(events: Sequence[Event], names: Sequence[str]) -> list[str]:
-    race = sorted((event for event in events if event.kind == rules.SLAPS), key=lambda e: e.value)
+    race = sorted((event for event in events if event.kind == "slap"), key=lambda e: e.amount)
     lines = [_race(race, names)] if race else []
     return lines + [
-        f"{names[event.seat]} {_deed(event)}." for event in events if event.kind != rules.SLAPS
+        f"{names[event.seat]} {_deed(event)}."
+        for event in events
+        if event.kind not in ("slap", "turn_up")
     ]
 
 
 def _race(slaps: Sequence[Event], names: Sequence[str]) -> str:
     first, *slower = slaps
     if not slower:
-        return f"{names[first.seat]} slapped alone, in {first.value / 10:.0f} ms."
+        return f"{names[first.seat]} slapped alone, in {first.amount:.0f} ms."
     behind = ", ".join(
-        f"{(slap.value - first.value) / 10:.0f} ms before {names[slap.seat]}" for slap in slower
+        f"{slap.amount - first.amount:.0f} ms before {names[slap.seat]}" for slap in slower
     )
-    return f"{names[first.seat]} slapped first, in {first.value / 10:.0f} ms: {behind}."
+    return f"{names[first.seat]} slapped first, in {first.amount:.0f} ms: {behind}."
 
 
 def _deed(event: Event) -> str:
-    if event.kind == rules.LAYS:
-        return f"laid {pretty(NAMES[event.value])}"
-    if event.kind == rules.OWES:
-        return f"claimed the pile: the next player owes {counted(event.value, 'card')}"
-    if event.kind == rules.TAKES:
-        return f"took the pile of {counted(event.value, 'card')}"
+    if event.kind == "lay":
+        return f"laid {pretty(event.cards[0])}"
+    if event.kind == "claim":
+        return f"claimed the pile: the next player owes {counted(int(event.amount), 'card')}"
+    if event.kind == "take":
+        return f"took the pile of {counted(int(event.amount), 'card')}"
     return {
-        rules.SLAPS_WRONGLY: "slapped with no match showing",
-        rules.POUNCES_ON_TIME: "pounced on the card, blind",
-        rules.POUNCES_EARLY: "pounced too early, before the card had landed",
-        rules.PAYS: "paid a penalty card, face down under the pile",
-        rules.BARRED: "had no card to pay, and must sit out until the pile is taken",
-        rules.PASSED_OVER: "lost this turn for the early pounce",
-        rules.GOES_OUT: "had no cards left, and went out",
+        "wrong_slap": "slapped with no match showing",
+        "pounce": "pounced on the card, blind",
+        "early_pounce": "pounced too early, before the card had landed",
+        "penalty": "paid a penalty card, face down under the pile",
+        "barred": "had no card to pay, and must sit out until the pile is taken",
+        "passed_over": "lost this turn for the early pounce",
+        "out": "had no cards left, and went out",
     }[event.kind]

@@ -1,20 +1,19 @@
 """The plain encoders of Banka bäver. Each extends the last. Seats count from the viewer."""
 
-from typing import Any
-
-from kortspel.banka_baver.heaps import PENALTIES, PILE, back_card
-from kortspel.banka_baver.rules import look
-from kortspel.cards import DECK_SIZE, UNKNOWN
-from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.layout import Encoding, Layout, Part, squashed
+from kortspel.banka_baver.heaps import back_card
+from kortspel.banka_baver.rules import observe
+from kortspel.banka_baver.state import PENALTIES, PILE, BankaState, BankaView
+from kortspel.cards import DECK_SIZE
+from kortspel.engine.cards import CARD_SIZE, Card, write_card
+from kortspel.engine.compiling import compiled
+from kortspel.engine.layout import Encoding, Layout, Part, Row, squashed
 from kortspel.engine.seating import SEATING, write_seating, write_seats
-from kortspel.engine.state import MAX_PLAYERS, NOBODY, State, ViewRecord, places_left
-
-_CARD = 13 + 4
+from kortspel.engine.state import MAX_PLAYERS, NOBODY, places_left
+from kortspel.engine.structs import Array
 
 _TABLE = Layout(
     *SEATING.parts,
-    Part("top_card", _CARD, "its rank, then its suit"),
+    Part("top_card", CARD_SIZE, "its rank, then its suit"),
     Part("middle", 2, "the share of the deck in the pile, and in the penalty cards"),
     Part("stack_sizes", MAX_PLAYERS, "per seat, its share of the deck"),
     Part("layer", MAX_PLAYERS, "who laid the top card"),
@@ -26,36 +25,31 @@ _TABLE = Layout(
     Part("reaction_ms", MAX_PLAYERS, "per seat, r / (r + 350)"),
     Part("rules", 4, "`pounce`, `early_rate`, whether early costs a card, m / (m + 10,000) cards"),
 )
+PROGRESS = Part("progress", 2, "cards laid as c / (c + 1,000), and piles taken as p / (p + 100)")
 _CARDS = Layout(
     *_TABLE.parts,
-    Part("progress", 2, "cards laid as c / (c + 1,000), and piles taken as p / (p + 100)"),
+    PROGRESS,
     Part(
         "cards",
-        DECK_SIZE * _CARD,
+        DECK_SIZE * CARD_SIZE,
         "rank and suit of all 52, blank if never shown: the pile from its top, the penalty "
         "cards from the last paid, then each stack from its top",
     ),
 )
 _STATE = Layout(
     *_CARDS.parts,
-    Part("true_cards", DECK_SIZE * _CARD, "as `cards`, with none blank"),
+    Part("true_cards", DECK_SIZE * CARD_SIZE, "as `cards`, with none blank"),
     Part("slapping", MAX_PLAYERS, "the seats that have chosen to slap in this window"),
     Part("pouncing", MAX_PLAYERS, "the seats that have chosen to pounce"),
 )
 _AT = _STATE.at
 
 
-@inlined
-def _write_card(card: int, row: Any, at: int) -> None:
-    if card != UNKNOWN:
-        row[at + (card >> 2)] = row[at + 13 + (card & 3)] = 1.0
-
-
 @compiled
-def _write_table(view: ViewRecord, row: Any) -> None:
+def write_table(view: BankaView, row: Row) -> None:
     write_seating(view, row)
     if view.size[PILE]:
-        _write_card(back_card(view, PILE), row, _AT.top_card)
+        write_card(back_card(view, PILE), row, _AT.top_card)
     row[_AT.middle] = view.size[PILE] / DECK_SIZE
     row[_AT.middle + 1] = view.size[PENALTIES] / DECK_SIZE
     for seat in range(view.num_players):
@@ -76,34 +70,39 @@ def _write_table(view: ViewRecord, row: Any) -> None:
 
 
 @compiled
-def _write_heaps(view: ViewRecord, faces: Any, row: Any, at: int) -> None:
+def _write_heaps(view: BankaView, faces: Array[Card], row: Row, at: int) -> None:
     for place in range(-2, view.num_players):
         in_middle = place < 0
         heap = PILE + place + 2 if in_middle else (view.seat + place) % view.num_players
         slot, size = view.front[heap], view.size[heap]
         for i in range(size):
-            _write_card(faces[slot], row, at + _CARD * (size - 1 - i if in_middle else i))
+            write_card(faces[slot], row, at + CARD_SIZE * (size - 1 - i if in_middle else i))
             slot = view.behind[slot]
-        at += _CARD * size
+        at += CARD_SIZE * size
 
 
 @compiled
-def _write_cards(view: ViewRecord, row: Any) -> None:
-    _write_table(view, row)
+def write_progress(view: BankaView, row: Row) -> None:
     row[_AT.progress] = squashed(view.cards_laid, 1000.0)
     row[_AT.progress + 1] = squashed(view.piles_taken, 100.0)
+
+
+@compiled
+def _write_cards(view: BankaView, row: Row) -> None:
+    write_table(view, row)
+    write_progress(view, row)
     _write_heaps(view, view.face, row, _AT.cards)
 
 
 @compiled
-def _write_state(state: State, row: Any) -> None:
-    view = look(state, 0)
+def _write_state(state: BankaState, row: Row) -> None:
+    view = observe(state, 0)
     _write_cards(view, row)
     _write_heaps(view, state.deck, row, _AT.true_cards)
     write_seats(view, state.slapping, row, _AT.slapping)
     write_seats(view, state.pouncing, row, _AT.pouncing)
 
 
-TABLE = Encoding(_TABLE, _write_table)
+TABLE = Encoding(_TABLE, write_table)
 CARDS = Encoding(_CARDS, _write_cards)
 WHOLE_STATE = Encoding(_STATE, _write_state)

@@ -1,17 +1,17 @@
 """The `features` encoder of Banka bäver: what shows, what is coming, and how the pile would end."""
 
-from typing import Any
-
 import numpy as np
 
 from kortspel.banka_baver.forecast import FORECAST, JACKS, NEVER, scaled, worth, write_forecast
-from kortspel.banka_baver.heaps import PENALTIES, PILE, back_card, front_card
+from kortspel.banka_baver.heaps import back_card, front_card
 from kortspel.banka_baver.rules import DEBT, matches, would_match
+from kortspel.banka_baver.state import PENALTIES, PILE, BankaView
 from kortspel.cards import DECK_SIZE, UNKNOWN
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, lowest
-from kortspel.engine.layout import Encoding, Layout, Part, squashed
-from kortspel.engine.state import NOBODY, ViewRecord, has, left_of
+from kortspel.engine.layout import Encoding, Layout, Part, Row, squashed
+from kortspel.engine.sets import SeatSet, has, without, without_lowest
+from kortspel.engine.state import NOBODY, left_of
 
 _OWN_AHEAD, _RIVAL_AHEAD = 6, 4
 _MOST_PENALTIES = 3
@@ -45,15 +45,15 @@ LAYOUT = Layout(
 )
 _AT, _FORECAST_SIZE = LAYOUT.at, FORECAST.size
 # By rank. Then come an unknown card, which is marked below 0, and no card.
-_THREAT = np.array([1 / debt if debt else 0 for debt in DEBT[:-1]] + [-0.25, 0], np.float32)
+_THREAT = np.array([1 / debt if debt else 0 for debt in list(DEBT)[:-1]] + [-0.25, 0], np.float32)
 _NO_CARD = UNKNOWN + 4
 _PER_CARD = np.float32(1 / DECK_SIZE)
 
 
 @compiled
-def _write(view: ViewRecord, row: Any) -> None:
+def _write(view: BankaView, row: Row) -> None:
     seat = view.seat & 15  # as the compiler then knows that it is no negative index
-    rivals = view.playing & ~(1 << seat)
+    rivals = without(view.playing, seat)
     row[_AT.players] = 1 / max(count(rivals), 1)
     row[_AT.players + 1] = count(rivals) == 1
     if not rivals or not has(view.playing, seat):
@@ -85,14 +85,14 @@ def _write(view: ViewRecord, row: Any) -> None:
 
 
 @inlined
-def _write_standing(view: ViewRecord, rivals: int, rival: int, pot: int, row: Any) -> None:
+def _write_standing(view: BankaView, rivals: SeatSet, rival: int, pot: int, row: Row) -> None:
     seat, leader = view.seat & 15, rival
     fastest = view.reaction_ms[rival]
     while rivals:
         other = lowest(rivals) & 15
         leader = other if view.size[other] > view.size[leader] else leader
         fastest = min(fastest, view.reaction_ms[other])
-        rivals &= rivals - 1
+        rivals = without_lowest(rivals)
 
     row[_AT.cards] = (view.size[PILE] + view.size[PENALTIES]) * _PER_CARD
     row[_AT.worth] = scaled(pot)
@@ -112,7 +112,7 @@ def _write_standing(view: ViewRecord, rivals: int, rival: int, pot: int, row: An
 
 
 @inlined
-def _write_window(view: ViewRecord, rival: int, row: Any) -> None:
+def _write_window(view: BankaView, rival: int, row: Row) -> None:
     row[_AT.match] = view.match
     row[_AT.next_layer] = view.next_to_lay == view.seat
     row[_AT.next_layer + 1] = view.next_to_lay == rival
@@ -131,7 +131,7 @@ def _write_window(view: ViewRecord, rival: int, row: Any) -> None:
 
 
 @inlined
-def _write_next_cards(view: ViewRecord, seat: int, ahead: int, row: Any, at: int) -> None:
+def _write_next_cards(view: BankaView, seat: int, ahead: int, row: Row, at: int) -> None:
     top, bottom = back_card(view, PILE), front_card(view, PILE)
     slot, size = np.uint8(view.front[seat]), view.size[seat]
     for i in range(ahead):

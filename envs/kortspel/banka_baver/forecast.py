@@ -1,19 +1,20 @@
 """How the pile would end, by the known cards alone, if nobody slapped wrongly from now on."""
 
-from typing import Any
-
 import numpy as np
 
-from kortspel.banka_baver.heaps import NUM_HEAPS, PILE, back_card, front_card
+from kortspel.banka_baver.heaps import back_card, front_card
 from kortspel.banka_baver.rules import debt_after, hands_over, matches, owner, who_lays
+from kortspel.banka_baver.state import NUM_HEAPS, PILE, BankaView
 from kortspel.cards import UNKNOWN
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import copy_array, count, int64, scratch
-from kortspel.engine.layout import Layout, Part
-from kortspel.engine.state import NOBODY, ViewRecord
+from kortspel.engine.intrinsics import copy_array, count, scratch
+from kortspel.engine.layout import Layout, Part, Row
+from kortspel.engine.sets import minus, only_if
+from kortspel.engine.state import NOBODY
+from kortspel.engine.structs import Array
 
 # A card's worth by rank, in plain cards: a jack is the hardest to pay for. The last is unknown.
-WORTH = np.array([1] * 9 + [9, 6, 4, 3, 2], np.int64)
+WORTH: Array[int] = np.array([1] * 9 + [9, 6, 4, 3, 2], np.int64)
 JACKS = 0xF << 36
 
 FORECAST = Layout(
@@ -32,7 +33,7 @@ _ONE_IN = 1 / np.arange(NEVER, dtype=np.float32).clip(1)
 
 
 @inlined
-def worth(view: ViewRecord, heap: int) -> Any:
+def worth(view: BankaView, heap: int) -> int:
     shown = view.shown[heap]
     total = view.size[heap] + (WORTH[UNKNOWN >> 2] - 1) * (view.size[heap] - count(shown))
     for court in range(4):
@@ -41,7 +42,7 @@ def worth(view: ViewRecord, heap: int) -> Any:
 
 
 @inlined
-def _pay(view: ViewRecord, fronts: Any, sizes: Any, payer: int, penalties: int) -> Any:
+def _pay(view: BankaView, fronts: Array[int], sizes: Array[int], payer: int, penalties: int) -> int:
     """Returns the worth of the cards paid."""
     paid = 0
     for _ in range(min(penalties, view.size[payer])):
@@ -53,8 +54,8 @@ def _pay(view: ViewRecord, fronts: Any, sizes: Any, payer: int, penalties: int) 
 
 @compiled
 def write_forecast(
-    view: ViewRecord, own_pays: int, rival: int, rival_pays: int, pot: int, row: Any, at: int
-) -> Any:
+    view: BankaView, own_pays: int, rival: int, rival_pays: int, pot: int, row: Row, at: int
+) -> int:
     """The viewer and its rival first pay so many penalty cards into a pile worth `pot`.
 
     Returns how many cards are laid before the viewer's first, or NEVER.
@@ -65,10 +66,10 @@ def write_forecast(
     seat = view.seat & 15
     own_stake = _pay(view, fronts, sizes, seat, own_pays)
     staked = own_stake + _pay(view, fronts, sizes, rival, rival_pays)
-    holding = view.holding & ~((sizes[seat] == 0) << seat | (sizes[rival] == 0) << rival)
+    holding = minus(view.holding, only_if(not sizes[seat], seat) | only_if(not sizes[rival], rival))
 
-    layer, claimant, owed = int64(view.layer), int64(view.claimant), int64(view.owed)
-    after, lost_turn = int64(view.lays_after), int64(view.lost_turn)
+    layer, claimant, owed = view.layer, view.claimant, view.owed
+    after, lost_turn = view.lays_after, view.lost_turn
     top, bottom = back_card(view, PILE), front_card(view, PILE)
     laid, own_first, match, unknown = 0, NEVER, False, False
     while not (match | unknown | hands_over(holding, layer, claimant, owed)):
@@ -77,7 +78,7 @@ def write_forecast(
         card = view.face[slot] & 63
         fronts[layer] = view.behind[slot]
         sizes[layer] -= 1
-        holding &= ~((sizes[layer] == 0) << layer)
+        holding = minus(holding, only_if(not sizes[layer], layer))
         own = layer == view.seat
         own_first = min(own_first, laid if own else NEVER)
         staked += WORTH[np.uint8(card >> 2)]
@@ -90,7 +91,7 @@ def write_forecast(
     won = handed_over & (owner(layer, claimant) == view.seat)
     race = np.float32(not handed_over) * _ONE_IN[np.uint8(count(view.playing))]
     row[at + _OF.won] = won
-    row[at + _OF.lost] = handed_over & ~won
+    row[at + _OF.lost] = handed_over & (not won)
     row[at + _OF.match] = match
     row[at + _OF.claim] = 2 * (claimant == view.seat) - (claimant != NOBODY)
     row[at + _OF.soon] = _ONE_IN[np.uint8(laid + 1)]
@@ -102,6 +103,6 @@ def write_forecast(
 
 
 @inlined
-def scaled(amount: float) -> Any:
+def scaled(amount: float | np.float32) -> np.float32:
     """A worth as -1 to 1."""
     return np.float32(amount) / (abs(np.float32(amount)) + np.float32(24))

@@ -1,25 +1,43 @@
 """Banka bäver, described for the interfaces."""
 
-from kortspel.banka_baver import drawing, encoders, features, options, rules
+from kortspel.banka_baver import (
+    drawing,
+    encoders,
+    events,
+    features,
+    hidden,
+    history_encoders,
+    options,
+    rules,
+)
+from kortspel.banka_baver.state import BankaState, BankaView
 from kortspel.banka_baver.view import BankaBaverView, yet_to_choose
 from kortspel.engine.game import Game
 
-GAME = Game(
+GAME = Game[BankaState, BankaView, options.BankaBaverRules, BankaBaverView](
     name="banka_baver",
     title="Banka bäver",
     actions=("wait", "slap", "pounce"),
+    event_kinds=events.KINDS,
     rules=options.BankaBaverRules,
-    state=rules.STATE,
+    state=BankaState,
     view=BankaBaverView,
     deal=rules.deal,
     begin=rules.begin,
-    play=rules.play,
-    look=rules.look,
-    legal=rules.legal,
-    share=rules.share,
-    fill_in=rules.fill_in,
-    encoders={"features": features.FEATURES, "cards": encoders.CARDS, "table": encoders.TABLE},
+    step=rules.step,
+    observe=rules.observe,
+    legal_action_mask=rules.legal_action_mask,
+    pot_share=rules.pot_share,
+    resample=hidden.resample,
+    encoders={
+        "features": features.FEATURES,
+        "cards": encoders.CARDS,
+        "table": encoders.TABLE,
+        "cards-v1": history_encoders.CARDS_V1,
+        "events": history_encoders.EVENTS,
+    },
     whole_state=encoders.WHOLE_STATE,
+    write_rules=options.write_rules,
     position_keys=options.POSITION_KEYS,
     set_up=options.set_up,
     choosing=yet_to_choose,

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from kortspel.banka_baver.heaps import PILE
+from kortspel.banka_baver.state import PILE, BankaState, BankaView
 from kortspel.cards import DECK_SIZE, NAMES, parse_cards, refuse_repeats
-from kortspel.engine.game import Rules, option
+from kortspel.engine.options import RuleOptions, option
+from kortspel.engine.sets import only
+from kortspel.engine.structs import fill
 from kortspel.errors import (
     KortspelError,
     is_list,
@@ -26,7 +25,7 @@ POSITION_KEYS = ("stacks", "pile", "first")
 
 
 @dataclass(frozen=True, eq=False)
-class BankaBaverRules(Rules):
+class BankaBaverRules(RuleOptions):
     reaction_ms: float | tuple[float, ...] = option(
         350, "the mean of a slap's normal part: one number, or one per seat"
     )
@@ -56,21 +55,23 @@ class BankaBaverRules(Rules):
             max_cards=whole_number("max_cards", self.max_cards, 1, MAX_CARDS),
         )
 
-    def write(self, view: np.void) -> None:
-        view["reaction_ms"][: view["num_players"]] = self.reaction_ms
-        view["pounce"] = self.pounce
-        view["early_rate"] = self.early_rate
-        view["early_costs_card"] = self.early_penalty == "card"
-        view["max_cards"] = self.max_cards
+
+def write_rules(rules: BankaBaverRules, view: BankaView) -> None:
+    ms = rules.reaction_ms
+    fill(view.reaction_ms, ms if isinstance(ms, tuple) else [ms] * view.num_players)
+    view.pounce = rules.pounce
+    view.early_rate = rules.early_rate
+    view.early_costs_card = rules.early_penalty == "card"
+    view.max_cards = rules.max_cards
 
 
-def _milliseconds(ms: Any) -> float:
+def _milliseconds(ms: object) -> float:
     return real_number("reaction_ms", ms, 0, MAX_REACTION_MS)
 
 
-def set_up(state: np.void, position: Mapping[str, Any]) -> None:
-    view = state["seen"]
-    num_players = int(view["num_players"])
+def set_up(state: BankaState, position: Mapping[str, object]) -> None:
+    view = state.seen
+    num_players = view.num_players
     pile = parse_cards(position.get("pile", []), "pile")
     if "stacks" in position:
         stacks = [
@@ -83,15 +84,15 @@ def set_up(state: np.void, position: Mapping[str, Any]) -> None:
         refuse_repeats(deck)
         if missing := [NAMES[card] for card in range(DECK_SIZE) if card not in deck]:
             raise KortspelError(f"stacks and pile need all 52 cards, but lack {' '.join(missing)}.")
-        state["deck"] = deck
-        view["size"][:num_players] = [len(stack) for stack in stacks]
-        view["size"][PILE] = len(pile)
+        fill(state.deck, deck)
+        fill(view.size, [len(stack) for stack in stacks])
+        view.size[PILE] = len(pile)
     elif pile:
         raise KortspelError("A position with a pile needs stacks too.")
     if "first" in position:
-        view["lays_after"] = whole_number("first", position["first"], 0, num_players - 1) - 1
+        view.lays_after = whole_number("first", position["first"], 0, num_players - 1) - 1
 
 
-def time_slap(state: np.void, ms: float) -> None:
-    state["timed_ms"] = _milliseconds(ms)
-    state["timed"] = 1 << int(state["seen"]["to_act"])
+def time_slap(state: BankaState, ms: float) -> None:
+    state.timed_ms = _milliseconds(ms)
+    state.timed = only(state.seen.to_act)

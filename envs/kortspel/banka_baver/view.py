@@ -1,16 +1,20 @@
 """What a player of Banka bäver knows."""
 
-import numpy as np
-
-from kortspel.banka_baver.heaps import PENALTIES, PILE, slots_in
+from kortspel.banka_baver.events import KINDS
+from kortspel.banka_baver.heaps import slots_in
+from kortspel.banka_baver.state import PENALTIES, PILE, BankaView
 from kortspel.cards import NAMES
+from kortspel.engine.sets import has
 from kortspel.engine.view import View, seat_or_none
 
 _FACES = (*NAMES, None)
 
 
 class BankaBaverView(View):
+    """What one seat knows in Banka bäver, which is the same for all."""
+
     __slots__ = ()
+    _event_kinds = KINDS
 
     @property
     def pile(self) -> tuple[str, ...]:
@@ -30,55 +34,58 @@ class BankaBaverView(View):
     @property
     def layer(self) -> int:
         """Who laid the top card."""
-        return int(self._record["layer"])
+        return self._record.layer
 
     @property
     def claimant(self) -> int | None:
         """Who laid the last jack, queen, king or ace on this pile, if anyone."""
-        return seat_or_none(self._record["claimant"])
+        return seat_or_none(self._record.claimant)
 
     @property
     def owed(self) -> int:
         """The cards still owed to the claimant."""
-        return int(self._record["owed"])
+        return self._record.owed
 
     @property
     def next_to_lay(self) -> int | None:
         """If all wait, lost turns counted; None when the pile is about to be handed over."""
-        return seat_or_none(self._record["next_to_lay"])
+        return seat_or_none(self._record.next_to_lay)
 
     @property
     def out(self) -> tuple[bool, ...]:
         """Per seat."""
-        return tuple(not playing for playing in self._each_seat("playing"))
+        return tuple(not playing for playing in self._each_seat(self._record.playing))
 
     @property
     def barred(self) -> tuple[bool, ...]:
         """Per seat: not asked again until the pile is taken."""
-        return self._each_seat("barred")
+        return self._each_seat(self._record.barred)
 
     @property
     def lost_turn(self) -> tuple[bool, ...]:
         """Per seat: to be passed over once."""
-        return self._each_seat("lost_turn")
+        return self._each_seat(self._record.lost_turn)
 
     @property
     def cards_laid(self) -> int:
         """In the whole game."""
-        return int(self._record["cards_laid"])
+        return self._record.cards_laid
 
     @property
     def piles_taken(self) -> int:
         """In the whole game."""
-        return int(self._record["piles_taken"])
+        return self._record.piles_taken
+
+    @property
+    def _record(self) -> BankaView:
+        return BankaView(memoryview(self._core.record))
 
     def _heap(self, heap: int) -> tuple[str | None, ...]:
         record = self._record
-        faces = record["face"].tolist()
+        faces = record.face
         return tuple(_FACES[faces[slot]] for slot in slots_in(record, heap))
 
 
-def yet_to_choose(view: np.void) -> list[int]:
-    seats, first, num_players = (int(view[f]) for f in ("yet_to_choose", "layer", "num_players"))
-    clockwise = [(first + places) % num_players for places in range(num_players)]
-    return [seat for seat in clockwise if seats >> seat & 1]
+def yet_to_choose(view: BankaView) -> list[int]:
+    clockwise = [(view.layer + places) % view.num_players for places in range(view.num_players)]
+    return [seat for seat in clockwise if has(view.yet_to_choose, seat)]

@@ -3,7 +3,7 @@
 import operator
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ from kortspel.engine.view import View
 from kortspel.errors import ForfeitWarning, KortspelError, shown
 
 
-def action_in_space(action: Any, num_actions: int) -> int | None:
+def action_in_space(action: object, num_actions: int) -> int | None:
     """The action as an int, or None if it is outside the action space."""
-    if isinstance(action, bool | np.bool_):
+    if isinstance(action, bool | np.bool_) or not isinstance(action, SupportsIndex):
         return None
     try:
         number = operator.index(action)
@@ -23,7 +23,7 @@ def action_in_space(action: Any, num_actions: int) -> int | None:
     return number if 0 <= number < num_actions else None
 
 
-def actions_array(actions: Any, size: int) -> NDArray[np.int64]:
+def actions_array(actions: object, size: int) -> NDArray[np.int64]:
     """One whole number per table. Whether they are legal is yet to be checked."""
     try:
         array = np.asarray(actions)
@@ -44,7 +44,7 @@ def not_allowed(actions: NDArray[np.int64], legal: NDArray[np.int64]) -> NDArray
     return np.empty(0, np.intp) if allowed.all() else np.flatnonzero(allowed == 0)
 
 
-def refusal(action: Any, view: View, table: int | None = None) -> str:
+def refusal(action: object, view: View, table: int | None = None) -> str:
     if isinstance(action, np.generic):
         action = action.item()
     where = "" if table is None else f" at table {table}"

@@ -1,18 +1,24 @@
 """The loop under `batch`, which any number of threads can run together."""
 
-from typing import Any
+from collections.abc import Callable
 
-from kortspel.engine.compiling import Kernel, kernel
+import numpy as np
+from numpy.typing import NDArray
+
+from kortspel.engine.compiling import kernel
 from kortspel.engine.game import Game
 from kortspel.engine.intrinsics import fetch_and_add, prefetch
-from kortspel.engine.moves import (
+from kortspel.engine.layout import Row
+from kortspel.engine.sets import ActionSet, has
+from kortspel.engine.state import NOBODY, StateRecord, ViewRecord
+from kortspel.engine.steps import (
     clear_for_next_game,
     collect_reward,
     encode_into,
-    move,
+    make_move,
     unpack_into,
 )
-from kortspel.engine.state import NOBODY, has
+from kortspel.engine.structs import Array
 
 _TABLES_PER_CLAIM = 64
 _NEVER_NEGATIVE = 2**31 - 1  # knowing this, the compiler tests no index for a sign
@@ -20,25 +26,29 @@ _NEVER_NEGATIVE = 2**31 - 1  # knowing this, the compiler tests no index for a s
 _LOOKS_BEFORE_SLEEP = 20_000
 
 
-def step_many_kernel(game: Game, write: Any, size: int) -> Kernel:
-    deal, begin, play = game.deal, game.begin, game.play
-    look, legal, share, num_actions = game.look, game.legal, game.share, game.num_actions
+def step_many_kernel(
+    game: Game, write: Callable[[ViewRecord, Row], None], size: int
+) -> Callable[..., bool]:
+    deal, begin, step, observe = game.deal, game.begin, game.step, game.observe
+    legal_action_mask, pot_share = game.legal_action_mask, game.pot_share
+    num_actions = game.num_actions
 
     def step_many(
-        claimed: Any,
-        finished: Any,
-        states: Any,
-        legal_sets: Any,
-        actions: Any,
+        claimed: NDArray[np.int64],
+        finished: NDArray[np.int64],
+        states: Array[StateRecord],
+        games: Array[int],
+        legal_sets: Array[ActionSet],
+        actions: Array[int],
         shaped: bool,
-        observations: Any,
-        masks: Any,
-        seats: Any,
-        rewards: Any,
-        out: Any,
-        terminated: Any,
-        truncated: Any,
-        winners: Any,
+        observations: Array[Row],
+        masks: Array[Array[int]],
+        seats: Array[int],
+        rewards: NDArray[np.float32],
+        out: NDArray[np.bool_],
+        terminated: Array[bool],
+        truncated: Array[bool],
+        winners: Array[int],
     ) -> bool:
         """Claim tables and step them until none is left. True if all threads are then done."""
         while True:
@@ -50,26 +60,27 @@ def step_many_kernel(game: Game, write: Any, size: int) -> Kernel:
                 prefetch(states[min(row + 2, stop - 1)])
                 state = states[row]
                 view = state.seen
-                playing_before = view.playing
-                rewards_due = move(play, state, actions[row])
+                paid_for = view.playing if state.has_moved else NOBODY
+                rewards_due = make_move(step, state, actions[row])
                 terminated[row] = view.winner != NOBODY
                 truncated[row] = view.to_act == NOBODY and view.winner == NOBODY
                 winners[row] = view.winner
-                if rewards_due and (shaped or view.playing != playing_before or terminated[row]):
+                if rewards_due and (shaped or view.playing != paid_for or terminated[row]):
                     for seat in range(view.num_players):
-                        rewards[row, seat] = collect_reward(share, state, seat, shaped)
+                        rewards[row, seat] = collect_reward(pot_share, state, seat, shaped)
                 for seat in range(view.num_players):
                     out[row, seat] = not has(view.playing, seat)
 
                 if truncated[row]:
                     continue  # the caller takes the last observations, then deals
                 if terminated[row]:
+                    games[row] += 1
                     clear_for_next_game(state)
                     deal(state)
                     begin(state)
                 seats[row] = view.to_act
-                encode_into(write, look(state, seats[row]), observations[row], size)
-                legal_sets[row] = legal_set = legal(view)
+                encode_into(write, observe(state, view.to_act), observations[row], size)
+                legal_sets[row] = legal_set = legal_action_mask(view)
                 unpack_into(legal_set, masks[row], num_actions)
             fetch_and_add(finished, stop - first)
 

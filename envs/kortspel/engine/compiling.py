@@ -1,91 +1,164 @@
-"""How plain functions become machine code, and how that code is cached on disk."""
+"""How plain functions become machine code. Under `NUMBA_DISABLE_JIT=1` they stay plain."""
 
-import hashlib
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from types import FunctionType
-from typing import Any, TypeVar, cast
+from contextlib import suppress
+from functools import cache, wraps
+from typing import ParamSpec, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba import types
+from numba.core import compiler, event
+from numba.core.base import BaseContext
+from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.cpu_options import FastMathOptions
-from numba.extending import register_jitable
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
+from numba.extending import lower_builtin
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Kernel = Callable[..., Any]
+from kortspel.engine.fingerprint import fingerprint
+from kortspel.engine.structs import for_python
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+Function = TypeVar("Function", bound=Callable[..., object])
+
+Typer = Callable[..., Signature | None]
+Emitter = Callable[[BaseContext, ir.IRBuilder, Signature, tuple[ir.Value, ...]], ir.Value]
+
+# Python sees Ctrl-C only between calls, so a loop without a bound returns after so many moves.
+MOVES_PER_CALL = 1_000_000
 
 # Compiled code never allocates, so it can do without reference counting.
 # Nor does it meet NaN, so `max` can be one instruction. No flag here changes a result.
-_OPTIONS: dict[str, Any] = {
+_OPTIONS = {
     "_nrt": False,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "fastmath": FastMathOptions({"nnan"}),
 }
-_PACKAGES_WITHOUT_RULES = ("numba", "numpy", "llvmlite")
 
 
 def compiled(function: Function) -> Function:
-    """Let kernels call `function`. It is compiled when one of them first needs it."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    """Let kernels call `function`. As in Python, its whole numbers come and go at full width."""
+    return _subroutine(function, inline=False)
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, for a function so hot that the call itself would show."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return _subroutine(function, inline=True)
 
 
-def kernel(function: Any) -> Kernel:
-    """Make `function` callable from Python, without the GIL, and cached where the disk allows.
-
-    Numba's cache watches only the kernel's own file. Naming the kernel after everything that it
-    reaches keeps the cache right when a rule changes, and gives each game a file of its own.
-    """
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    _fingerprint(function, digest, set())
-    function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:16]}"
-    try:
-        return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the package nor the user's cache folder can be written
-        return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(function))
+def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Make `function` callable from Python, without the GIL, and cached where the disk allows."""
+    if numba.config.DISABLE_JIT:
+        return _in_python(function)
+    # Numba's cache watches only the kernel's own file, but it keeps the cache under this name.
+    function.__qualname__ = f"{function.__name__}_{fingerprint(function, _OPTIONS)}"
+    dispatcher: Callable[Arguments, Returned] = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written
+        vars(dispatcher)["_cache"] = _DiskCache(function)
+    return dispatcher
 
 
-def _fingerprint(value: Any, digest: Any, seen: set[int]) -> None:
-    value = getattr(value, "__wrapped__", value)
-    if isinstance(value, np.ndarray):
-        digest.update(value.tobytes())
-    elif isinstance(value, int | float | tuple | np.generic):
-        digest.update(repr(value).encode())
-    elif isinstance(value, FunctionType) and id(value) not in seen:
-        seen.add(id(value))
-        if value.__module__.startswith(_PACKAGES_WITHOUT_RULES):
-            return
-        digest.update(value.__name__.encode() + _file_digest(value.__code__.co_filename))
-        for cell in value.__closure__ or ():
-            _fingerprint(cell.cell_contents, digest, seen)
-        for name in value.__code__.co_names:
-            _fingerprint(value.__globals__.get(name), digest, seen)
+def implement(function: Function, typer: Typer, emitter: Emitter, literals: bool = False) -> None:
+    """Say what a call to `function` is in compiled code: its types, and its instructions."""
+
+    class Template(AbstractTemplate):
+        key, prefer_literal = staticmethod(function), literals
+
+        def generic(self, arguments: tuple[types.Type, ...], keywords: object) -> Signature | None:
+            return None if keywords else typer(*arguments)
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(emitter)
+    vars(function)["implementation"] = typer, emitter  # for the fingerprint to follow
+
+
+def _subroutine(function: Function, inline: bool) -> Function:
+    def typer(*arguments: types.Type) -> Signature:
+        widened = tuple(map(_widened, arguments))
+        return _widened(_compile(function, inline, widened).signature.return_type)(*widened)
+
+    def emitter(
+        context: BaseContext, builder: ir.IRBuilder, call: Signature, values: tuple[ir.Value, ...]
+    ) -> ir.Value:
+        code = _compile(function, inline, call.args)
+        context.add_linking_libs([code.library])
+        # It cannot raise, so there is no status to check.
+        _, result = context.call_internal_no_propagate(builder, code.fndesc, code.signature, values)
+        return context.cast(builder, result, code.signature.return_type, call.return_type)
+
+    implement(function, typer, emitter)
+    return function
+
+
+def _widened(kind: types.Type) -> types.Type:
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) else kind
 
 
 @cache
-def _file_digest(path: str) -> bytes:
-    return hashlib.sha256(Path(path).read_bytes()).digest()
+def _compile(
+    function: Callable[..., object], inline: bool, arguments: tuple[types.Type, ...]
+) -> compiler.CompileResult:
+    flags = compiler.Flags()
+    cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": inline})
+    flags.no_compile = flags.no_cpython_wrapper = True
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    library = _LinkedOnly(target.codegen(), function.__name__)
+    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+
+
+class _LinkedOnly(JITCodeLibrary):
+    """Code that runs only inside kernels, so it is optimised and assembled there, once."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _DiskCache(FunctionCache):
+    """A cache that cannot be read or written costs a compilation, and nothing else."""
+
+    def load_overload(self, signature: Signature, context: BaseContext) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Signature, code: compiler.CompileResult) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, code)
+
+
+def _in_python(function: Callable[..., Returned]) -> Callable[..., Returned]:
+    @wraps(function)
+    def call(*arguments: object) -> Returned:
+        with np.errstate(over="ignore"):  # chance wraps around on purpose
+            return function(*map(for_python, arguments))
+
+    return call
 
 
 def on_first_compile(tell: Callable[[], None]) -> None:
     """Call `tell` once, if and when the cache lacks something that is needed."""
 
-    class FirstCompile(event.Listener):  # type: ignore[misc]
+    class FirstCompile(event.Listener):
         told = False
 
-        def on_start(self, _: Any) -> None:
+        def on_start(self, _: event.Event) -> None:
             if not self.told:
                 self.told = True
                 tell()
 
-        def on_end(self, _: Any) -> None:
+        def on_end(self, _: event.Event) -> None:
             pass
 
     event.register("numba:compile", FirstCompile())

@@ -1,6 +1,8 @@
 """Built-in encoders and users' own, behind one interface."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -10,94 +12,145 @@ from kortspel import user_code
 from kortspel.engine.game import Game
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.layout import Candidates
+from kortspel.engine.memory import Copies, Memories
 from kortspel.engine.view import View
-from kortspel.engine.views import Views
+from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError, one_of, shown
+from kortspel.facade import Facade, core_of
+
+Observations = NDArray[np.float32]
+OwnEncoder = Callable[[View], object]
+Encoded = TypeVar("Encoded", bound=View, contravariant=True)
 
 
-class Encoder:
-    """Turns a view into a flat float32 array that lies in `space`."""
+class UsersEncoder(Protocol[Encoded]):
+    @property
+    def space(self) -> Box: ...
+    def __call__(self, view: Encoded, /) -> object: ...
 
+
+EncoderLike: TypeAlias = str | UsersEncoder[Encoded] | Callable[[], UsersEncoder[Encoded]]
+
+
+class EncoderCore:
+    game: Game
     name: str
     space: Box
     layout: dict[str, slice]
-    _game: Game
-    _built_in: str | None = None
-    _candidates: Candidates | None = None
+    built_in: str | None = None  # its name, if it is compiled
+    candidates: Candidates | None = None
 
-    def __call__(self, view: View) -> NDArray[np.float32]:
-        observation: NDArray[np.float32] = self._encode(Views.of(view, self._game))[0]
-        return observation
-
-    def _encode(self, views: Views) -> NDArray[np.float32]:
+    def encode(self, views: ViewBatch) -> Observations:
         raise NotImplementedError
 
+
+class Encoder(Facade[EncoderCore]):
+    """Call it with a view for a flat float32 array, or with a batch of views for a row each.
+
+    Attributes:
+        name: As `encoder=` takes it.
+        space: The Gymnasium box in which one observation lies.
+        layout: The slice of each named part.
+    """
+
+    def __init__(self, core: EncoderCore) -> None:
+        super().__init__(core)
+        self.name, self.space, self.layout = core.name, core.space, core.layout
+
+    def __call__(self, view: View | Views[View]) -> Observations:
+        observations = self._core.encode(ViewBatch.of(view, self._core.game))
+        return observations if isinstance(view, Views) else observations.reshape(-1)
+
     def __repr__(self) -> str:
-        return f"<encoder {self.name} of {self._game.title}>"
+        return f"<encoder {self.name} of {self._core.game.title}>"
 
 
-class _BuiltIn(Encoder):
+class _BuiltIn(EncoderCore):
     def __init__(self, game: Game, name: str) -> None:
         encoding = game.encoders[one_of("encoder", name, game.encoders)]
-        self.name = self._built_in = name
+        self.game = game
+        self.name = self.built_in = name
         self.space = encoding.space()
         self.layout = dict(encoding.layout.slices)
-        self._game = game
-        self._candidates = encoding.candidates
+        self.candidates = encoding.candidates
 
-    def _encode(self, views: Views) -> NDArray[np.float32]:
+    def encode(self, views: ViewBatch) -> Observations:
         observations = np.empty((len(views), *self.space.shape), np.float32)
-        kernels_for(self._game, self.name).encode(views.records, observations)
+        kernels_for(self.game, self.name).encode(views.records, observations)
         return observations
 
 
-class _UsersOwn(Encoder):
-    def __init__(self, game: Game, own: Any, name: str) -> None:
+class _UsersOwn(EncoderCore):
+    def __init__(
+        self, game: Game, own: object, name: str, factory: Callable[[], OwnEncoder] | None
+    ) -> None:
         space = getattr(own, "space", None)
         if not callable(own) or not isinstance(space, Box) or len(space.shape) != 1:
             raise KortspelError(
                 f"{shown(own)} is not an encoder. Give one of {', '.join(game.encoders)}, or an "
                 "object that is called with a view and has a flat gymnasium Box as its `space`."
             )
+        self.game = game
         self.name = name
         self.space = Box(space.low.astype(np.float32), space.high.astype(np.float32))
         self.layout = dict(getattr(own, "layout", {"observation": slice(0, space.shape[0])}))
-        self._game = game
-        self._own = own
+        self._copies: Copies[OwnEncoder] = Copies(name, own, factory)
+        # By table and seat: the game and move last seen, and the observation then.
+        self._last: Memories[dict[tuple[int, int], tuple[tuple[int, int], Observations]]]
+        self._last = Memories()
 
-    def _encode(self, views: Views) -> NDArray[np.float32]:
+    def encode(self, views: ViewBatch) -> Observations:
         observations = np.empty((len(views), *self.space.shape), np.float32)
-        for i in range(len(views)):
-            try:
-                observation = np.asarray(self._own(views[i]), np.float32)
-            except Exception as error:
-                problem = user_code.describe(error)
-                raise KortspelError(f"Encoder {self.name} raised {problem}") from error
-            if observation.shape != self.space.shape:
-                raise KortspelError(
-                    f"Encoder {self.name} gave shape {observation.shape}, "
-                    f"but its space has {self.space.shape}."
-                )
-            observations[i] = observation
+        if views.origin and self._copies.needed:
+            self._encode_with_memory(views, observations)
+        else:
+            for i in range(len(views)):
+                observations[i] = self._call(lambda: self._copies.original, views[i])
         if not np.isfinite(observations).all():
             raise KortspelError(f"Encoder {self.name} gave NaN or infinity.")
         return observations
 
+    def _encode_with_memory(self, views: ViewBatch, observations: Observations) -> None:
+        """A copy sees each position once, however often that is observed."""
+        assert views.origin
+        find, last = self._copies.for_one_call(views.origin), self._last.at(views.origin, dict)
+        columns = views.tables, views.seats, views.games, views.records["moves"]
+        for i, (table, seat, game, move) in enumerate(np.stack(columns, axis=1).tolist()):
+            if (table, seat) not in last or last[table, seat][0] != (game, move):
+                seed = hash((table, seat, game)) % 2**32  # the same in every run
+                seen = self._call(partial(find, table, seat, game, seed), views[i])
+                last[table, seat] = (game, move), seen
+            observations[i] = last[table, seat][1]
 
-def get_encoder(game: Game, wanted: Any) -> Encoder:
+    def _call(self, find: Callable[[], OwnEncoder], view: View) -> Observations:
+        try:
+            observation = np.array(find()(view), np.float32)
+        except Exception as error:
+            problem = user_code.describe(error)
+            raise KortspelError(f"Encoder {self.name} raised {problem}") from error
+        if observation.shape != self.space.shape:
+            raise KortspelError(
+                f"Encoder {self.name} gave shape {observation.shape}, "
+                f"but its space has {self.space.shape}."
+            )
+        return observation
+
+
+def get_encoder(game: Game, wanted: object) -> EncoderCore:
     """From a built-in's name, `module:attribute`, or the user's own object."""
-    if isinstance(wanted, Encoder):
-        if wanted._game is not game:
-            raise KortspelError(f"{wanted!r} cannot encode {game.title}.")
-        return wanted
-    if not isinstance(wanted, str):
+    if isinstance(wanted, Encoder | EncoderCore):
+        core = core_of(wanted) if isinstance(wanted, Encoder) else wanted
+        if core.game is not game:
+            raise KortspelError(f"{Encoder(core)!r} cannot encode {game.title}.")
+        return core
+    if isinstance(wanted, str):
+        if not user_code.is_reference(wanted):
+            return _BuiltIn(game, wanted)
+        name, found = wanted, user_code.look_up(wanted)
+        factory = found if isinstance(found, type) or not hasattr(found, "space") else None
+    else:
         kind = wanted if hasattr(wanted, "__qualname__") else type(wanted)
-        if isinstance(wanted, type):
-            wanted = user_code.call(wanted, kind.__qualname__)
-        return _UsersOwn(game, wanted, f"{kind.__module__}:{kind.__qualname__}")
-    if not user_code.is_reference(wanted):
-        return _BuiltIn(game, wanted)
-    own = user_code.look_up(wanted)
-    if isinstance(own, type) or not hasattr(own, "space"):
-        own = user_code.call(own, wanted)
-    return _UsersOwn(game, own, wanted)
+        name, found = f"{kind.__module__}:{kind.__qualname__}", wanted
+        factory = found if isinstance(found, type) else None
+    own = found if factory is None else user_code.call(factory, name)
+    return _UsersOwn(game, own, name, factory)

@@ -1,124 +1,139 @@
-"""Machine operations that Numba has no words for. Only compiled code can call them."""
+"""Machine operations that Numba has no words for. Each body is what Python does in its place."""
 
-from typing import Any
+import threading
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.base import BaseContext
+from numba.core.typing.templates import Signature
 from numba.np.arrayobj import populate_array
+from numpy.typing import NDArray
+
+from kortspel.engine.compiling import Emitter, Function, Typer, implement
+from kortspel.engine.structs import AnyStruct, Array, Struct
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+Values = tuple[ir.Value, ...]
+
+_CACHE_LINE = 64
+_ADDING = threading.Lock()
 
 
-def _count(_: Any, members: Any) -> Any:
+def _intrinsic(
+    typer: Typer, emitter: Emitter, literals: bool = False
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        implement(function, typer, emitter, literals)
+        return function
+
+    return register
+
+
+def _on_a_set(emit: Callable[[ir.IRBuilder, ir.Value], ir.Value]) -> Callable[[Function], Function]:
+    return _intrinsic(
+        lambda members: types.int64(types.int64),
+        lambda context, builder, call, values: emit(builder, values[0]),
+    )
+
+
+@_on_a_set(lambda builder, bits: builder.ctpop(bits))
+def count(members: int) -> int:
     """The size of a bit set."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), emit
+    return int(members).bit_count()
 
 
-def _lowest(_: Any, members: Any) -> Any:
+@_on_a_set(lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
+def lowest(members: int) -> int:
     """The lowest member of a bit set, or 64 if it is empty."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
-
-    return types.int64(types.int64), emit
+    return highest(members & -members) if members else 64
 
 
-def _highest(_: Any, members: Any) -> Any:
+@_on_a_set(lambda builder, bits: builder.sub(bits.type(63), builder.ctlz(bits, cgutils.false_bit)))
+def highest(members: int) -> int:
     """The highest member of a bit set, or -1 if it is empty."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sub(arguments[0].type(63), builder.ctlz(arguments[0], cgutils.false_bit))
-
-    return types.int64(types.int64), emit
+    return int(members).bit_length() - 1
 
 
-def _copy_record(_: Any, target: Any, source: Any) -> Any:
+def _data(context: BaseContext, builder: ir.IRBuilder, kind: types.Array, of: ir.Value) -> ir.Value:
+    return context.make_array(kind)(context, builder, of).data
+
+
+def _copy_record(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
+    cgutils.raw_memcpy(builder, *of, cgutils.intp_t(call.args[1].size), 1)
+
+
+@_intrinsic(lambda to, of: types.void(to, of) if to == of else None, _copy_record)
+def copy_record(target: AnyStruct, source: AnyStruct) -> None:
     """Copy a record as one block; assigning it would copy byte by byte."""
-    if target != source:
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        size = context.get_constant(types.intp, source.size)
-        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
-        return context.get_dummy_value()
-
-    return types.void(target, source), emit
+    target.copy_from(source)
 
 
-def _copy_array(_: Any, target: Any, source: Any) -> Any:
+def _copy_array(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
+    target, source = (_data(context, builder, *each) for each in zip(call.args, of, strict=True))
+    field = call.args[1]
+    cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(field.nitems), field.size)
+
+
+@_intrinsic(lambda to, of: types.void(to, of), _copy_array)
+def copy_array(target: NDArray[Scalar], source: Array[int]) -> None:
     """Copy an array field of a record, as one block, to the front of another array."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        to, of = (
-            context.make_array(kind)(context, builder, array).data
-            for kind, array in zip(signature.args, arguments, strict=True)
-        )
-        items = context.get_constant(types.intp, source.nitems)
-        cgutils.raw_memcpy(builder, to, of, items, source.size)
-        return context.get_dummy_value()
-
-    return types.void(target, source), emit
+    target[: len(source)] = list(source)
 
 
-def _prefetch(_: Any, record: Any) -> Any:
-    """Start bringing a state into the cache, as far as its first events."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(arguments[0], cgutils.voidptr_t)
-        flags = [cgutils.int32_t(flag) for flag in (1, 3, 1)]  # to write, to keep near, as data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in range(0, record.offset("events") + 128, 64):
-            builder.call(prefetch, [builder.gep(address, [cgutils.int32_t(offset)]), *flags])
-        return context.get_dummy_value()
-
-    return types.void(record), emit
+def _prefetch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
+    state = call.args[0]
+    address = builder.bitcast(of[0], cgutils.voidptr_t)
+    flags = [cgutils.int32_t(flag) for flag in (1, 3, 1)]  # to write, to keep near, as data
+    kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    end = state.offset("seen") + state.typeof("seen").offset("log")
+    for offset in range(0, end + _CACHE_LINE, _CACHE_LINE):
+        builder.call(prefetch, [builder.gep(address, [cgutils.int32_t(offset)]), *flags])
 
 
-def _fetch_and_add(_: Any, counter: Any, amount: Any) -> Any:
+@_intrinsic(lambda state: types.void(state), _prefetch)
+def prefetch(state: Struct) -> None:
+    """Start bringing a state into the processor's cache, as far as its log."""
+
+
+def _add(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    return builder.atomic_rmw("add", _data(context, builder, call.args[0], of[0]), of[1], "seq_cst")
+
+
+@_intrinsic(lambda counter, amount: types.int64(counter, types.int64), _add)
+def fetch_and_add(counter: NDArray[np.int64], amount: int) -> int:
     """Add to `counter[0]` in one step that no other thread can split, and return what it was."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = context.make_array(counter)(context, builder, arguments[0]).data
-        return builder.atomic_rmw("add", address, arguments[1], "seq_cst")
-
-    return types.int64(counter, types.int64), emit
+    with _ADDING:
+        counter[0] += amount
+        return int(counter[0]) - amount
 
 
-def _scratch(_: Any, length: Any, kind: Any) -> Any:
-    """An uninitialised array of constant length on the stack. It must not be returned."""
+def _scratch_type(length: types.Type, kind: types.NumberClass) -> Signature | None:
     if not isinstance(length, types.IntegerLiteral):
         return None
-    array_type = types.Array(kind.instance_type, 1, "C")
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        item = context.get_data_type(kind.instance_type)
-        item_size = context.get_constant(types.intp, context.get_abi_sizeof(item))
-        array = context.make_array(array_type)(context, builder)
-        populate_array(
-            array,
-            data=cgutils.alloca_once(builder, item, size=length.literal_value),
-            shape=[context.get_constant(types.intp, length.literal_value)],
-            strides=[item_size],
-            itemsize=item_size,
-            meminfo=None,
-        )
-        return array._getvalue()
-
-    return array_type(length, kind), emit
+    return types.Array(kind.instance_type, 1, "C")(length, kind)
 
 
-int64: Any = np.int64  # untyped, so that a widened field still counts as an int
-count: Any = intrinsic(_count)
-lowest: Any = intrinsic(_lowest)
-highest: Any = intrinsic(_highest)
-copy_record: Any = intrinsic(_copy_record)
-copy_array: Any = intrinsic(_copy_array)
-fetch_and_add: Any = intrinsic(_fetch_and_add)
-prefetch: Any = intrinsic(_prefetch)
-scratch: Any = intrinsic(prefer_literal=True)(_scratch)
+def _scratch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    length, item = call.args[0].literal_value, context.get_data_type(call.return_type.dtype)
+    item_size = cgutils.intp_t(context.get_abi_sizeof(item))
+    array = context.make_array(call.return_type)(context, builder)
+    populate_array(
+        array,
+        data=cgutils.alloca_once(builder, item, size=length),
+        shape=[cgutils.intp_t(length)],
+        strides=[item_size],
+        itemsize=item_size,
+        meminfo=None,
+    )
+    return array._getvalue()  # noqa: SLF001  (Numba has no other way)
+
+
+@_intrinsic(_scratch_type, _scratch, literals=True)
+def scratch(length: int, kind: type[Scalar]) -> NDArray[Scalar]:
+    """An uninitialised array of constant length on the stack. It must not be returned."""
+    return np.empty(length, kind)

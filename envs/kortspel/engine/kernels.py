@@ -3,30 +3,50 @@
 They check nothing but where they say so: their callers validate.
 """
 
+from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any
+from typing import TypeAlias
 
 from kortspel.engine.batch_kernel import step_many_kernel
-from kortspel.engine.compiling import Kernel, inlined, kernel
+from kortspel.engine.compiling import inlined, kernel
 from kortspel.engine.game import Game
 from kortspel.engine.intrinsics import copy_record
-from kortspel.engine.moves import (
+from kortspel.engine.layout import Row
+from kortspel.engine.sets import ActionSet, has
+from kortspel.engine.state import MAX_PLAYERS, StateRecord, ViewRecord
+from kortspel.engine.steps import (
+    Source,
     clear_for_next_game,
     collect_reward,
     encode_into,
     legal_for_viewer,
-    move,
+    make_move,
+    take_next_seed,
     unpack_into,
 )
-from kortspel.engine.state import has
+from kortspel.engine.structs import Array
+
+States: TypeAlias = Array[StateRecord]
+ViewRecords: TypeAlias = Array[ViewRecord]
+Ints: TypeAlias = Array[int]
 
 # `step_one` returns the next seat to act plus one (0 at the end), with these flags.
 REWARDS_DUE, ILLEGAL = 32, 64
 
 
 @inlined
-def _write_nothing(view: Any, row: Any) -> None:
+def _write_nothing(view: ViewRecord, row: Row) -> None:
     """Stands in for a user's encoder, which Python calls afterwards."""
+
+
+def _encoding_kernel(
+    write: Callable[[Source, Row], None], size: int
+) -> Callable[[Array[Source], Array[Row]], None]:
+    def encode(records: Array[Source], rows: Array[Row]) -> None:
+        for i in range(len(records)):
+            encode_into(write, records[i], rows[i], size)
+
+    return kernel(encode)
 
 
 class Kernels:
@@ -38,14 +58,14 @@ class Kernels:
         self._write = game.encoders[encoder].write if encoder else _write_nothing
         self._size = game.encoders[encoder].layout.size if encoder else 0
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, tuple[Game, str | None]]:
         return kernels_for, (self._game, self._encoder)
 
     @cached_property
-    def start(self) -> Kernel:
+    def start(self) -> Callable[[States, Ints, bool, bool], None]:
         deal, begin = self._game.deal, self._game.begin
 
-        def start(states: Any, rows: Any, dealing: bool, beginning: bool) -> None:
+        def start(states: States, rows: Ints, dealing: bool, beginning: bool) -> None:
             for row in rows:
                 if dealing:
                     clear_for_next_game(states[row])
@@ -56,77 +76,81 @@ class Kernels:
         return kernel(start)
 
     @cached_property
-    def fill_in(self) -> Kernel:
-        fill_in = self._game.fill_in
+    def resample(self) -> Callable[[States], None]:
+        resample = self._game.resample
 
-        def fill(states: Any) -> None:
-            fill_in(states[0])
+        def resample_all(states: States) -> None:
+            """Around the view that each state holds."""
+            for row in range(len(states)):
+                state = states[row]
+                take_next_seed(state)
+                state.has_moved, state.move_start = False, state.seen.num_events
+                for seat in range(MAX_PLAYERS):
+                    state.paid[seat] = 0.0
+                resample(state)
 
-        return kernel(fill)
+        return kernel(resample_all)
 
     @cached_property
-    def look(self) -> Kernel:
-        look, legal = self._game.look, self._game.legal
+    def copy_views(self) -> Callable[[States, Ints, Ints, ViewRecords, Array[ActionSet]], None]:
+        observe, legal_action_mask = self._game.observe, self._game.legal_action_mask
 
-        def look_all(states: Any, rows: Any, seats: Any, views: Any, legal_sets: Any) -> None:
+        def copy_views(
+            states: States, rows: Ints, seats: Ints, views: ViewRecords, legal: Array[ActionSet]
+        ) -> None:
             for i in range(len(rows)):
-                view = look(states[rows[i]], seats[i])
+                view = observe(states[rows[i]], seats[i])
                 copy_record(views[i], view)
-                legal_sets[i] = legal_for_viewer(legal, view)
+                legal[i] = legal_for_viewer(legal_action_mask, view)
 
-        return kernel(look_all)
-
-    @cached_property
-    def encode(self) -> Kernel:
-        return self._encoding_kernel(self._write, self._size)
+        return kernel(copy_views)
 
     @cached_property
-    def encode_states(self) -> Kernel:
+    def encode(self) -> Callable[[ViewRecords, Array[Row]], None]:
+        return _encoding_kernel(self._write, self._size)
+
+    @cached_property
+    def encode_states(self) -> Callable[[States, Array[Row]], None]:
         whole = self._game.whole_state
-        return self._encoding_kernel(whole.write, whole.layout.size)
-
-    @staticmethod
-    def _encoding_kernel(write: Any, size: int) -> Kernel:
-        def encode(records: Any, rows: Any) -> None:
-            for i in range(len(records)):
-                encode_into(write, records[i], rows[i], size)
-
-        return kernel(encode)
+        return _encoding_kernel(whole.write, whole.layout.size)
 
     @cached_property
-    def collect(self) -> Kernel:
-        share = self._game.share
+    def collect(self) -> Callable[[States, Ints, Ints, bool, Array[float]], None]:
+        pot_share = self._game.pot_share
 
-        def collect(states: Any, rows: Any, seats: Any, shaped: bool, rewards: Any) -> None:
+        def collect(
+            states: States, rows: Ints, seats: Ints, shaped: bool, rewards: Array[float]
+        ) -> None:
             for i in range(len(rows)):
-                rewards[i] = collect_reward(share, states[rows[i]], seats[i], shaped)
+                rewards[i] = collect_reward(pot_share, states[rows[i]], seats[i], shaped)
 
         return kernel(collect)
 
     @cached_property
-    def observe_one(self) -> Kernel:
-        look, legal, write = self._game.look, self._game.legal, self._write
-        size = self._size
+    def observe_one(self) -> Callable[[States, int, Row, Ints], None]:
+        observe, legal_action_mask = self._game.observe, self._game.legal_action_mask
+        write, size = self._write, self._size
 
-        def observe_one(states: Any, seat: int, observation: Any, mask: Any) -> None:
-            view = look(states[0], seat)
+        def observe_one(states: States, seat: int, observation: Row, mask: Ints) -> None:
+            view = observe(states[0], seat)
             encode_into(write, view, observation, size)
-            unpack_into(legal_for_viewer(legal, view), mask, len(mask))
+            unpack_into(legal_for_viewer(legal_action_mask, view), mask, len(mask))
 
         return kernel(observe_one)
 
     @cached_property
-    def step_one(self) -> Kernel:
-        play, legal, share = self._game.play, self._game.legal, self._game.share
+    def step_one(self) -> Callable[[States, int, bool, Array[float]], int]:
+        step, pot_share = self._game.step, self._game.pot_share
+        legal_action_mask = self._game.legal_action_mask
 
-        def step_one(states: Any, action: int, shaped: bool, rewards: Any) -> Any:
+        def step_one(states: States, action: int, shaped: bool, rewards: Array[float]) -> int:
             state = states[0]
-            if not has(legal(state.seen), action):
+            if not has(legal_action_mask(state.seen), action):
                 return ILLEGAL
             flags = 0
-            if move(play, state, action):
+            if make_move(step, state, action):
                 for seat in range(len(rewards)):
-                    rewards[seat] = collect_reward(share, state, seat, shaped)
+                    rewards[seat] = collect_reward(pot_share, state, seat, shaped)
                     if rewards[seat] != 0.0:
                         flags = REWARDS_DUE
             return flags + state.seen.to_act + 1
@@ -134,7 +158,7 @@ class Kernels:
         return kernel(step_one)
 
     @cached_property
-    def step_many(self) -> Kernel:
+    def step_many(self) -> Callable[..., bool]:
         return step_many_kernel(self._game, self._write, self._size)
 
 

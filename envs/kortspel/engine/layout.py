@@ -3,12 +3,20 @@
 from collections import namedtuple
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Box
+from numpy.typing import NDArray
 
 from kortspel.engine.compiling import inlined
+
+Row: TypeAlias = NDArray[np.float32]  # one observation
+Source = TypeVar("Source", contravariant=True)
+
+
+class Starts(Protocol):
+    def __getattr__(self, part: str) -> int: ...
 
 
 class Part(NamedTuple):
@@ -27,8 +35,9 @@ class Layout:
         for part in parts:
             self.slices[part.name] = slice(self.size, self.size + part.size)
             self.size += part.size
-        starts: Any = namedtuple("Starts", self.slices)  # type: ignore[misc]
-        self.at: Any = starts(*(where.start for where in self.slices.values()))
+        starts = {name: where.start for name, where in self.slices.items()}
+        # A named tuple's fields are constants to the compiler, but unknown to the type checker.
+        self.at: Starts = namedtuple("Starts", starts)(**starts)  # type: ignore[assignment]
 
 
 class Candidates(NamedTuple):
@@ -45,11 +54,11 @@ class Candidates(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Encoding:
+class Encoding(Generic[Source]):
     """A built-in encoder: a compiled function that writes into a row of zeros, and its layout."""
 
     layout: Layout
-    write: Callable[[Any, Any], None]
+    write: Callable[[Source, Row], None]
     low: float = 0.0
     candidates: Candidates | None = None
 

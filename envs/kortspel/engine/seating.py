@@ -1,10 +1,9 @@
 """The start of every plain encoder: who sits where, and who is to act."""
 
-from typing import Any
-
 from kortspel.engine.compiling import compiled
-from kortspel.engine.layout import Layout, Part
-from kortspel.engine.state import MAX_PLAYERS, NOBODY, ViewRecord, has, places_left
+from kortspel.engine.layout import Layout, Part, Row
+from kortspel.engine.sets import SeatSet, has
+from kortspel.engine.state import MAX_PLAYERS, NOBODY, ViewRecord, places_left
 
 SEATING = Layout(
     Part("seat", MAX_PLAYERS, "the viewer's own seat number"),
@@ -16,13 +15,13 @@ _AT = SEATING.at
 
 
 @compiled
-def write_seats(view: ViewRecord, seats: int, row: Any, at: int) -> None:
+def write_seats(view: ViewRecord, seats: SeatSet, row: Row, at: int) -> None:
     for seat in range(view.num_players):
         row[at + places_left(view, seat)] = has(seats, seat)
 
 
 @compiled
-def write_seating(view: ViewRecord, row: Any) -> None:
+def write_seating(view: ViewRecord, row: Row) -> None:
     row[_AT.seat + view.seat] = 1.0
     write_seats(view, -1, row, _AT.seated)
     write_seats(view, view.playing, row, _AT.playing)

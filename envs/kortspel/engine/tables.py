@@ -2,24 +2,27 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import kernels_for
-from kortspel.engine.moves import payoff
-from kortspel.engine.state import has
+from kortspel.engine.memory import Origin
+from kortspel.engine.sets import has
+from kortspel.engine.state import StateRecord
+from kortspel.engine.steps import payoff
+from kortspel.engine.structs import Structs
 from kortspel.engine.view import View
-from kortspel.engine.views import Views
+from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError, checked_seed, is_list, nearest, shown
 
 MAX_TABLES = 1_000_000
 MAX_OBSERVATION_BYTES = 2**31
 
 Rows = NDArray[np.intp]
+Position = dict[str, object]
 
 
 def check_observation_memory(name: str, num_tables: int, observation_size: int) -> None:
@@ -30,7 +33,7 @@ def check_observation_memory(name: str, num_tables: int, observation_size: int) 
         )
 
 
-def _plain(value: Any, depth: int = 2) -> Any:
+def _plain(value: object, depth: int = 2) -> object:
     """A copy in JSON's types, so that a record does not follow the caller's later changes."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
@@ -43,34 +46,39 @@ class Tables:
     """With several setups, each new game draws one, in proportion to `shares`."""
 
     def __init__(
-        self, setups: Sequence[Setup], size: int, shares: Sequence[float] | None = None
+        self,
+        setups: Sequence[Setup],
+        size: int,
+        shares: Sequence[float] | None = None,
+        view: NDArray[np.void] | None = None,
     ) -> None:
+        """If a view's record is given, every table holds it and awaits `resample`."""
         self.setups = tuple(setups)
         self.game = self.setups[0].game
         self.kernels = kernels_for(self.game, None)
         self._shares = shares or [1.0] * len(setups)
         # As bytes, which NumPy copies many times faster than records.
         self._blanks = np.stack([setup.blank_state().view(np.uint8) for setup in setups])
-        self.states = np.tile(self._blanks[0], size).view(self.game.state)
+        first = self._blanks[0].copy()
+        if view is not None:
+            first.view(self.game.state.dtype)["seen"] = view
+        self.states: NDArray[np.void] = np.tile(first, size).view(self.game.state.dtype)
         self.setup_of = np.zeros(size, np.intp)
+        self.games = np.zeros(size, np.int64)  # how many each table has started
         self.all_rows: Rows = np.arange(size)
+        self.origin = Origin()
         self.seeded = False
-
-    @classmethod
-    def around(cls, views: Views, seed: int | None) -> "Tables":
-        """One table in mid-game that fits a view, its unknown cards dealt at random."""
-        tables = cls(views.setups, 1)
-        tables.seed(seed)
-        tables.deal(tables.all_rows)
-        tables.states["seen"] = views.records
-        tables.kernels.fill_in(tables.states)
-        return tables
 
     def __len__(self) -> int:
         return len(self.states)
 
-    def public(self, field: str) -> Any:
-        return self.states["seen"][field]
+    def state(self, row: int) -> StateRecord:
+        state: StateRecord = Structs(self.game.state, self.states)[row]
+        return state
+
+    def public(self, field: str) -> NDArray[np.integer]:
+        """One field of the views, at every table."""
+        return np.asarray(self.states["seen"][field])
 
     def seed(self, seed: int | None) -> None:
         """Table 0 plays the game of this seed next. None carries on, or starts from entropy."""
@@ -93,9 +101,15 @@ class Tables:
             as_bytes = self.states.view(np.uint8).reshape(len(self), -1)
             as_bytes[rows] = self._blanks[self.setup_of[rows]]
             self.states["next_seed"][rows] = seeds
+        self.games[rows] += 1
         self.kernels.start(self.states, rows, True, True)
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> dict[str, Any]:
+    def resample(self, seed: int | None) -> None:
+        """Go on from the view that each table holds, with the hidden cards dealt at random."""
+        self.seed(seed)
+        self.kernels.resample(self.states)
+
+    def reset(self, seed: int | None, options: Mapping[str, object] | None) -> Position:
         """Start a game everywhere. Returns the position in `options`; a bad one changes nothing."""
         position = self._position_in(options)
         if not position:
@@ -105,15 +119,16 @@ class Tables:
         if len(self.setups) > 1:
             raise KortspelError("A position needs one number of players, not a mix.")
         assert self.game.set_up
-        self.game.set_up(self.setups[0].blank_state()[0], position)
+        self.game.set_up(Structs(self.game.state, self.setups[0].blank_state())[0], position)
         self.seed(seed)
+        self.games += 1
         self.kernels.start(self.states, self.all_rows, True, False)
-        for state in self.states:
-            self.game.set_up(state, position)
+        for row in range(len(self)):
+            self.game.set_up(self.state(row), position)
         self.kernels.start(self.states, self.all_rows, False, True)
         return position
 
-    def _position_in(self, options: Mapping[str, Any] | None) -> dict[str, Any]:
+    def _position_in(self, options: Mapping[str, object] | None) -> Position:
         if options is None:
             return {}
         if not isinstance(options, Mapping):
@@ -121,17 +136,19 @@ class Tables:
         known = self.game.position_keys
         for key in options:
             if key not in known and (meant := nearest(key, known, likeness=0.75)):
-                warnings.warn(f"Option {key!r} is ignored. Did you mean {meant!r}?", stacklevel=4)
+                warnings.warn(f"Option {key!r} is ignored. Did you mean {meant!r}?", stacklevel=5)
         return {key: _plain(options[key]) for key in known if options.get(key) is not None}
 
-    def look(self, rows: Rows, seats: Any) -> Views:
-        records = np.empty(len(rows), self.game.state["seen"])
+    def observe(self, rows: Rows, seats: ArrayLike) -> ViewBatch:
+        records = np.empty(len(rows), self.game.view_dtype)
         legal = np.empty(len(rows), np.int64)
-        self.kernels.look(self.states, rows, np.asarray(seats, np.intp), records, legal)
-        return Views(records, legal, self.setups, self.setup_of[rows])
+        self.kernels.copy_views(self.states, rows, np.asarray(seats, np.intp), records, legal)
+        setup_of, games = self.setup_of[rows], self.games[rows]
+        return ViewBatch(records, legal, self.setups, setup_of, self.origin, rows, games)
 
     def view(self, row: int, seat: int) -> View:
-        return self.look(np.array([row], np.intp), [seat])[0]
+        view: View = self.observe(np.array([row], np.intp), [seat])[0]
+        return view
 
     def whole_states(self) -> NDArray[np.float32]:
         encoded = np.empty((len(self), self.game.whole_state.layout.size), np.float32)
@@ -140,8 +157,8 @@ class Tables:
 
     def payoffs(self, row: int, offender: int | None = None) -> tuple[float, ...]:
         """Of a finished game, or of one that `offender` forfeits now."""
-        view = self.states[row]["seen"]
-        seats, winner, playing = (int(view[key]) for key in ("num_players", "winner", "playing"))
+        view = self.state(row).seen
+        seats, winner, playing = view.num_players, view.winner, view.playing
         payoffs = [payoff(seat, winner, playing, seats) for seat in range(seats)]
         if offender is not None:
             payoffs[offender] = -1.0

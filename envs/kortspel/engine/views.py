@@ -1,40 +1,131 @@
 """Views in bulk: the one thing that encoders and agents are handed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypeVar
 
 from kortspel.engine.game import Game, Setup
-from kortspel.engine.view import View
+from kortspel.engine.memory import Origin
+from kortspel.engine.view import View, ViewCore
 from kortspel.errors import KortspelError, shown
+from kortspel.facade import Facade, core_of
+
+ViewType = TypeVar("ViewType", bound=View, covariant=True, default=View)
+Selection = slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 
 
-@dataclass(frozen=True)
-class Views:
+@dataclass(frozen=True, eq=False)
+class ViewBatch:
     records: NDArray[np.void]
-    legal: NDArray[np.int64]  # a bit set each; empty unless the seat is to act
+    legal: NDArray[np.int64]  # a set of actions each; empty unless the seat is to act
     setups: tuple[Setup, ...]
     setup_of: NDArray[np.intp]
+    # Where each view was taken, for those who remember. A lone view has no origin.
+    origin: Origin | None
+    tables: NDArray[np.intp]
+    games: NDArray[np.int64]  # changes when a table starts a new game
 
     @classmethod
-    def of(cls, view: View, game: Game) -> "Views":
-        """The batch of one."""
-        if not isinstance(view, game.view):
-            raise KortspelError(
-                f"Expected a view of {game.title}, as env.view(agent) gives, not {shown(view)}."
-            )
-        records = np.frombuffer(bytearray(view._bytes), game.state["seen"])
-        return cls(records, np.array([view._legal], np.int64), (view._setup,), np.zeros(1, np.intp))
+    def of(cls, given: object, game: Game) -> "ViewBatch":
+        """From a user's view or batch of views."""
+        if isinstance(given, Views) and core_of(given).game is game:
+            return core_of(given)
+        view = checked_view(given, game)
+        record, legal, rules = core_of(view)
+        return cls(
+            records=np.frombuffer(bytearray(record), game.view_dtype),
+            legal=np.array([legal], np.int64),
+            setups=(Setup(game, view.num_players, rules),),
+            setup_of=np.zeros(1, np.intp),
+            origin=None,
+            tables=np.zeros(1, np.intp),
+            games=np.zeros(1, np.int64),
+        )
+
+    @property
+    def game(self) -> Game:
+        return self.setups[0].game
+
+    @property
+    def seats(self) -> NDArray[np.int64]:
+        return self.records["seat"].astype(np.int64)
 
     def masks(self) -> NDArray[np.int8]:
         bits = self.legal.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
-        num_actions = self.setups[0].game.num_actions
-        return np.unpackbits(bits, axis=1, count=num_actions, bitorder="little").view(np.int8)
+        count = self.game.num_actions
+        return np.unpackbits(bits, axis=1, count=count, bitorder="little").view(np.int8)
+
+    def take(self, rows: NDArray[np.intp]) -> "ViewBatch":
+        # As bytes, which NumPy copies many times faster than records.
+        as_bytes = self.records.view(np.uint8).reshape(-1, self.records.itemsize)
+        return replace(
+            self,
+            records=as_bytes[rows].reshape(-1).view(self.records.dtype),
+            legal=self.legal[rows],
+            setup_of=self.setup_of[rows],
+            tables=self.tables[rows],
+            games=self.games[rows],
+        )
 
     def __len__(self) -> int:
         return len(self.records)
 
-    def __getitem__(self, index: int) -> View:
-        setup = self.setups[int(self.setup_of[index])]
-        return setup.game.view(setup, self.records[index].tobytes(), int(self.legal[index]))
+    def __getitem__(self, index: SupportsIndex) -> Any:
+        """A view, of the class that the game names."""
+        setup = self.setups[self.setup_of[index]]
+        core = ViewCore(self.records[index].tobytes(), int(self.legal[index]), setup.rules)
+        return setup.game.view(core)
+
+
+def checked_view(given: object, game: Game) -> View:
+    if not isinstance(given, View) or not isinstance(given, game.view):
+        raise KortspelError(
+            f"Expected a view of {game.title}, as env.view(agent) gives, not {shown(given)}."
+        )
+    view: View = given
+    return view
+
+
+class Views(Facade[ViewBatch], Generic[ViewType]):
+    """Many views, as agents and encoders take them in one call. It is a snapshot, as they are.
+
+    `views[i]` is a view. A slice, a mask or a list of indices gives another batch.
+    """
+
+    __slots__ = ()
+
+    @property
+    def seat(self) -> NDArray[np.int64]:
+        """Whose view each is."""
+        return self._core.seats
+
+    @property
+    def action_mask(self) -> NDArray[np.int8]:
+        """A row for each view, with 1 for its legal actions."""
+        return self._core.masks()
+
+    def __len__(self) -> int:
+        return len(self._core)
+
+    def __iter__(self) -> Iterator[ViewType]:
+        return (self[index] for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int | np.integer) -> ViewType: ...
+    @overload
+    def __getitem__(self, index: Selection) -> "Views[ViewType]": ...
+    def __getitem__(self, index: int | np.integer | Selection) -> "ViewType | Views[ViewType]":
+        rows = np.asarray(index if type(index) is int else np.arange(len(self))[index])
+        if rows.ndim > 1:
+            raise IndexError(f"A batch of views has one dimension, but the index has {rows.ndim}.")
+        if rows.ndim:
+            return Views(self._core.take(rows))
+        view: ViewType = self._core[int(rows)]
+        return view
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} views of {self._core.game.title}>"

@@ -1,109 +1,86 @@
-"""PettingZoo's AEC interface."""
+"""PettingZoo's AEC interface. An env gives a record and a record gives an env, so both are here."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
-from gymnasium import spaces
-from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from kortspel.drawing.rendering import METADATA, render
 from kortspel.engine.actions import action_in_space, forfeit_or_raise, refusal
 from kortspel.engine.kernels import ILLEGAL, REWARDS_DUE, kernels_for
-from kortspel.engine.state import NOBODY
-from kortspel.engine.tables import Tables
-from kortspel.engine.view import View, seat_or_none
-from kortspel.errors import KortspelError, shown, unknown
-from kortspel.interfaces.settings import Settings, game_over, not_reset
-from kortspel.records import Record
+from kortspel.engine.views import ViewType
+from kortspel.errors import KortspelError, shown
+from kortspel.interfaces.config import game_over, not_reset
+from kortspel.interfaces.recording import Recording, moves_at, recorded, table_for
+from kortspel.interfaces.table import Result, Table
+from kortspel.interfaces.table_env import Observation, TableEnv
 
-Observation = dict[str, NDArray[Any]]
+__all__ = ["CardEnv", "Record", "Result"]
+
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 
 
-@dataclass(frozen=True)
-class Result:
-    winner: int | None
-    reason: str  # "won", "truncated" or "forfeit"
-    payoffs: tuple[float, ...]
+class CardEnv(TableEnv[ViewType], AECEnv):  # type: ignore[misc]
+    """A PettingZoo AEC env. A player who is out is passed over, but stays in `agents` to the end.
 
+    Attributes:
+        observation_layout: The slice of each named part of an observation.
+        state_space: The box in which `state()` lies.
+    """
 
-class CardEnv(AECEnv):  # type: ignore[misc]
-    """One table. A player who is out is passed over, but stays in `agents` to the end."""
-
-    def __init__(self, settings: Settings) -> None:
-        game, encoder = settings.game, settings.encoder
-        self.metadata = {"name": f"{game.name}_v{game.version}", "is_parallelizable": False}
-        self.metadata |= METADATA
-        self.render_mode = settings.render_mode
-        self.possible_agents = [f"player_{seat}" for seat in range(settings.setup.num_players)]
-        self.agents: list[str] = []
-        self.observation_layout = dict(encoder.layout)
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(encoder.space.low, encoder.space.high),
-                action_mask=spaces.Box(0, 1, (game.num_actions,), np.int8),
-            )
-            for agent in self.possible_agents
-        }
-        self.action_spaces: dict[str, spaces.Discrete[np.int64]] = {
-            agent: spaces.Discrete(game.num_actions) for agent in self.possible_agents
-        }
-        self.state_space = game.whole_state.space()
-        self.result: Result | None = None
-
-        self._settings = settings
-        self._tables = Tables(settings.setups, 1)
-        self._kernels = kernels_for(game, encoder._built_in)
-        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._num_actions = game.num_actions
+    def __init__(self, table: Table) -> None:
+        super().__init__(table, parallel=False)
+        encoder = table.config.encoder
+        self._kernels = kernels_for(table.config.game, encoder.built_in)
+        self._own_encoder = None if encoder.built_in else encoder
+        self._num_actions = table.config.game.num_actions
         self._observation_size = encoder.space.shape[0]
-        self._step_rewards = np.zeros(len(self._seats))
-        self._started = self._running = self._rewarded = False
-        self._position: dict[str, Any] | None = None  # None for a game made from a view
-        self._actions = bytearray()
-        self._slap_ms: dict[int, float] = {}
+        self._running = self._rewarded = False
+        if table.tables.seeded:
+            self._start()
 
-    def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
+        """Start a game.
 
-    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
-        return self.action_spaces[agent]
+        Args:
+            seed: Gives the deal and all other chance. Without one, the next game follows.
+            options: A position to start from. Unknown keys are ignored.
+        """
+        self._core.reset(seed, options)
+        self._start()
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start the game of `seed`, or the next one. `options` may set up a position."""
-        self._start(self._tables.reset(seed, options))
-
-    def _start(self, position: dict[str, Any] | None) -> None:
+    def _start(self) -> None:
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[self._tables.public("to_act")[0]]
-        self.result = None
-        self._started = self._running = True
-        self._rewarded = False
-        self._position, self._actions, self._slap_ms = position, bytearray(), {}
+        self.infos: dict[str, dict[str, object]] = {agent: {} for agent in self.agents}
+        self.agent_selection: str = self.agents[self._core.tables.public("to_act")[0]]
+        self._running, self._rewarded = True, False
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Observation:
-        seat = self._seats.get(agent)
-        if seat is None or not self._started:
-            self.view(agent)  # raises the right error
+        """Any seat's observation at any time. The mask is all zeros unless that seat is to act."""
+        table = self._core
+        tables, seat = table.tables, table.seats.get(agent)
+        if seat is None or not tables.seeded:
+            table.seat_of(agent)  # an unknown name is the first thing to tell
+            raise not_reset()
         observation = np.empty(self._observation_size, _FLOAT32)
         mask = np.empty(self._num_actions, _INT8)
-        self._kernels.observe_one(self._tables.states, seat, observation, mask)
-        if not self._settings.encoder._built_in:
-            observation = self._settings.encoder(self.view(agent))
+        self._kernels.observe_one(tables.states, seat, observation, mask)
+        if self._own_encoder:
+            observation = self._own_encoder.encode(self._view_of(seat))[0]
         return {"observation": observation, "action_mask": mask}
 
-    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, object]]:
+        """The observation, reward, termination, truncation and info of the agent to act."""
         if not self.agents:
-            raise game_over() if self._started else not_reset()
+            self._core.need_a_game()
+            raise game_over()
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -113,44 +90,49 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self.infos[agent],
         )
 
-    def step(self, action: Any) -> None:
+    def step(self, action: SupportsIndex | None) -> None:
+        """Play for `agent_selection`. Once the game is over, each agent steps with None."""
         if not self._running:
-            if not self.agents:
-                raise game_over() if self._started else not_reset()
             self._retire(action)
             return
-        agent = self.agent_selection
-        number = action
+        agent, table = self.agent_selection, self._core
         if type(action) is not int or not 0 <= action < self._num_actions:
-            number = action_in_space(action, self._num_actions)
-            if number is None:
+            if (number := action_in_space(action, self._num_actions)) is None:
                 raise KortspelError(refusal(action, self.view(agent)))
-        outcome = self._tables.kernels.step_one(
-            self._tables.states, number, self._settings.shaped, self._step_rewards
-        )
+            action = number
+        outcome = table.step(action)
         if outcome == ILLEGAL:
-            self._forfeit(agent, number, self.view(agent))
-            return
+            forfeit_or_raise(table.config.on_illegal, refusal(action, self.view(agent)))
+            table.forfeit(table.seats[agent])
+            outcome = REWARDS_DUE
 
-        self._actions.append(number)
         self._cumulative_rewards[agent] = 0.0
         if outcome & REWARDS_DUE:
-            self._pay(self._step_rewards.tolist())
+            self.rewards = dict(zip(self.agents, table.rewards.tolist(), strict=True))
+            self._accumulate_rewards()
+            self._rewarded = True
             outcome -= REWARDS_DUE
         elif self._rewarded:
             self.rewards = dict.fromkeys(self.agents, 0.0)
             self._rewarded = False
-        if outcome:
-            self.agent_selection = self.possible_agents[outcome - 1]
+        if table.result:
+            self._finish(table.result)
         else:
-            winner = seat_or_none(self._tables.public("winner")[0])
-            reason = "truncated" if winner is None else "won"
-            self._finish(Result(winner, reason, self._tables.payoffs(0)))
+            self.agent_selection = self.possible_agents[outcome - 1]
         if self.render_mode == "human":
             self.render()
 
-    def _retire(self, action: Any) -> None:
+    def _finish(self, result: Result) -> None:
+        self._running = False
+        self.terminations = dict.fromkeys(self.agents, result.reason != "truncated")
+        self.truncations = dict.fromkeys(self.agents, result.reason == "truncated")
+        self.agent_selection = self.agents[0]
+
+    def _retire(self, action: object) -> None:
         """PettingZoo's `_was_dead_step`, which is simpler when all agents end together."""
+        if not self.agents:
+            self._core.need_a_game()
+            raise game_over()
         if action is not None:
             raise KortspelError(
                 f"The game is over, so the only action is None, not {shown(action)}."
@@ -162,75 +144,32 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if self.agents:
             self.agent_selection = self.agents[0]
 
-    def _pay(self, rewards: list[float]) -> None:
-        self.rewards = dict(zip(self.agents, rewards, strict=True))
-        self._accumulate_rewards()
-        self._rewarded = True
-
-    def _forfeit(self, agent: str, action: int, view: View) -> None:
-        forfeit_or_raise(self._settings.on_illegal, refusal(action, view))
-        payoffs = self._tables.payoffs(0, offender=view.seat)
-        self._cumulative_rewards[agent] = 0.0
-        self._pay((payoffs - self._tables.states["paid"][0, : len(payoffs)]).tolist())
-        self._tables.public("to_act")[0] = NOBODY
-        self._finish(Result(None, "forfeit", payoffs))
-
-    def _finish(self, result: Result) -> None:
-        self.result = result
-        self._running = False
-        self.terminations = dict.fromkeys(self.agents, result.reason != "truncated")
-        self.truncations = dict.fromkeys(self.agents, result.reason == "truncated")
-        self.agent_selection = self.agents[0]
-
-    def view(self, agent: str) -> Any:
-        """What that seat knows."""
-        seat = self._seat(agent)
-        self._need_a_game()
-        return self._tables.view(0, seat)
-
-    def state(self) -> NDArray[np.float32]:
-        """The whole game, hidden cards included, for a centralised critic."""
-        self._need_a_game()
-        whole: NDArray[np.float32] = self._tables.whole_states()[0]
-        return whole
-
-    def record(self) -> Record:
+    def record(self) -> "Record":
         """The game so far, to save and replay. A forfeited game stops before the offence."""
-        self._need_a_game()
-        if self._position is None:
-            raise KortspelError("A game made from a view has no start to be replayed from.")
-        return Record(
-            _setup=self._settings.setup,
-            seed=int(self._tables.states["seed"][0]),
-            actions=tuple(self._actions),
-            players=tuple(self.possible_agents),
-            position=self._position,
-            slap_ms=dict(self._slap_ms),
-        )
+        return recorded(Record, self._core)
 
-    def _step_timed(self, action: int, ms: float) -> None:
-        """A legal step whose speed was measured."""
-        assert self._settings.game.time_move
-        self._settings.game.time_move(self._tables.states[0], ms)
-        self._slap_ms[len(self._actions)] = ms
-        self.step(action)
 
-    def render(self) -> Any:
-        """The table with all cards open."""
-        return self._draw(self.render_mode)
+@dataclass(frozen=True)
+class Record(Recording):
+    """A game as its seed and its actions. Get one from `env.record()` or `Record.load`.
 
-    def _draw(self, mode: str | None) -> Any:
-        self._need_a_game()
-        return render(mode, self._tables.view(0, 0), self._tables.states[0])
+    Attributes:
+        seed: The game's.
+        actions: In the order played.
+        players: A name for each seat.
+        position: The position that it started from, if any.
+        slap_ms: The times that were measured and not drawn, by step.
+    """
 
-    def close(self) -> None:
-        """There is nothing to release."""
+    def replay(self, **options: object) -> Iterator[CardEnv[Any]]:
+        """Yield one AEC env after its reset and after each action.
 
-    def _seat(self, agent: str) -> int:
-        if not isinstance(agent, str) or agent not in self._seats:
-            raise unknown("agent", agent, self.possible_agents)
-        return self._seats[agent]
-
-    def _need_a_game(self) -> None:
-        if not self._started:
-            raise not_reset()
+        Args:
+            **options: Those of `env`, but for the rules and the number of players.
+        """
+        env: CardEnv[Any] = CardEnv(table := table_for(self, options))
+        env.reset(self.seed, self.position)
+        yield env
+        for action in moves_at(self, table):
+            env.step(action)
+            yield env

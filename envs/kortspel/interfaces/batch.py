@@ -1,23 +1,26 @@
 """Many tables in one compiled call."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Generic
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine.actions import actions_array, not_allowed, refusal
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
+from kortspel.engine.views import ViewBatch, Views, ViewType
 from kortspel.errors import KortspelError, whole_number
-from kortspel.interfaces.settings import Settings, not_reset
+from kortspel.interfaces import threads
+from kortspel.interfaces.config import EnvConfig, not_reset
 
 MAX_THREADS = 256
+_NAP_SECONDS = 1e-4
 
 
 @dataclass(frozen=True)
@@ -26,46 +29,75 @@ class Step:
 
     A finished table is dealt again at once: the first three fields are of its new game, and the
     rest of the one that ended.
+
+    Attributes:
+        observation: Of the seat to act.
+        action_mask: Of the seat to act.
+        seat: The seat to act.
+        rewards: A column per seat.
+        out: A column per seat.
+        terminated: Whether this step ended the game with a winner.
+        truncated: Whether it ended the game without one.
+        winner: Its seat, or -1.
+        final_observation: By table and seat; zeros unless truncated.
     """
 
     observation: NDArray[np.float32]
     action_mask: NDArray[np.int8]
-    seat: NDArray[np.int64]  # the seat to act, whose observation and mask these are
-    rewards: NDArray[np.float32]  # a column per seat
-    out: NDArray[np.bool_]  # a column per seat
+    seat: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    out: NDArray[np.bool_]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
-    winner: NDArray[np.int64]  # -1 for none
-    final_observation: NDArray[np.float32]  # by table and seat; zeros unless truncated
+    winner: NDArray[np.int64]
+    final_observation: NDArray[np.float32]
 
 
-@cache
-def _thread_pool(threads: int, process_id: int) -> ThreadPoolExecutor:
-    """Keyed by process, because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(threads, "kortspel")
+def checked_size(config: EnvConfig, num_tables: object) -> int:
+    size = whole_number("num_tables", num_tables, 1, MAX_TABLES)
+    check_observation_memory("num_tables", size, config.encoder.space.shape[0])
+    return size
 
 
-class Batch:
-    """Table 0 plays the same games as the AEC env does from the same seed."""
+class Batch(Generic[ViewType]):
+    """Many tables. Table 0 plays the same games as the AEC env does from the same seed.
 
-    def __init__(self, settings: Settings, num_tables: int, threads: int) -> None:
-        if settings.render_mode:
+    Attributes:
+        num_tables: The length of every array.
+        num_players: At each table.
+        observation_space: Of one table.
+        action_space: Of one table.
+        observation_layout: The slice of each named part of an observation.
+    """
+
+    def __init__(self, config: EnvConfig, tables: Tables, num_threads: object) -> None:
+        if config.render_mode:
             raise KortspelError("A batch is not rendered: leave render_mode out.")
-        game, encoder = settings.game, settings.encoder
-        self.num_tables = whole_number("num_tables", num_tables, 1, MAX_TABLES)
-        self.num_players = settings.setup.num_players
+        game, encoder = config.game, config.encoder
+        self.num_tables = len(tables)
+        self.num_players = config.setup.num_players
         self.observation_space = encoder.space
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(game.num_actions)
         self.observation_layout = dict(encoder.layout)
-        check_observation_memory("num_tables", self.num_tables, encoder.space.shape[0])
 
-        self._helpers = whole_number("threads", threads, 1, MAX_THREADS) - 1
-        self._settings = settings
-        self._tables = Tables(settings.setups, self.num_tables)
+        self._helpers = whole_number("threads", num_threads, 1, MAX_THREADS) - 1
+        self._config = config
+        self._tables = tables
         self._legal = np.zeros(self.num_tables, np.int64)
+        # A step that an interrupt may have left to the other threads, and where it writes.
+        self._under_way: tuple[Callable[[], bool], Step] | None = None
+        self._compiled = False
+        if tables.seeded:  # all go on from one view
+            self._legal[:] = self._to_act(tables.all_rows[:1]).legal
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Step:
-        """Deal every table. `options` may set up one position on all of them."""
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Step:
+        """Deal every table.
+
+        Args:
+            seed: Gives every table its games. Without one, each goes on to its next.
+            options: One position for all of them to start from.
+        """
+        self._finish_step()
         self._tables.reset(seed, options)
         step = self._blank_step()
         for nothing_yet in (step.out, step.terminated, step.truncated):
@@ -74,44 +106,60 @@ class Batch:
         self._observe(self._tables.all_rows, step)
         return step
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: ArrayLike) -> Step:
         """Play one action at each table. If any is illegal, no table moves."""
-        tables = self._tables
-        if not tables.seeded:
-            raise not_reset()
+        tables = self._ready_tables()
         numbers = actions_array(actions, self.num_tables)
         for row in not_allowed(numbers, self._legal)[:1]:
             view = tables.view(row, tables.public("to_act")[row])
             raise KortspelError(refusal(np.asarray(actions)[row], view, row))
 
         step = self._blank_step()
-        encoder = self._settings.encoder
-        step_many = kernels_for(tables.game, encoder._built_in).step_many
-        arguments = (
+        encoder = self._config.encoder
+        work = partial(
+            kernels_for(tables.game, encoder.built_in).step_many,
             *(np.zeros(1, np.int64), np.zeros(1, np.int64)),  # the threads' shared counters
-            *(tables.states, self._legal, numbers, self._settings.shaped),
+            *(tables.states, tables.games, self._legal, numbers.copy(), self._config.shaped),
             *(step.observation, step.action_mask, step.seat, step.rewards),
             *(step.out, step.terminated, step.truncated, step.winner),
         )
-        helping = [
-            _thread_pool(self._helpers, os.getpid()).submit(step_many, *arguments)
-            for _ in range(self._helpers)
-        ]
-        if not step_many(*arguments):
-            for helper in helping:
-                helper.result()
-
-        if step.truncated.any():
-            step = self._deal_truncated(step)
-        if not encoder._built_in:
+        self._under_way = work, step
+        if self._compiled:  # Ctrl-C could not stop a helper that compiles
+            threads.share(work, self._helpers)
+        step = self._finish_step() or step
+        if not encoder.built_in:
             self._observe(tables.all_rows, step)
         return step
 
+    def views(self) -> Views[ViewType]:
+        """What the seat to act knows, at each table."""
+        return Views(self._to_act(self._ready_tables().all_rows))
+
     def state(self) -> NDArray[np.float32]:
         """Each table's whole game, hidden cards included, for a centralised critic."""
+        return self._ready_tables().whole_states()
+
+    def _ready_tables(self) -> Tables:
         if not self._tables.seeded:
             raise not_reset()
-        return self._tables.whole_states()
+        self._finish_step()
+        return self._tables
+
+    def _finish_step(self) -> Step | None:
+        """Every call begins with this, so an interrupted step is made at all tables or at none."""
+        if not self._under_way:
+            return None
+        work, step = self._under_way
+        while not work():
+            time.sleep(_NAP_SECONDS)
+        self._compiled = True
+        if step.truncated.any():
+            step = self._deal_truncated(step)
+        self._under_way = None
+        return step
+
+    def _to_act(self, rows: Rows) -> ViewBatch:
+        return self._tables.observe(rows, self._tables.public("to_act")[rows])
 
     def _blank_step(self) -> Step:
         tables, seats, size = self.num_tables, self.num_players, self.observation_space.shape[0]
@@ -128,19 +176,20 @@ class Batch:
         )
 
     def _observe(self, rows: Rows, step: Step) -> None:
-        step.seat[rows] = self._tables.public("to_act")[rows]
-        views = self._tables.look(rows, step.seat[rows])
+        views = self._to_act(rows)
+        step.seat[rows] = views.seats
         self._legal[rows] = views.legal
         step.action_mask[rows] = views.masks()
-        step.observation[rows] = self._settings.encoder._encode(views)
+        step.observation[rows] = self._config.encoder.encode(views)
 
     def _deal_truncated(self, step: Step) -> Step:
         rows = np.flatnonzero(step.truncated)
         final = np.zeros(step.final_observation.shape, np.float32)
         for seat in range(self.num_players):
-            views = self._tables.look(rows, np.full(len(rows), seat))
-            final[rows, seat] = self._settings.encoder._encode(views)
-        self._tables.deal(rows)
+            views = self._tables.observe(rows, np.full(len(rows), seat))
+            final[rows, seat] = self._config.encoder.encode(views)
+        # After an interrupt, some may have been dealt already.
+        self._tables.deal(rows[self._tables.public("to_act")[rows] == NOBODY])
         self._observe(rows, step)
         return replace(step, final_observation=final)
 

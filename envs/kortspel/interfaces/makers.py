@@ -1,60 +1,65 @@
-"""The functions that each game's package offers."""
+"""What each game's public functions do. Each is handed its caller's arguments, by name."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game
 from kortspel.engine.tables import Tables
 from kortspel.engine.view import View
-from kortspel.engine.views import Views
+from kortspel.engine.views import ViewBatch, checked_view
 from kortspel.errors import KortspelError
 from kortspel.interfaces.aec import CardEnv
-from kortspel.interfaces.batch import Batch
+from kortspel.interfaces.batch import Batch, checked_size
+from kortspel.interfaces.config import EnvConfig
 from kortspel.interfaces.parallel import ParallelCardEnv
-from kortspel.interfaces.settings import Settings
+from kortspel.interfaces.table import Table
+
+Arguments = Mapping[str, Any]
 
 
-class Makers:
-    def __init__(self, game: Game) -> None:
-        self._game = game
+def env(game: Game, arguments: Arguments) -> CardEnv[Any]:
+    return CardEnv(Table(EnvConfig.of(game, _options(arguments))))
 
-    def env(self, num_players: int = 4, **options: Any) -> CardEnv:
-        """A PettingZoo AEC environment.
 
-        Options, beside the game's rule options: `encoder="features"` (or "cards", "table", or
-        your own), `reward="win"` (or "shaped"), `on_illegal="forfeit"` (or "raise") and
-        `render_mode=None` (or "ansi", "human", "rgb_array").
-        """
-        return CardEnv(self._settings(num_players, options))
+def parallel_env(game: Game, arguments: Arguments) -> ParallelCardEnv[Any]:
+    return ParallelCardEnv(Table(EnvConfig.of(game, _options(arguments))))
 
-    def parallel_env(self, num_players: int = 4, **options: Any) -> ParallelCardEnv:
-        """A PettingZoo Parallel environment, with the options of `env`."""
-        return ParallelCardEnv(self._settings(num_players, options))
 
-    def batch(
-        self, num_tables: int = 1024, *, num_players: int = 4, threads: int = 1, **options: Any
-    ) -> Batch:
-        """Many tables stepped by one compiled call, with the options of `env`."""
-        return Batch(self._settings(num_players, options), num_tables, threads)
+def batch(game: Game, arguments: Arguments) -> Batch[Any]:
+    config = EnvConfig.of(game, _options(arguments, "num_tables", "threads"))
+    tables = Tables(config.setups, checked_size(config, arguments["num_tables"]))
+    return Batch(config, tables, arguments["threads"])
 
-    def encoder(self, name: str = "features") -> Encoder:
-        """A built-in encoder: call it with a view. It has a `space` and a `layout`."""
-        return get_encoder(self._game, name)
 
-    def from_view(self, view: View, seed: int | None = None, **options: Any) -> CardEnv:
-        """An AEC environment in mid-game that fits the view, its unknown cards dealt at random.
+def from_view(game: Game, arguments: Arguments) -> CardEnv[Any]:
+    view = arguments["view"]
+    config = config_around(game, view, _options(arguments, "view", "seed"))
+    tables = _tables_around(config, view, 1)
+    tables.resample(arguments["seed"])
+    return CardEnv(Table(config, tables))
 
-        The rules come from the view; `options` are the other options of `env`.
-        """
-        views = Views.of(view, self._game)
-        if view.to_act is None:
-            raise KortspelError("The game in this view is over, so there is nothing to play.")
-        if fixed := [name for name in options if name == "num_players" or name in view.rules]:
-            raise KortspelError(f"{fixed[0]} comes from the view, and cannot be changed.")
-        env = self.env(view.num_players, **view.rules, **options)
-        env._tables = Tables.around(views, seed)
-        env._start(None)
-        return env
 
-    def _settings(self, num_players: int, options: dict[str, Any]) -> Settings:
-        return Settings.of(self._game, {"num_players": num_players, **options})
+def batch_around(
+    config: EnvConfig, view: View, num_tables: int, threads: int, resample: Callable[[Tables], None]
+) -> Batch[Any]:
+    tables = _tables_around(config, view, checked_size(config, num_tables))
+    resample(tables)
+    return Batch(config, tables, threads)
+
+
+def config_around(game: Game, view: View, options: Mapping[str, object]) -> EnvConfig:
+    """For games that go on from a view, under its rules."""
+    if checked_view(view, game).to_act is None:
+        raise KortspelError("The game in this view is over, so there is nothing to play.")
+    if fixed := [name for name in options if name == "num_players" or name in view.rules]:
+        raise KortspelError(f"{fixed[0]} comes from the view, and cannot be changed.")
+    return EnvConfig.of(game, {"num_players": view.num_players, **view.rules, **options})
+
+
+def _tables_around(config: EnvConfig, view: View, size: int) -> Tables:
+    return Tables(config.setups, size, view=ViewBatch.of(view, config.game).records)
+
+
+def _options(arguments: Arguments, *others: str) -> dict[str, object]:
+    named = {name: arguments[name] for name in arguments if name not in ("options", *others)}
+    return {**named, **arguments.get("options", {})}

@@ -1,126 +1,117 @@
 """PettingZoo's Parallel interface, for a game whose players choose at the same time."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from kortspel.engine.actions import action_in_space, refusal
-from kortspel.engine.views import Views
+from kortspel.engine.actions import action_in_space, forfeit_or_raise, refusal
+from kortspel.engine.kernels import REWARDS_DUE
+from kortspel.engine.sets import has
+from kortspel.engine.views import ViewBatch, ViewType
 from kortspel.errors import KortspelError, shown
-from kortspel.interfaces.aec import CardEnv, Observation, Result
-from kortspel.interfaces.settings import Settings, game_over
-from kortspel.records import Record
+from kortspel.interfaces.aec import Record
+from kortspel.interfaces.config import game_over
+from kortspel.interfaces.recording import recorded
+from kortspel.interfaces.table import Table
+from kortspel.interfaces.table_env import Observation, TableEnv
+
+Observations = dict[str, Observation]
+Infos = dict[str, dict[str, NDArray[np.int8]]]
 
 
-class ParallelCardEnv(ParallelEnv):  # type: ignore[misc]
-    """One step is one window. A seat that is not asked may only wait, and is ignored."""
+class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
+    """A PettingZoo Parallel env, in which one step is one window.
 
-    def __init__(self, settings: Settings) -> None:
-        self._env = env = CardEnv(settings)
-        env.render_mode = None  # it would draw every seat's choice
-        self.render_mode = settings.render_mode
-        self.metadata = env.metadata | {"is_parallelizable": True}
-        self.possible_agents = env.possible_agents
-        self.agents: list[str] = []
-        self.observation_layout = env.observation_layout
-        self.observation_spaces = env.observation_spaces
-        self.action_spaces = env.action_spaces
-        self.state_space = env.state_space
+    A seat that is not asked may only wait, and is ignored. Each agent's `action_mask` is both in
+    its observation and in its info. In `view`, every seat that is asked sees itself as `to_act`.
+    """
 
-    @property
-    def result(self) -> Result | None:
-        return self._env.result
-
-    def observation_space(self, agent: str) -> Any:
-        return self._env.observation_space(agent)
-
-    def action_space(self, agent: str) -> Any:
-        return self._env.action_space(agent)
+    def __init__(self, table: Table) -> None:
+        super().__init__(table, parallel=True)
 
     def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
-        self._env.reset(seed, options)
+        self, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> tuple[Observations, Infos]:
+        """Start a game, as the AEC env does."""
+        self._core.reset(seed, options)
         self.agents = self.possible_agents.copy()
-        return self._show(), {agent: {} for agent in self.agents}
+        return self._show()
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-        env = self._env
+    def step(
+        self, actions: Mapping[str, SupportsIndex]
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play every asked agent's action."""
+        table, agents = self._core, self.possible_agents
         choices, views = self._checked(actions), self._views()
-        rewards = dict.fromkeys(self.agents, 0.0)
-        offences = [(seat, a) for seat, a in choices.items() if not views.legal[seat] >> a & 1]
-        if offences:
-            seat, action = offences[0]
-            env._forfeit(self.possible_agents[seat], action, views[seat])
-            rewards = dict(env.rewards)
-        else:
-            for action in choices.values():
-                env.step(action)
-                rewards = {agent: reward + env.rewards[agent] for agent, reward in rewards.items()}
-        infos: dict[str, Any] = {agent: {} for agent in self.agents}
-        if env.result:
+        rewards = np.zeros(len(agents))
+        offenders = [seat for seat, action in choices.items() if not has(views.legal[seat], action)]
+        for seat in offenders[:1]:
+            forfeit_or_raise(table.config.on_illegal, refusal(choices[seat], views[seat]))
+            table.forfeit(seat)
+            rewards += table.rewards
+        for action in () if offenders else choices.values():
+            if table.step(action) & REWARDS_DUE:
+                rewards += table.rewards
+        reason = table.result and table.result.reason
+        if reason:
             self.agents = []
-        return self._show(), rewards, dict(env.terminations), dict(env.truncations), infos
+        observations, infos = self._show()
+        return (
+            observations,
+            dict(zip(agents, rewards.tolist(), strict=True)),
+            dict.fromkeys(agents, reason not in (None, "truncated")),
+            dict.fromkeys(agents, reason == "truncated"),
+            infos,
+        )
 
-    def _checked(self, actions: Mapping[str, Any]) -> dict[int, int]:
+    def _checked(self, actions: object) -> dict[int, int]:
         """The action of each seat that is asked, in the order of asking."""
-        self._env._need_a_game()
+        self._core.need_a_game()
         if self.result:
             raise game_over()
         if not isinstance(actions, Mapping):
             raise KortspelError(f"Expected a dict of actions by agent, not {shown(actions)}.")
         for agent in actions:
-            self._env._seat(agent)
+            self._core.seat_of(agent)
         choices = {}
         for seat in self._asked():
             action = actions.get(self.possible_agents[seat])
-            number = action_in_space(action, self._env._num_actions)
+            number = action_in_space(action, self._core.config.game.num_actions)
             if number is None:
                 raise KortspelError(refusal(action, self._views()[seat]))
             choices[seat] = number
         return choices
 
     def _asked(self) -> list[int]:
-        tables = self._env._tables
-        assert tables.game.choosing
-        return [] if self.result else tables.game.choosing(tables.states[0]["seen"])
+        choosing = self._core.config.game.choosing
+        assert choosing
+        return [] if self.result else choosing(self._core.state.seen)
 
-    def _views(self) -> Views:
+    def _views(self) -> ViewBatch:
         """Each seat's view, as if it were the first to be asked."""
-        seats = np.arange(len(self.possible_agents))
-        views = self._env._tables.look(np.zeros_like(seats), seats)
-        asked = self._asked()
+        seats, asked = np.arange(len(self.possible_agents)), self._asked()
+        views = self._core.tables.observe(np.zeros_like(seats), seats)
         views.records["to_act"][asked] = asked
         views.legal[asked] = views.legal.max()
         return views
 
-    def _show(self) -> dict[str, Observation]:
+    def _show(self) -> tuple[Observations, Infos]:
         if self.render_mode == "human":
             self.render()
-        views = self._views()
-        observations, masks = self._env._settings.encoder._encode(views), views.masks()
+        views, seats = self._views(), self._core.seats.items()
+        encoded, masks = self._core.config.encoder.encode(views), views.masks()
         masks[:, 0] = 1
-        return {
-            agent: {"observation": observations[seat], "action_mask": masks[seat]}
-            for seat, agent in enumerate(self.possible_agents)
-        }
+        return (
+            {agent: {"observation": encoded[i], "action_mask": masks[i]} for agent, i in seats},
+            {agent: {"action_mask": masks[i].copy()} for agent, i in seats},
+        )
 
-    def view(self, agent: str) -> Any:
-        """What that seat knows. Every seat that is asked sees itself as `to_act`."""
-        self._env._need_a_game()
-        return self._views()[self._env._seat(agent)]
-
-    def state(self) -> NDArray[np.float32]:
-        return self._env.state()
+    def _view_of(self, seat: int) -> ViewBatch:
+        return self._views().take(np.array([seat]))
 
     def record(self) -> Record:
-        return self._env.record()
-
-    def render(self) -> Any:
-        return self._env._draw(self.render_mode)
-
-    def close(self) -> None:
-        """There is nothing to release."""
+        """The game so far, to save and replay."""
+        return recorded(Record, self._core)

@@ -4,15 +4,20 @@ The hand and the table are six cards, numbered 0 to 5. Every hand within two swa
 their twenty triples, so each triple is ranked once.
 """
 
+from collections.abc import Callable
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kortspel.engine.compiling import inlined
-from kortspel.engine.intrinsics import count, int64, lowest, scratch
-from kortspel.engine.layout import Layout, Part
-from kortspel.engine.state import NOBODY, ViewRecord, left_of, right_of
+from kortspel.engine.intrinsics import count, lowest, scratch
+from kortspel.engine.layout import Layout, Part, Row
+from kortspel.engine.sets import CardSet, SeatSet, without, without_lowest
+from kortspel.engine.state import left_of, right_of
+from kortspel.engine.structs import Array
+from kortspel.stop_the_bus.actions import NUM_SWAPS
 from kortspel.stop_the_bus.odds import (
     BELOW,
     CERTAIN,
@@ -25,8 +30,9 @@ from kortspel.stop_the_bus.odds import (
     odds_of_hand,
     pair_of,
 )
-from kortspel.stop_the_bus.ranking import SHARE_BEATEN, in_order, strength
-from kortspel.stop_the_bus.rules import NUM_SWAPS
+from kortspel.stop_the_bus.ranking import SHARE_BEATEN, Number, in_order, strength
+from kortspel.stop_the_bus.rules import bus_has_stopped
+from kortspel.stop_the_bus.state import BusView
 
 CANDIDATE = Layout(
     Part("strength", 1, "the share of all hands that it beats, cubed to spread the strong ones"),
@@ -55,7 +61,7 @@ _TRIPLES = np.array(list(combinations(range(6), 3)), np.uint8)
 _PAIRS = np.array(list(combinations(range(6), 2)), np.uint8)
 
 
-def _index_candidates() -> list[Any]:
+def _index_candidates() -> list[NDArray[np.uint8]]:
     triples, pairs = _TRIPLES.tolist(), _PAIRS.tolist()
     hands = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWAPS)]
     hands.append([0, 1, 2])
@@ -82,16 +88,16 @@ _THIRD = np.float32(1 / 3)
 class _Known(NamedTuple):
     """What is worked out once, for all candidates."""
 
-    ranks: Any  # by card, from 0 to 1
-    sure: Any  # by card: the strength that the next player is sure of with it
-    odds: Any  # by card: its row of BELOW for the next player's hand
-    same_rank: Any  # by pair
-    same_suit: Any  # by pair
-    strengths: Any  # by triple
+    ranks: Array[np.float32]  # by card, from 0 to 1
+    sure: Array[int]  # by card: the strength that the next player is sure of with it
+    odds: Array[int]  # by card: its row of BELOW for the next player's hand
+    same_rank: NDArray[np.float32]  # by pair
+    same_suit: NDArray[np.float32]  # by pair
+    strengths: Array[int]  # by triple
 
 
 @inlined
-def write_candidates(view: ViewRecord, rivals: int, row: Any, alike: Any) -> None:
+def write_candidates(view: BusView, rivals: SeatSet, row: Row, alike: Row) -> None:
     """Writes the candidates into `row`, and two numbers about all six cards into `alike`."""
     next_player = left_of(view.seat, rivals)
     cards, strengths = scratch(6, np.int64), scratch(20, np.uint16)
@@ -100,7 +106,7 @@ def write_candidates(view: ViewRecord, rivals: int, row: Any, alike: Any) -> Non
     for i in range(20):
         strengths[i] = strength(cards[_TRIPLES[i, 0]], cards[_TRIPLES[i, 1]], cards[_TRIPLES[i, 2]])
     _write_strengths(strengths, row)
-    if view.stopper != NOBODY:  # on a last turn, little but strength matters
+    if bus_has_stopped(view):  # on a last turn, little but strength matters
         return
 
     known = _Known(
@@ -116,12 +122,12 @@ def write_candidates(view: ViewRecord, rivals: int, row: Any, alike: Any) -> Non
     _for_each_candidate(_write_against_next, known, row)
     _for_each_candidate(_write_what_is_left, known, row)
     _for_each_candidate(_write_prospects, known, row)
-    _write_against_others(view, rivals & ~(1 << next_player), strengths, row)
+    _write_against_others(view, without(rivals, next_player), strengths, row)
     _write_kept_pairs(view.known[right_of(view.seat, rivals)], cards, row)
 
 
 @inlined
-def _for_each_candidate(write: Any, known: _Known, row: Any) -> None:
+def _for_each_candidate(write: Callable[[int, _Known, Row], None], known: _Known, row: Row) -> None:
     """Written out, so that every index is a constant to the compiler."""
     _for_three(write, 0, known, row)
     _for_three(write, 3, known, row)
@@ -130,19 +136,21 @@ def _for_each_candidate(write: Any, known: _Known, row: Any) -> None:
 
 
 @inlined
-def _for_three(write: Any, first: int, known: _Known, row: Any) -> None:
+def _for_three(
+    write: Callable[[int, _Known, Row], None], first: int, known: _Known, row: Row
+) -> None:
     write(first, known, row)
     write(first + 1, known, row)
     write(first + 2, known, row)
 
 
 @inlined
-def _start_of(candidate: int) -> Any:
+def _start_of(candidate: int) -> int:
     return candidate * _CANDIDATE_SIZE
 
 
 @inlined
-def _write_strengths(strengths: Any, row: Any) -> None:
+def _write_strengths(strengths: Array[int], row: Row) -> None:
     best = strengths[_TRIPLE[0]]
     for swap in range(1, NUM_SWAPS):
         best = max(best, strengths[_TRIPLE[swap]])
@@ -152,7 +160,7 @@ def _write_strengths(strengths: Any, row: Any) -> None:
 
 
 @inlined
-def _study_cards(cards: Any, known: _Known, alike: Any) -> None:
+def _study_cards(cards: Array[int], known: _Known, alike: Row) -> None:
     for i in range(6):
         known.ranks[i] = np.float32(cards[i] >> 2) * np.float32(1 / 12)
     same_ranks = same_suits = 0
@@ -165,7 +173,7 @@ def _study_cards(cards: Any, known: _Known, alike: Any) -> None:
 
 
 @inlined
-def _study_next_player(held: int, cards: Any, known: _Known) -> None:
+def _study_next_player(held: CardSet, cards: Array[int], known: _Known) -> None:
     a, b, c = cards_in(held)
     for i in range(6):
         known.sure[i], known.odds[i] = 0, TAKING_BLIND + (cards[i] >> 2)
@@ -184,15 +192,15 @@ def _study_next_player(held: int, cards: Any, known: _Known) -> None:
 
 
 @inlined
-def _beats_next(candidate: int, own: int, known: _Known) -> Any:
+def _beats_next(candidate: int, own: int, known: _Known) -> np.float32:
     """Each card left on the table is taken as an independent way for the next player to win."""
     odds, left, level = known.odds, _TABLE[candidate], LEVEL[own]
     chance = BELOW[odds[left[0]], level] * BELOW[odds[left[1]], level] * BELOW[odds[left[2]], level]
-    return chance * np.float32(own > _highest(known.sure, left))
+    return np.float32(chance) * np.float32(own > _highest(known.sure, left))
 
 
 @inlined
-def _write_against_next(i: int, known: _Known, row: Any) -> None:
+def _write_against_next(i: int, known: _Known, row: Row) -> None:
     at, left, odds = _start_of(i), _TABLE[i], known.odds
     likely = max(MEAN_LEVEL[odds[left[0]]], MEAN_LEVEL[odds[left[1]]], MEAN_LEVEL[odds[left[2]]])
     row[at + _OF.offer] = max(likely, VALUE[_highest(known.sure, left)])
@@ -200,7 +208,7 @@ def _write_against_next(i: int, known: _Known, row: Any) -> None:
 
 
 @inlined
-def _write_what_is_left(i: int, known: _Known, row: Any) -> None:
+def _write_what_is_left(i: int, known: _Known, row: Row) -> None:
     at, left, ranks = _start_of(i), _TABLE[i], known.ranks
     low, middle, top = in_order(ranks[left[0]], ranks[left[1]], ranks[left[2]])
     row[at + _OF.left_ranks] = low
@@ -211,7 +219,7 @@ def _write_what_is_left(i: int, known: _Known, row: Any) -> None:
 
 
 @inlined
-def _write_prospects(i: int, known: _Known, row: Any) -> None:
+def _write_prospects(i: int, known: _Known, row: Row) -> None:
     at = _start_of(i)
     worst, second, best = in_order(_onward(i, 0, known), _onward(i, 1, known), _onward(i, 2, known))
     row[at + _OF.last_resort] = VALUE[worst >> 3]
@@ -220,21 +228,21 @@ def _write_prospects(i: int, known: _Known, row: Any) -> None:
 
 
 @inlined
-def _onward(candidate: int, slot: int, known: _Known) -> Any:
+def _onward(candidate: int, slot: int, known: _Known) -> int:
     """The best strength with a card of the table left, and in the low three bits which card."""
-    best = int64(_highest(known.strengths, _ONWARD[candidate, slot]))
-    return best << 3 | _TABLE[candidate, slot]
+    best = int(_highest(known.strengths, _ONWARD[candidate, slot]))
+    return best << 3 | int(_TABLE[candidate, slot])
 
 
 @inlined
-def _write_prospect(candidate: int, onward: int, known: _Known, row: Any, at: int) -> None:
+def _write_prospect(candidate: int, onward: int, known: _Known, row: Row, at: int) -> None:
     row[at] = VALUE[onward >> 3]
     row[at + 1] = _beats_next(candidate, onward >> 3, known)
     row[at + 2] = known.ranks[onward & 7]
 
 
 @inlined
-def _write_kept_pairs(previous_known: int, cards: Any, row: Any) -> None:
+def _write_kept_pairs(previous_known: CardSet, cards: Array[int], row: Row) -> None:
     draws, windfalls = scratch(15, np.float32), scratch(15, np.uint16)
     for i in range(15):
         draws[i] = MEAN_LEVEL[np.uint64(pair_of(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]]))]
@@ -243,14 +251,14 @@ def _write_kept_pairs(previous_known: int, cards: Any, row: Any) -> None:
         for i in range(15):
             with_it = strength(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]], lowest(previous_known))
             windfalls[i] = max(windfalls[i], with_it)
-        previous_known &= previous_known - 1
+        previous_known = without_lowest(previous_known)
     for i in range(NUM_CANDIDATES):
         row[_start_of(i) + _OF.draw] = _highest(draws, _KEPT_PAIRS[i])
         row[_start_of(i) + _OF.windfall] = VALUE[_highest(windfalls, _KEPT_PAIRS[i])]
 
 
 @inlined
-def _write_against_others(view: ViewRecord, others: int, strengths: Any, row: Any) -> None:
+def _write_against_others(view: BusView, others: SeatSet, strengths: Array[int], row: Row) -> None:
     """The table will have changed by their turn, so only their own known cards count."""
     beats_none = scratch(NUM_CANDIDATES, np.float32)
     for i in range(NUM_CANDIDATES):
@@ -260,16 +268,16 @@ def _write_against_others(view: ViewRecord, others: int, strengths: Any, row: An
         for i in range(NUM_CANDIDATES):
             below = BELOW[odds, LEVEL[strengths[_TRIPLE[i]]]]
             beats_none[i] *= np.float32(1) - below * below * below  # three cards to choose from
-        others &= others - 1
+        others = without_lowest(others)
     for i in range(NUM_CANDIDATES):
         row[_start_of(i) + _OF.beats_another] = np.float32(1) - beats_none[i]
 
 
 @inlined
-def _mean(values: Any, three: Any) -> Any:
+def _mean(values: Array[np.float32], three: Array[int]) -> np.float32:
     return (values[three[0]] + values[three[1]] + values[three[2]]) * _THIRD
 
 
 @inlined
-def _highest(values: Any, three: Any) -> Any:
+def _highest(values: Array[Number], three: Array[int]) -> Number:
     return max(values[three[0]], values[three[1]], values[three[2]])

@@ -1,11 +1,12 @@
 """The `features` encoder of Stop the Bus: the game in a few numbers, then ten candidate hands."""
 
-from typing import Any
-
+from kortspel.engine.cards import rank_of
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, lowest
-from kortspel.engine.layout import Candidates, Encoding, Layout, Part, squashed
-from kortspel.engine.state import NOBODY, ViewRecord, has, left_of
+from kortspel.engine.layout import Candidates, Encoding, Layout, Part, Row, squashed
+from kortspel.engine.sets import SeatSet, has, without, without_lowest
+from kortspel.engine.state import left_of
+from kortspel.stop_the_bus.actions import NUM_SWAPS
 from kortspel.stop_the_bus.candidates import CANDIDATE, NUM_CANDIDATES, VALUE, write_candidates
 from kortspel.stop_the_bus.odds import (
     MEAN_LEVEL,
@@ -15,7 +16,8 @@ from kortspel.stop_the_bus.odds import (
     pair_of,
 )
 from kortspel.stop_the_bus.ranking import strength
-from kortspel.stop_the_bus.rules import NUM_SWAPS
+from kortspel.stop_the_bus.rules import bus_has_stopped
+from kortspel.stop_the_bus.state import BusView
 
 LAYOUT = Layout(
     Part("rivals", 3, "1 / the number of rivals still in; whether there is one; whether two"),
@@ -38,8 +40,8 @@ _AT = LAYOUT.at
 
 
 @compiled
-def _write(view: ViewRecord, row: Any) -> None:
-    rivals = view.playing & ~(1 << view.seat)
+def _write(view: BusView, row: Row) -> None:
+    rivals = without(view.playing, view.seat)
     if has(view.playing, view.seat) and rivals:
         _write_game(view, rivals, left_of(view.seat, rivals), row)
         write_candidates(view, rivals, row[_AT.candidates :], row[_AT.alike :])
@@ -48,7 +50,7 @@ def _write(view: ViewRecord, row: Any) -> None:
 
 
 @inlined
-def _write_game(view: ViewRecord, rivals: int, next_player: int, row: Any) -> None:
+def _write_game(view: BusView, rivals: SeatSet, next_player: int, row: Row) -> None:
     players = count(view.playing)
     row[_AT.rivals] = 1 / (players - 1)
     row[_AT.rivals + 1] = players == 2
@@ -58,13 +60,13 @@ def _write_game(view: ViewRecord, rivals: int, next_player: int, row: Any) -> No
     while rivals:
         tokens = view.tokens[lowest(rivals)]
         poorest, richest = min(poorest, tokens), max(richest, tokens)
-        rivals &= rivals - 1
+        rivals = without_lowest(rivals)
     row[_AT.tokens] = squashed(view.tokens[view.seat] - 1, 1.0)
     row[_AT.tokens + 1] = squashed(view.tokens[next_player] - 1, 1.0)
     row[_AT.tokens + 2] = squashed(poorest - 1, 1.0)
     row[_AT.tokens + 3] = squashed(richest - 1, 1.0)
 
-    stopped = view.stopper != NOBODY
+    stopped = bus_has_stopped(view)
     turns_left = max(view.max_turns * players - view.turns - 1, 0)
     row[_AT.stopped] = stopped
     row[_AT.last_to_play] = view.stopper == next_player if stopped else turns_left == 0
@@ -82,7 +84,7 @@ def _write_game(view: ViewRecord, rivals: int, next_player: int, row: Any) -> No
     elif count(known) == 2:
         row[_AT.next_holds] = MEAN_LEVEL[ONE_UNKNOWN + pair_of(a, b)]
     elif known:
-        row[_AT.next_holds] = MEAN_LEVEL[TAKING_BLIND + (a >> 2)]
+        row[_AT.next_holds] = MEAN_LEVEL[TAKING_BLIND + rank_of(a)]
 
 
 # A candidate's two scores are for going on and for stopping; keeping the hand is a stop.

@@ -1,27 +1,44 @@
 """Stop the Bus, described for the interfaces."""
 
 from kortspel.engine.game import Game
-from kortspel.stop_the_bus import drawing, encoders, features, options, rules
+from kortspel.stop_the_bus import (
+    actions,
+    drawing,
+    encoders,
+    events,
+    features,
+    hidden,
+    history_encoders,
+    options,
+    rules,
+)
+from kortspel.stop_the_bus.state import BusState, BusView
 from kortspel.stop_the_bus.view import StopTheBusView
 
-_SWAPS = [f"give hand slot {swap // 3}, take table slot {swap % 3}" for swap in range(9)]
-
-GAME = Game(
+GAME = Game[BusState, BusView, options.StopTheBusRules, StopTheBusView](
     name="stop_the_bus",
     title="Stop the Bus",
-    actions=(*_SWAPS, *(f"{swap}, then stop the bus" for swap in _SWAPS), "keep the hand"),
+    actions=actions.MEANINGS,
+    event_kinds=events.KINDS,
     rules=options.StopTheBusRules,
-    state=rules.STATE,
+    state=BusState,
     view=StopTheBusView,
     deal=rules.deal,
     begin=rules.begin_round,
-    play=rules.play,
-    look=rules.look,
-    legal=rules.legal,
-    share=rules.share,
-    fill_in=rules.fill_in,
-    encoders={"features": features.FEATURES, "cards": encoders.CARDS, "table": encoders.TABLE},
+    step=rules.step,
+    observe=rules.observe,
+    legal_action_mask=rules.legal_action_mask,
+    pot_share=rules.pot_share,
+    resample=hidden.resample,
+    encoders={
+        "features": features.FEATURES,
+        "cards": encoders.CARDS,
+        "table": encoders.TABLE,
+        "cards-v1": history_encoders.CARDS_V1,
+        "events": history_encoders.EVENTS,
+    },
     whole_state=encoders.WHOLE_STATE,
+    write_rules=options.write_rules,
     position_keys=options.POSITION_KEYS,
     set_up=options.set_up,
     scene=drawing.scene,

@@ -4,14 +4,13 @@ Two cards matter only by their ranks and by whether they share a suit, and stren
 level, so the tables are small enough to stay in the processor's cache.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.cards import DECK_SIZE, RANKS
 from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.sets import CardSet, without_lowest
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strengths_of_all_hands
 
 NUM_LEVELS = 64
@@ -27,11 +26,11 @@ CERTAIN = TAKING_BLIND + len(RANKS)  # no chance is involved
 
 
 @inlined
-def pair_of(a: Any, b: Any) -> Any:
+def pair_of(a: int, b: int) -> int:
     return ((a >> 2) * 13 + (b >> 2)) * 2 + ((a ^ b) & 3 == 0)
 
 
-def _chance_below(levels: NDArray[Any], possible: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _chance_below(levels: NDArray[np.uint8], possible: NDArray[np.bool_]) -> NDArray[np.float64]:
     """For each row of outcomes, the chance of being under each level, ties counting half."""
     rows = len(levels)
     cells = np.where(possible, levels, NUM_LEVELS).reshape(rows, -1).astype(np.int32)
@@ -66,7 +65,7 @@ BELOW, MEAN_LEVEL = _tabulate()
 
 
 @inlined
-def odds_of_hand(known: int) -> Any:
+def odds_of_hand(known: CardSet) -> int:
     """The row for a hand with these known cards, after one more swap with any table."""
     a, b, c = cards_in(known)
     if count(known) < 2:
@@ -78,12 +77,12 @@ def odds_of_hand(known: int) -> Any:
 
 
 @inlined
-def better(odds: int, other_odds: int) -> Any:
+def better(odds: int, other_odds: int) -> int:
     return other_odds if MEAN_LEVEL[other_odds] > MEAN_LEVEL[odds] else odds
 
 
 @inlined
-def cards_in(cards: int) -> tuple[Any, Any, Any]:
+def cards_in(cards: CardSet) -> tuple[int, int, int]:
     """The lowest three of a set. Those past its size mean nothing."""
-    rest = cards & (cards - 1)
-    return lowest(cards), lowest(rest), lowest(rest & (rest - 1))
+    rest = without_lowest(cards)
+    return lowest(cards), lowest(rest), lowest(without_lowest(rest))

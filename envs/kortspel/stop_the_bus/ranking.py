@@ -1,17 +1,20 @@
 """How strong a hand of three cards is."""
 
+from collections.abc import Sequence
 from itertools import combinations_with_replacement, permutations
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.cards import DECK_SIZE, RANKS
+from kortspel.cards import DECK_SIZE, NAMES, RANKS
 from kortspel.engine.compiling import inlined
 
 KINDS = ("high card", "pair", "flush", "run", "running flush", "three of a kind")
 HIGH_CARD, PAIR, FLUSH, RUN, RUNNING_FLUSH, THREE_OF_A_KIND = range(len(KINDS))
 NUM_HANDS = 22_100
+
+Number = TypeVar("Number", int, np.float32)
 
 
 def _rank_hand(low: int, middle: int, top: int, one_suit: bool) -> tuple[tuple[int, ...], int]:
@@ -45,17 +48,18 @@ def _rank_all_hands() -> tuple[NDArray[np.uint16], NDArray[np.float64], list[tup
 # By strength, 0 to 740: the share of all hands that it beats, ties counting half, and its kind
 # with its tie-breaks.
 _STRENGTHS, SHARE_BEATEN, RANKING = _rank_all_hands()
+NUM_STRENGTHS = len(RANKING)
 
 
 @inlined
-def strength(a: Any, b: Any, c: Any) -> Any:
-    """Of three cards in any order; the better hand has the higher number. Takes arrays too."""
+def strength(a: int, b: int, c: int) -> int:
+    """Of three cards in any order; the better hand has the higher number."""
     one_suit = ((a ^ b) | (a ^ c)) & 3 == 0
-    return _STRENGTHS[(one_suit * 4096 + (a >> 2) * 256 + (b >> 2) * 16 + (c >> 2)) & 8191]
+    return int(_STRENGTHS[(one_suit * 4096 + (a >> 2) * 256 + (b >> 2) * 16 + (c >> 2)) & 8191])
 
 
 @inlined
-def in_order(a: Any, b: Any, c: Any) -> tuple[Any, Any, Any]:
+def in_order(a: Number, b: Number, c: Number) -> tuple[Number, Number, Number]:
     low, high = min(a, b), max(a, b)
     return min(low, c), max(low, min(high, c)), max(high, c)
 
@@ -63,7 +67,8 @@ def in_order(a: Any, b: Any, c: Any) -> tuple[Any, Any, Any]:
 def strengths_of_all_hands() -> NDArray[np.uint16]:
     """Indexed by three cards. Entries with a repeated card mean nothing."""
     a, b, c = np.ogrid[:DECK_SIZE, :DECK_SIZE, :DECK_SIZE]
-    return np.asarray(strength(a, b, c))
+    one_suit = (a % 4 == b % 4) & (a % 4 == c % 4)
+    return np.asarray(_STRENGTHS.reshape(2, 16, 16, 16)[one_suit * 1, a // 4, b // 4, c // 4])
 
 
 _RANK_WORDS = (
@@ -72,8 +77,8 @@ _RANK_WORDS = (
 )
 
 
-def name_hand(cards: list[int]) -> str:
-    kind, rank, *_ = RANKING[strength(*cards)]
+def name_hand(cards: Sequence[str]) -> str:
+    kind, rank, *_ = RANKING[strength(*map(NAMES.index, cards))]
     word = _RANK_WORDS[rank]
     plural = word + ("es" if word == "six" else "s")
     return {

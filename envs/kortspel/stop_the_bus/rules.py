@@ -1,54 +1,48 @@
 """The rules of Stop the Bus. The numbers are those of docs/stop_the_bus.md."""
 
-from typing import Any
-
 import numpy as np
 
-from kortspel.cards import ALL_CARDS, DECK_SIZE
+from kortspel.cards import DECK_SIZE
 from kortspel.engine.chance import FIRST_SEAT, SHUFFLE, below, shuffle_front, stream_for
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import count, int64, lowest, scratch
-from kortspel.engine.state import (
-    MAX_PLAYERS,
-    NOBODY,
-    State,
-    ViewRecord,
-    announce,
-    announce_each,
-    declare_winner,
+from kortspel.engine.events import announce, announce_each, three_cards, two_cards
+from kortspel.engine.intrinsics import count, scratch
+from kortspel.engine.sets import (
+    NONE,
+    ActionSet,
+    SeatSet,
     has,
-    left_of,
-    state_dtype,
+    in_both,
+    minus,
+    only,
+    only_if,
+    without,
 )
-from kortspel.stop_the_bus.ranking import in_order, strength
-
-STATE = state_dtype(
-    view=[
-        ("starting_tokens", "i4"),
-        ("max_turns", "i4"),
-        ("turns", "i4"),
-        ("stand_pat", "?"),
-        ("dealer", "i1"),
-        ("stopper", "i1"),
-        ("hand", "i1", 3),  # the viewer's own
-        ("table", "i1", 3),
-        ("tokens", "i4", MAX_PLAYERS),
-        ("known", "i8", MAX_PLAYERS),  # the cards that each seat took and still holds
-    ],
-    secrets=[("hands", "i1", (MAX_PLAYERS, 3)), ("rounds", "i8")],
+from kortspel.engine.state import NOBODY, declare_winner, left_of
+from kortspel.stop_the_bus.actions import (
+    ANY_SWAP,
+    ANY_SWAP_AND_STOP,
+    KEEP,
+    asks_to_stop,
+    slots_swapped,
 )
-
-# Actions: 3 * hand slot + table slot swaps, AND_STOP more also stops, and KEEP swaps nothing.
-NUM_SWAPS = AND_STOP = 9
-KEEP = 18
-_SWAPS = (1 << NUM_SWAPS) - 1
-
-# Events. A value holds its cards six bits each, the first lowest.
-DEALS, SWAPS, KEEPS, STOPS, SHOWS, LOSES_TOKEN, SPARED, GOES_OUT = range(8)
+from kortspel.stop_the_bus.events import (
+    DEALS,
+    GOES_OUT,
+    KEEPS,
+    LOSES_TOKEN,
+    SHOWS,
+    SPARED,
+    STOPS,
+    SWAPS,
+    TURNS_UP,
+)
+from kortspel.stop_the_bus.ranking import NUM_STRENGTHS, in_order, strength
+from kortspel.stop_the_bus.state import HAND_SIZE, BusState, BusView, ThreeCards
 
 
 @compiled
-def deal(state: State) -> None:
+def deal(state: BusState) -> None:
     """Rule 1."""
     view = state.seen
     for seat in range(view.num_players):
@@ -59,57 +53,64 @@ def deal(state: State) -> None:
 
 
 @compiled
-def _deal_round(state: State) -> None:
+def _deal_round(state: BusState) -> None:
     """Rule 2. A seat's cards do not depend on who is out."""
     view = state.seen
     deck = scratch(DECK_SIZE, np.int8)
     for card in range(DECK_SIZE):
         deck[card] = card
     shuffle = stream_for(state.seed, SHUFFLE, state.rounds)
-    shuffle_front(deck, DECK_SIZE, 3 + 3 * view.num_players, shuffle)
+    shuffle_front(deck, DECK_SIZE, HAND_SIZE * (1 + view.num_players), shuffle)
     state.rounds += 1
     _arrange(view.table, deck[0], deck[1], deck[2])
     for seat in range(view.num_players):
-        _arrange(state.hands[seat], deck[3 * seat + 3], deck[3 * seat + 4], deck[3 * seat + 5])
-        view.known[seat] = 0
+        first = HAND_SIZE * (1 + seat)
+        _arrange(state.hands[seat], deck[first], deck[first + 1], deck[first + 2])
+        view.known[seat] = NONE
 
 
 @compiled
-def begin_round(state: State) -> None:
+def begin_round(state: BusState) -> None:
     """Rule 2."""
-    view = state.seen
+    view, table = state.seen, state.seen.table
     view.turns = 0
     view.stopper = NOBODY
     view.to_act = left_of(view.dealer, view.playing)
-    announce(state, DEALS, view.dealer, 0)
+    view.round_start = view.num_events
+    announce(view, DEALS, view.dealer, 0)
+    announce(view, TURNS_UP, view.dealer, three_cards(table[0], table[1], table[2]))
 
 
 @inlined
-def legal(view: ViewRecord) -> Any:
+def bus_has_stopped(view: BusView) -> bool:
+    return view.stopper != NOBODY
+
+
+@inlined
+def legal_action_mask(view: BusView) -> ActionSet:
     """Rules 3 to 5."""
-    if view.stopper != NOBODY:
-        return _SWAPS | view.stand_pat << KEEP
-    first_turn = view.turns < count(view.playing)
-    return _SWAPS | _SWAPS << AND_STOP | first_turn << KEEP
+    if bus_has_stopped(view):
+        return ANY_SWAP | only_if(view.stand_pat, KEEP)
+    is_first_turn = view.turns < count(view.playing)
+    return ANY_SWAP | ANY_SWAP_AND_STOP | only_if(is_first_turn, KEEP)
 
 
 @compiled
-def play(state: State, action: int) -> bool:
+def step(state: BusState, action: int) -> bool:
     """Rules 3 to 6."""
     view = state.seen
     seat = view.to_act
     if action == KEEP:
-        announce(state, KEEPS, seat, 0)
+        announce(view, KEEPS, seat, 0)
     else:
-        swap = action - AND_STOP if action >= AND_STOP else action
-        _swap(state, seat, swap // 3, swap % 3)
-    if action >= AND_STOP and view.stopper == NOBODY:
+        _swap(state, seat, action)
+    if asks_to_stop(action) and not bus_has_stopped(view):
         view.stopper = seat
-        announce(state, STOPS, seat, 0)
+        announce(view, STOPS, seat, 0)
 
     view.turns += 1
     view.to_act = left_of(seat, view.playing)
-    out_of_turns = view.stopper == NOBODY and view.turns == view.max_turns * count(view.playing)
+    out_of_turns = not bus_has_stopped(view) and view.turns == view.max_turns * count(view.playing)
     if view.to_act == view.stopper or out_of_turns:
         _showdown(state)
         return True
@@ -117,41 +118,33 @@ def play(state: State, action: int) -> bool:
 
 
 @inlined
-def _swap(state: State, seat: int, hand_slot: int, table_slot: int) -> None:
+def _swap(state: BusState, seat: int, action: int) -> None:
+    """Rule 3."""
     view = state.seen
     hand, table = state.hands[seat], view.table
+    hand_slot, table_slot = slots_swapped(action)
     given, taken = hand[hand_slot], table[table_slot]
     hand[hand_slot], table[table_slot] = taken, given
     _arrange(hand, hand[0], hand[1], hand[2])
     _arrange(table, table[0], table[1], table[2])
-    view.known[seat] = view.known[seat] & ~(1 << given) | 1 << taken
-    announce(state, SWAPS, seat, given | taken << 6)
+    view.known[seat] = without(view.known[seat], given) | only(taken)
+    announce(view, SWAPS, seat, two_cards(given, taken))
 
 
 @compiled
-def _showdown(state: State) -> None:
+def _showdown(state: BusState) -> None:
     """Rule 7, and the next deal by rule 1."""
     view = state.seen
-    worst, losers, on_last_token = 1 << 30, 0, 0
-    for seat in range(view.num_players):
-        if has(view.playing, seat):
-            a, b, c = state.hands[seat, 0], state.hands[seat, 1], state.hands[seat, 2]
-            announce(state, SHOWS, seat, a | b << 6 | c << 12)
-            held = int64(strength(a, b, c))
-            if held < worst:
-                worst, losers = held, 0
-            losers |= (held == worst) << seat
-            on_last_token |= (view.tokens[seat] == 1) << seat
-
-    going_out = losers & on_last_token
+    losers = _show_hands(state)
+    going_out = in_both(losers, _on_last_token(view))
     if going_out == view.playing:
-        announce_each(state, SPARED, losers)
+        announce_each(view, SPARED, losers)
     else:
         for seat in range(view.num_players):
             view.tokens[seat] -= has(losers, seat)
-        view.playing &= ~going_out
-        announce_each(state, LOSES_TOKEN, losers)
-        announce_each(state, GOES_OUT, going_out)
+        view.playing = minus(view.playing, going_out)
+        announce_each(view, LOSES_TOKEN, losers)
+        announce_each(view, GOES_OUT, going_out)
 
     if count(view.playing) == 1:
         declare_winner(view)
@@ -162,13 +155,37 @@ def _showdown(state: State) -> None:
 
 
 @inlined
-def _arrange(slots: Any, a: int, b: int, c: int) -> None:
+def _show_hands(state: BusState) -> SeatSet:
+    """Rule 7. Returns the seats tied for the worst hand."""
+    view = state.seen
+    worst, losers = NUM_STRENGTHS, NONE
+    for seat in range(view.num_players):
+        if has(view.playing, seat):
+            hand = state.hands[seat]
+            announce(view, SHOWS, seat, three_cards(hand[0], hand[1], hand[2]))
+            held = strength(hand[0], hand[1], hand[2])
+            if held < worst:
+                worst, losers = held, NONE
+            losers |= only_if(held == worst, seat)
+    return losers
+
+
+@inlined
+def _on_last_token(view: BusView) -> SeatSet:
+    seats = NONE
+    for seat in range(view.num_players):
+        seats |= only_if(view.tokens[seat] == 1, seat)
+    return seats
+
+
+@inlined
+def _arrange(slots: ThreeCards, a: int, b: int, c: int) -> None:
     """Put three cards into the slots in card order."""
     slots[0], slots[1], slots[2] = in_order(a, b, c)
 
 
 @inlined
-def share(view: ViewRecord, seat: int) -> Any:
+def pot_share(view: BusView, seat: int) -> float:
     in_play = 0
     for other in range(view.num_players):
         in_play += view.tokens[other]
@@ -176,41 +193,10 @@ def share(view: ViewRecord, seat: int) -> Any:
 
 
 @inlined
-def look(state: State, seat: int) -> ViewRecord:
+def observe(state: BusState, seat: int) -> BusView:
     """What is in plain sight, and the seat's own hand."""
     view = state.seen
     view.seat = seat
-    for slot in range(3):
-        view.hand[slot] = state.hands[seat, slot] if has(view.playing, seat) else 0
+    for slot in range(HAND_SIZE):
+        view.hand[slot] = state.hands[seat][slot] if has(view.playing, seat) else 0
     return view
-
-
-@compiled
-def fill_in(state: State) -> None:
-    """Complete every other hand from the cards that the viewer cannot place."""
-    view = state.seen
-    own = 0
-    unseen = ALL_CARDS
-    for slot in range(3):
-        own |= 1 << view.hand[slot]
-        unseen &= ~(1 << view.table[slot])
-    if has(view.playing, view.seat):
-        unseen &= ~own
-    for seat in range(view.num_players):
-        if has(view.playing, seat):
-            unseen &= ~view.known[seat]
-
-    luck = stream_for(state.seed, SHUFFLE, 0)
-    tries = 0
-    for seat in range(view.num_players):
-        if has(view.playing, seat):
-            held = own if seat == view.seat else view.known[seat]
-            while count(held) < 3:
-                drawn = unseen & 1 << below(DECK_SIZE, luck, tries)
-                held |= drawn
-                unseen &= ~drawn
-                tries += 1
-            for slot in range(3):
-                state.hands[seat, slot] = lowest(held)
-                held &= held - 1
-    state.rounds = 1

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import pydantic
 from pydantic_core import ErrorDetails
 
-from kortspel.engine.game import Game
+from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError, shown
-from kortspel.registry import get_game
 from kortspel_train.config.hints import env_keys, unknown_key
 from kortspel_train.config.schema import Config
 from kortspel_train.config.stored import keys_with_stand_ins

@@ -18,10 +18,10 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from kortspel import files, user_code
-from kortspel.engine.encoders import Encoder
+from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
 from kortspel_agents.loading import is_path, resolve
 from kortspel_agents.stored import parse_as
@@ -121,13 +121,13 @@ class AgentLoader:
         self._repeating = repeating
         self._changed: dict[str, bool] = {}  # whether its copy is used in its place
 
-    def agent(self, named: object, game: Game, encoder: Encoder) -> Agent:
+    def agent(self, named: object, game: Game, encoder: EncoderCore) -> AgentCore:
         if not (isinstance(named, str) and is_path(named, game)):
             agent = resolve(named, game, encoder)
             if not isinstance(agent, Trained):
                 self.note_code(named)
             elif named != "pretrained":
-                self._note(named, agent._checkpoint.digest())
+                self._note(named, agent.checkpoint.digest())
             return agent
         if named not in self.found:
             self.hold(named, self._read(named, game, encoder))
@@ -166,7 +166,7 @@ class AgentLoader:
             if name in self._recorded and self._recorded[name].sha256 != sha256:
                 self._changed[name] = False
 
-    def _read(self, path: str, game: Game, encoder: Encoder) -> Checkpoint:
+    def _read(self, path: str, game: Game, encoder: EncoderCore) -> Checkpoint:
         identity = self._recorded.get(path)
         copy = self._record.copy_of(identity) if self._record and identity else None
         may_use_copy = not (self._repeating and os.path.exists(path))
@@ -178,11 +178,11 @@ class AgentLoader:
                 raise
         else:
             assert isinstance(agent, Trained)
-            if not identity or identity.sha256 == agent._checkpoint.digest():
-                return agent._checkpoint
+            if not identity or identity.sha256 == agent.checkpoint.digest():
+                return agent.checkpoint
             if not copy:
                 self._changed[path] = False
-                return agent._checkpoint
+                return agent.checkpoint
         if os.path.exists(path):
             self._changed[path] = True
         return Checkpoint.load(copy, game, encoder)
@@ -190,14 +190,14 @@ class AgentLoader:
 
 def _source_of(named: object) -> str | None:
     """The module behind a `module:attribute`, or the class or function behind an object."""
-    if isinstance(named, Agent):
+    if isinstance(named, Agent | AgentCore):
         named = named.name
     try:
         if isinstance(named, str):
             module, _, attribute = named.partition(":")
             is_code = user_code.is_reference(named) and module in sys.modules
             return attribute + inspect.getsource(sys.modules[module]) if is_code else None
-        if named is None or isinstance(named, Encoder):
+        if named is None or isinstance(named, EncoderCore | EncoderCore):
             return None
         if inspect.isclass(named) or inspect.isfunction(named):
             return inspect.getsource(named)

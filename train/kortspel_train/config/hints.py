@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from kortspel import hints
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
-from kortspel.interfaces.settings import DEFAULTS
+from kortspel.interfaces.config import DEFAULTS
 from kortspel.registry import GAMES
 from kortspel_train.config.schema import Config, dotted_keys
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from kortspel import files
-from kortspel.engine.game import Game
-from kortspel.registry import get_game
+from kortspel.engine.game import Game, get_game
 from kortspel_agents.loading import is_path
 from kortspel_train.config.hints import missing_game
 from kortspel_train.config.reading import ConfigSource, shipped_configs

@@ -14,8 +14,7 @@ from kortspel.registry import game_name
 from kortspel_train.config.schema import SECTIONS, Config
 from kortspel_train.config.syntax import read_document
 from kortspel_train.config.trees import MAX_NESTING, Tree, flattened, nested
-
-RUN_CONFIG = "config.toml"
+from kortspel_train.folder import RUN_CONFIG
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from kortspel.engine.game import Setup
+from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, about
-from kortspel.interfaces.settings import DEFAULTS, Settings
-from kortspel.registry import get_game
-from kortspel_agents.agent import Agent
+from kortspel.interfaces.config import DEFAULTS, EnvConfig
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.baselines.scripted import scripted_names
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.network import Architecture, usual_kind
@@ -30,12 +29,12 @@ class ResolvedConfig:
     name: str  # for a default folder
     origin: str  # for messages
     config: Config  # with the env's defaults and the network filled in
-    settings: Settings
+    settings: EnvConfig
     setup_shares: list[float]  # the share of games for each of `settings.setups`
     architecture: Architecture
     start: Checkpoint | None
-    fixed_opponents: list[Agent]
-    eval_opponents: list[Agent]
+    fixed_opponents: list[AgentCore]
+    eval_opponents: list[AgentCore]
     eval_setups: list[Setup]
     dependencies: Dependencies
 
@@ -52,13 +51,13 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     config = checked.config
     game, options = get_game(config.game), _with_whole_numbers(config.env)
     with about("env"):
-        settings = Settings.of(game, options, mixed=True)
+        settings = EnvConfig.of(game, options, mixed=True)
         if settings.render_mode:
             raise KortspelError("training is not rendered: leave render_mode out.")
     loader.note_code(options.get("encoder"))
     rules, sizes = settings.setup.rules, [setup.num_players for setup in settings.setups]
 
-    def agents(key: str, named: list[object]) -> list[Agent]:
+    def agents(key: str, named: list[object]) -> list[AgentCore]:
         with about(key):
             return [loader.agent(agent, game, settings.encoder) for agent in named]
 
@@ -126,17 +125,17 @@ def _with_whole_numbers(options: Mapping[str, object]) -> Tree:
     return {key: whole_if_possible(value) for key, value in options.items()}
 
 
-def _starting_point(agent: Agent, settings: Settings) -> Checkpoint:
+def _starting_point(agent: AgentCore, settings: EnvConfig) -> Checkpoint:
     if not isinstance(agent, Trained):
         raise KortspelError(f"init_from: {agent.name} is not a checkpoint.")
-    if (own := agent._checkpoint.encoder.name) != settings.encoder.name:
+    if (own := agent.checkpoint.encoder.name) != settings.encoder.name:
         raise KortspelError(f"init_from: {agent.name} needs env.encoder = {own!r}.")
-    agent._meet(settings.setup)
-    return agent._checkpoint
+    agent.meet(settings.setup)
+    return agent.checkpoint
 
 
 def _architecture(
-    checked: CheckedConfig, start: Checkpoint | None, settings: Settings
+    checked: CheckedConfig, start: Checkpoint | None, settings: EnvConfig
 ) -> Architecture:
     network = checked.config.network
     if not start:

@@ -33,7 +33,7 @@ def _schedule(value: object, high: float) -> Schedule:
             raise ValueError(f"write {shown(value)} as lin_3e-4, or as [3e-4, 0].") from None
     if isinstance(value, list):
         ends = listed("a schedule, [start, end],", value, 2)
-        if all(type(end) is int for end in ends) and ends[0] == 0 < ends[1]:
+        if all(type(end) is int for end in ends) and value[0] == 0 < value[1]:
             raise ValueError(f"{ends} looks like a number with a decimal comma. Use a point.")
         return [real_number("each end of a schedule", end, 0, high) for end in ends]
     if isinstance(value, str) or callable(value):

@@ -2,23 +2,27 @@
 
 import sys
 import warnings
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kortspel.drawing.text import as_text
+from kortspel.engine.game import Game
+from kortspel.engine.state import StateRecord
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError
+from kortspel.interfaces.config import RenderMode
 
-METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
+Rendered = str | NDArray[np.uint8] | None
+METADATA: dict[str, Any] = {"render_modes": list(get_args(RenderMode)), "render_fps": 2}
 
 
-def render(mode: str | None, view: View, state: np.void | None) -> Any:
+def render(mode: str | None, game: Game, view: View, state: StateRecord | None) -> Rendered:
     """Draw what the view shows, or all cards if the state is given."""
     if mode is None:
-        warnings.warn("render() does nothing without a render_mode.", stacklevel=3)
+        warnings.warn("render() does nothing without a render_mode.", stacklevel=4)
         return None
-    game = view._setup.game
     if game.scene is None:
         raise KortspelError(f"{game.title} cannot be drawn.")
     scene = game.scene(view, state)

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, get_args
 
-from kortspel.drawing.rendering import METADATA
-from kortspel.engine.encoders import Encoder, get_encoder
+from kortspel.engine.encoders import EncoderCore, get_encoder
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, is_list, one_of
 from kortspel.hints import check_options
 
-REWARDS = ("win", "shaped")
-DEFAULTS: dict[str, Any] = {
+Reward = Literal["win", "shaped"]
+OnIllegal = Literal["forfeit", "raise"]
+RenderMode = Literal["ansi", "human", "rgb_array"]
+
+DEFAULTS: dict[str, object] = {
     "num_players": 4,
     "encoder": "features",
     "reward": "win",
@@ -21,31 +23,29 @@ DEFAULTS: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class EnvConfig:
     setups: tuple[Setup, ...]
-    encoder: Encoder
+    encoder: EncoderCore
     shaped: bool
     on_illegal: str
     render_mode: str | None
 
     @classmethod
-    def of(cls, game: Game, options: Mapping[str, Any], mixed: bool = False) -> "Settings":
+    def of(cls, game: Game, options: Mapping[str, object], mixed: bool = False) -> "EnvConfig":
         """With `mixed`, `num_players` may be a list, for each game to draw from."""
         check_options("option", options, [*DEFAULTS, *game.rules()])
         given = DEFAULTS | dict(options)
         rules = {name: value for name, value in given.items() if name not in DEFAULTS}
-        sizes = given["num_players"]
-        sizes = list(sizes) if mixed and is_list(sizes) else [sizes]
+        players, mode = given["num_players"], given["render_mode"]
+        sizes = list(players) if mixed and is_list(players) else [players]
         if not sizes:
             raise KortspelError("num_players must not be an empty list.")
-        if given["render_mode"] is not None:
-            one_of("render_mode", given["render_mode"], METADATA["render_modes"])
         return cls(
             setups=tuple(Setup.of(game, size, rules) for size in sizes),
             encoder=get_encoder(game, given["encoder"]),
-            shaped=one_of("reward", given["reward"], REWARDS) == "shaped",
-            on_illegal=one_of("on_illegal", given["on_illegal"], ("forfeit", "raise")),
-            render_mode=given["render_mode"],
+            shaped=one_of("reward", given["reward"], get_args(Reward)) == "shaped",
+            on_illegal=one_of("on_illegal", given["on_illegal"], get_args(OnIllegal)),
+            render_mode=None if mode is None else one_of("render_mode", mode, get_args(RenderMode)),
         )
 
     @property

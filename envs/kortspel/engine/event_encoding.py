@@ -1,0 +1,85 @@
+"""Events as numbers, for the encoders of any game. The newest comes first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kortspel.engine.cards import CARD_SIZE, write_card
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.events import (
+    EventKind,
+    card_of,
+    kind_of,
+    logged,
+    oldest_logged,
+    seat_of,
+    since_last_decision,
+)
+from kortspel.engine.layout import Part, Row
+from kortspel.engine.state import MAX_PLAYERS, ViewRecord, places_left
+from kortspel.engine.structs import Array
+
+NUM_LATEST = 8
+_TOKEN_SCALE = 64  # a power of two, so that every token is exact in float32
+
+
+def cards_by_kind(kinds: Sequence[EventKind]) -> Array[int]:
+    """The table that the functions below take."""
+    return np.array([kind.cards for kind in kinds], np.int64)
+
+
+def one_hot_part(name: str, rows: int, kinds: Sequence[EventKind], which: str) -> Part:
+    cards = max(kind.cards for kind in kinds)
+    size = len(kinds) + MAX_PLAYERS + cards * CARD_SIZE
+    meaning = f"{which}, newest first, as {rows} rows of {size}: kind, seat, and each card"
+    return Part(name, rows * size, meaning)
+
+
+def news_parts(view: type[ViewRecord], kinds: Sequence[EventKind]) -> tuple[Part, ...]:
+    """What `write_news` writes."""
+    rows, size = view.dtype["log"].shape[0], 2 + max(kind.cards for kind in kinds)
+    return (
+        one_hot_part("latest", NUM_LATEST, kinds, "the last of `view.events`"),
+        Part(
+            "events",
+            rows * size,
+            f"all of `view.events`, newest first, as {rows} rows of {size} tokens: kind, seat, "
+            f"and each card; number n is (n + 1) / {_TOKEN_SCALE}, and 0 is none",
+        ),
+        Part("gap", 1, "whether older events did not fit"),
+    )
+
+
+@compiled
+def write_one_hot(
+    view: ViewRecord, first: int, rows: int, cards: Array[int], most: int, row: Row, at: int
+) -> int:
+    """The newest events from index `first` on, with room for `most` cards. Returns the end."""
+    size = len(cards) + MAX_PLAYERS + most * CARD_SIZE
+    for age in range(min(view.num_events - first, rows)):
+        event, start = logged(view, view.num_events - 1 - age), at + age * size
+        row[start + kind_of(event)] = 1.0
+        start += len(cards)
+        row[start + places_left(view, seat_of(event))] = 1.0
+        for place in range(cards[kind_of(event)]):
+            write_card(card_of(event, place), row, start + MAX_PLAYERS + place * CARD_SIZE)
+    return at + rows * size
+
+
+@compiled
+def write_news(view: ViewRecord, cards: Array[int], most: int, row: Row, at: int) -> None:
+    """`view.events`: the newest for a dense network, and all as tokens for an embedding."""
+    first = max(since_last_decision(view), oldest_logged(view))
+    at = write_one_hot(view, first, NUM_LATEST, cards, most, row, at)
+    for age in range(view.num_events - first):
+        event, start = logged(view, view.num_events - 1 - age), at + age * (2 + most)
+        row[start] = _token(kind_of(event))
+        row[start + 1] = _token(places_left(view, seat_of(event)))
+        for place in range(cards[kind_of(event)]):
+            row[start + 2 + place] = _token(card_of(event, place))
+    row[at + len(view.log) * (2 + most)] = first > since_last_decision(view)
+
+
+@inlined
+def _token(number: int) -> float:
+    return (number + 1) / _TOKEN_SCALE

@@ -1,0 +1,108 @@
+"""The encoders of Stop the Bus that tell what has happened. Seats count from the viewer.
+
+In both, a card is its rank and then its suit, so one set of weights can read them all.
+"""
+
+from kortspel.engine.cards import CARD_SIZE, write_card
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.event_encoding import cards_by_kind, news_parts, write_news
+from kortspel.engine.events import card_of, kind_of, logged, oldest_logged, seat_of
+from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.layout import Encoding, Layout, Part, Row, squashed
+from kortspel.engine.seating import SEATING, write_seating
+from kortspel.engine.sets import has, without_lowest
+from kortspel.engine.state import MAX_PLAYERS, places_left
+from kortspel.stop_the_bus.encoders import STANDING, TURNS, write_standing
+from kortspel.stop_the_bus.events import KEEPS, KINDS, STOPS, SWAPS
+from kortspel.stop_the_bus.state import HAND_SIZE, BusView
+
+NUM_MOVES = 32
+MOVE = Layout(
+    Part("given", CARD_SIZE, "blank if the hand was kept"),
+    Part("taken", CARD_SIZE, "the same"),
+    Part("kept", 1, "whether the hand was kept"),
+    Part("stopped", 1, "whether the move stopped the bus"),
+    Part("seat", 1, "who moved, as (places from the viewer + 1) / 16"),
+)
+_THREE_CARDS = HAND_SIZE * CARD_SIZE
+
+_NOW = Layout(
+    *SEATING.parts,
+    *STANDING.parts,
+    Part("hand", _THREE_CARDS, f"the seat's cards by slot, as 3 rows of {CARD_SIZE}"),
+    Part("table", _THREE_CARDS, "the open cards, likewise"),
+)
+_CARDS_V1 = Layout(
+    *_NOW.parts,
+    TURNS,
+    Part(
+        "known",
+        MAX_PLAYERS * _THREE_CARDS,
+        "per seat, the cards that it took and still holds, as 3 rows in card order",
+    ),
+    Part(
+        "moves",
+        NUM_MOVES * MOVE.size,
+        f"this round's last moves, newest first, as {NUM_MOVES} rows of {MOVE.size}",
+    ),
+)
+_EVENTS = Layout(*_NOW.parts, *news_parts(BusView, KINDS))
+_AT, _OF, _MOVE_SIZE, _NEWS = _CARDS_V1.at, MOVE.at, MOVE.size, _NOW.size
+_CARDS_BY_KIND = cards_by_kind(KINDS)
+
+
+@compiled
+def _write_now(view: BusView, row: Row) -> None:
+    write_seating(view, row)
+    write_standing(view, row, _AT.tokens)
+    for slot in range(HAND_SIZE):
+        if has(view.playing, view.seat):
+            write_card(view.hand[slot], row, _AT.hand + slot * CARD_SIZE)
+        write_card(view.table[slot], row, _AT.table + slot * CARD_SIZE)
+
+
+@inlined
+def _write_known(view: BusView, row: Row) -> None:
+    for seat in range(view.num_players):
+        if has(view.playing, seat):
+            known, at = view.known[seat], _AT.known + places_left(view, seat) * _THREE_CARDS
+            for slot in range(count(known)):
+                write_card(lowest(known), row, at + slot * CARD_SIZE)
+                known = without_lowest(known)
+
+
+@inlined
+def _write_moves(view: BusView, row: Row) -> None:
+    index, first = view.num_events, max(view.round_start, oldest_logged(view))
+    moves = 0
+    while index > first and moves < NUM_MOVES:
+        index -= 1
+        event, at = logged(view, index), _AT.moves + moves * _MOVE_SIZE
+        kind = kind_of(event)
+        if kind == STOPS:  # it is announced after its move
+            row[at + _OF.stopped] = 1.0
+        elif kind == SWAPS:
+            write_card(card_of(event, 0), row, at + _OF.given)
+            write_card(card_of(event, 1), row, at + _OF.taken)
+        if kind in (SWAPS, KEEPS):
+            row[at + _OF.kept] = kind == KEEPS
+            row[at + _OF.seat] = (places_left(view, seat_of(event)) + 1) / MAX_PLAYERS
+            moves += 1
+
+
+@compiled
+def _write_cards_v1(view: BusView, row: Row) -> None:
+    _write_now(view, row)
+    row[_AT.turns] = squashed(view.turns, 20.0)
+    _write_known(view, row)
+    _write_moves(view, row)
+
+
+@compiled
+def _write_events(view: BusView, row: Row) -> None:
+    _write_now(view, row)
+    write_news(view, _CARDS_BY_KIND, HAND_SIZE, row, _NEWS)
+
+
+CARDS_V1 = Encoding(_CARDS_V1, _write_cards_v1)
+EVENTS = Encoding(_EVENTS, _write_events)
