@@ -1,12 +1,16 @@
+import runpy
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, view_of
+from kortspel import stop_the_bus
 
 EXAMPLES = {
     "aec_loop.py": ([], "reason='won'"),
+    "agent_with_memory.py": ([], "with a memory: wins 30 of 90"),  # one a deal, as reflex would
     "maskable_ppo.py": (["1"], "against counter"),
     "own_encoder_and_agent.py": ([], "against greedy"),
     "rllib_wrapper.py": ([], "returns: [-1.0, 1.0]"),
@@ -14,6 +18,7 @@ EXAMPLES = {
     "tianshou_dqn.py": (["400"], "mean return"),
     "torch_ppo.py": (["8"], "against random: 9"),
     "torchrl_wrapper.py": ([], "decisions, won"),
+    "weighing_search.py": (["2"], "hands weighed: wins"),
 }
 
 
@@ -25,3 +30,20 @@ def test_an_example_runs(name, here):
     )
     assert done.returncode == 0, done.stderr
     assert expected in done.stdout.replace("100%", "99%")
+
+
+def test_the_weighing_search_favours_the_hand_that_the_rival_holds():
+    example = runpy.run_path(str(ROOT / "examples/weighing_search.py"))
+    search, env, gains = example["WeighingSearch"](), stop_the_bus.env(2), []
+    for seed in range(8):
+        env.reset(seed=seed)
+        while not env.result:
+            view = view_of(env)
+            guesses = search.guess_hands(view)
+            guesses[0] = example["numbers"](env.view(f"player_{1 - view.seat}").hand)
+            replayed, weights = search.replay_round(view, guesses)
+            assert replayed.history == view.history and replayed.hand == view.hand
+            assert weights[0] == weights.max()
+            gains.append(weights[0] * len(guesses))
+            env.step(search.model.act(view))
+    assert np.median(gains) > 2, np.median(gains)
