@@ -7,8 +7,10 @@ INSTALL := $(BIN)/python -m pip install --quiet
 PINNED := $(INSTALL) --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 SHORT := --set steps=1e6 --set evaluation.times=3
+# The checkout to measure beside: a folder, or by default the first release, taken from git.
+BESIDE ?= .venv/checkout-0f728b4
 
-.PHONY: install demo test test-lowest test-older test-install bench docs
+.PHONY: install demo test test-lowest test-older test-install bench bench-beside docs
 
 install: .venv/installed
 
@@ -34,12 +36,17 @@ test-older: test-lowest
 test-install: .venv/with-dev
 	$(BIN)/python tests/check_install.py
 
-bench: .venv/with-peers
+bench: .venv/with-peers $(BESIDE)
 	$(BIN)/python benchmarks/speed.py docs/pictures/speed.png
 	$(BIN)/python benchmarks/costs.py
+	$(BIN)/python benchmarks/batches.py $(BESIDE)
+
+bench-beside: install $(BESIDE)
+	$(BIN)/python benchmarks/beside.py $(BESIDE)
 
 docs: install
 	$(BIN)/python docs/tables.py
+	$(BIN)/python docs/api.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Kortspel needs Python 3.11 or later.")'
@@ -51,6 +58,11 @@ docs: install
 .venv/with-%: .venv/installed
 	$(PINNED) --editable '.[$*]'
 	touch $@
+
+.venv/checkout-%: | .venv/installed
+	git archive --prefix=$@/ --output=$@.tar $*
+	tar -xf $@.tar
+	rm $@.tar
 
 .venv-lowest/torch-$(TORCH): pyproject.toml tests/lower_bounds.py
 	$(PYTHON) -m venv --clear .venv-lowest

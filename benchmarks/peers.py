@@ -12,7 +12,7 @@ TABLES = 4096
 
 
 def rate(work: Callable[[], int], seconds: float) -> float:
-    """The median of five spells of `work`, which returns its decisions, after one to warm up."""
+    """The median of five trials of `work`, which returns its decisions, after one to warm up."""
     work()
     rates = []
     for _ in range(5):

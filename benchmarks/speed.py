@@ -12,8 +12,8 @@ from statistics import median
 
 import ours
 import peers
+from ours import GAMES
 
-GAMES = {"stop_the_bus": "Stop the Bus", "banka_baver": "Banka bäver"}
 SECONDS, ROUNDS = 1.0, 3
 PEERS = {
     "pettingzoo_aec": "PettingZoo, AEC loop",
@@ -61,7 +61,7 @@ def draw_chart(rates: dict[tuple[str, ...], float], path: str) -> None:
 
 def main(chart: str = "speed.png") -> None:
     wanted = [(name,) for name in PEERS] + [(name, game) for name in OURS for game in GAMES]
-    # In rounds, so that a slow spell of the machine falls on all alike.
+    # In rounds, so that changes in the machine's speed fall on all alike.
     rounds = [{key: measure(*key) for key in wanted} for _ in range(ROUNDS)]
     rates = {key: median(each[key] for each in rounds) for key in wanted}
 
