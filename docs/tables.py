@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from itertools import dropwhile
 from pathlib import Path
 
 import typer
 
 from kortspel.banka_baver.forecast import FORECAST
+from kortspel.banka_baver.history_encoders import PLACE
 from kortspel.engine import tables
 from kortspel.engine.game import get_game
 from kortspel.engine.layout import Layout
@@ -16,6 +18,7 @@ from kortspel.engine.view import property_names
 from kortspel.interfaces import recording
 from kortspel.registry import GAMES
 from kortspel.stop_the_bus.candidates import CANDIDATE
+from kortspel.stop_the_bus.history_encoders import MOVE
 from kortspel_agents import checkpoint, network
 from kortspel_agents.arena import results, tournaments
 from kortspel_app.main import app
@@ -24,7 +27,7 @@ from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import as_stored
 from kortspel_train.config.trees import flattened
 
-BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -33,12 +36,13 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def layout_table(layout: Layout, after: Layout | None = None) -> str:
-    parts = layout.parts[len(after.parts) if after else 0 :]
+    parts = dropwhile(lambda part: after and part in after.parts, layout.parts)
     rows = ((f"`{p.name}`", layout.slices[p.name].start, p.size, p.meaning) for p in parts)
     return table(["Part", "Start", "Size", "Meaning"], rows)
 
 
-def game_table(name: str, what: str) -> str:
+def game_table(name: str, what: str, after: str = "") -> str:
+    """An encoder's table leaves out the first parts, if it shares them with the one `after`."""
     game = get_game(name)
     if what == "options":
         rows = (
@@ -54,8 +58,10 @@ def game_table(name: str, what: str) -> str:
         return table(["Action", "Meaning"], enumerate(game.actions))
     if what == "state":
         return layout_table(game.whole_state.layout, after=game.encoders["cards"].layout)
-    extends = game.encoders["table"].layout if what == "cards" else None
-    return layout_table(game.encoders[what].layout, extends)
+    if what == "kinds":
+        rows = ((n, f'`"{kind.name}"`', kind.meaning) for n, kind in enumerate(game.event_kinds))
+        return table(["Number", "Kind", "Meaning"], rows)
+    return layout_table(game.encoders[what].layout, game.encoders[after].layout if after else None)
 
 
 def config_table() -> str:
@@ -111,6 +117,8 @@ def limits_table() -> str:
 OTHERS = {
     "candidate": lambda: layout_table(CANDIDATE),
     "forecast": lambda: layout_table(FORECAST),
+    "move": lambda: layout_table(MOVE),
+    "place": lambda: layout_table(PLACE),
     "config": config_table,
     "commands": commands_table,
     "limits": limits_table,

@@ -12,13 +12,14 @@ from kortspel_app.main import app
 from kortspel_train.config.loading import load_config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-pytestmark = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+every_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 
 
 def blocks(path, language):
     return re.findall(rf"```{language}\n(.*?)```", path.read_text("utf-8"), re.DOTALL)
 
 
+@every_page
 def test_the_samples_work(path, here):
     for code in blocks(path, "python"):
         exec(code, {})
@@ -32,9 +33,15 @@ def test_the_samples_work(path, here):
             commands[name].make_context(name, arguments)
 
 
+@every_page
 def test_the_tables_are_current_and_the_links_lead_somewhere(path):
     text = path.read_text("utf-8")
     tables = runpy.run_path(str(ROOT / "docs/tables.py"))
     assert tables["refreshed"](text) == text, "run `make docs`"
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (path.parent / target).exists()
+
+
+def test_the_api_page_is_current():
+    api = runpy.run_path(str(ROOT / "docs/api.py"))
+    assert api["page"]() == api["PAGE"].read_text("utf-8"), "run `make docs`"

@@ -30,6 +30,7 @@ class Score:
 
     @property
     def label(self) -> str:
+        """The opponent and the number of players, as logs and charts name them."""
         return f"{self.opponent}, {self.num_players} players"
 
 
