@@ -1,20 +1,27 @@
 import re
+import warnings
 
 import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
-from helpers import SCRIPTED
-from kortspel import Record
+from helpers import ROOT, SCRIPTED, cli
+from kortspel import Record, stop_the_bus
 from kortspel.cards import NAMES, pretty
-from kortspel.engine.game import Setup, get_game
-from kortspel_app.table.live import LiveTable
-from kortspel_app.table.server import live_routes, make_app
+from kortspel_app.table.guide import STRONGEST
+from kortspel_app.table.replay import Replay
+from kortspel_app.table.room import Room
+from kortspel_app.table.routes import live_routes, replay_routes
+from kortspel_app.table.server import USUAL_PORT, listen, make_app
+from table_helpers import room_for
+
+
+def client_of(routes):
+    return TestClient(make_app(routes, 8000), "http://127.0.0.1:8000")
 
 
 def sit_down(game, players=3):
-    table = LiveTable(Setup.of(get_game(game), players, {}), [SCRIPTED[game]], 0, None)
-    return TestClient(make_app(live_routes(table), 8000), "http://127.0.0.1:8000")
+    return client_of(live_routes(room_for(game, SCRIPTED[game], players)))
 
 
 def may_know(env):
@@ -57,10 +64,9 @@ def test_nothing_sent_during_play_holds_a_card_that_the_user_may_not_know(game, 
 def test_what_the_page_is_told_does_not_depend_on_hidden_cards():
     told = set()
     for hidden in (["7D", "8D", "KC"], ["2S", "3H", "QC"]):
-        table = LiveTable(Setup.of(get_game("stop_the_bus"), 2, {}), ["pretrained"], 0, None)
         position = {"hands": [["AS", "AH", "2C"], hidden], "table": ["AD", "9D", "4S"], "dealer": 1}
-        table._env.reset(0, position)
-        told.add(str((table.status(table._film()), table.hint())))
+        room = room_for("stop_the_bus", "pretrained", position=position)
+        told.add(str((room.status(with_frames=True), room.table.hint())))
     assert len(told) == 1
 
 
@@ -110,3 +116,113 @@ def test_only_the_pages_own_files_are_served():
     client = sit_down("stop_the_bus")
     statuses = [client.get(path).status_code for path in ("/", "/main.js", "/%2e%2e/server.py")]
     assert statuses == [200, 200, 404]
+
+
+def test_the_released_routes_keep_their_messages_and_replies(game):
+    client = sit_down(game)
+    status = client.get("/api/status").json()
+    assert status["names"] == ["You", f"{SCRIPTED[game]} 1", f"{SCRIPTED[game]} 2"]
+    assert (status["mode"], status["game"], status["turn"]) == ("play", game, 1)
+    assert set(status) >= {"title", "over", "legal", "frames", "frame", "log"}
+    assert set(status["frame"]) >= {"scene", "lines", "is_recap"}
+    assert set(status["frame"]["scene"]) >= {"places", "middle", "caption", "piled"}
+
+    hint = client.post("/api/hint", json={"turn": 1}).json()
+    assert (hint["turn"], sum(hint["chances"])) == (1, pytest.approx(1))
+    assert hint["agent"] == STRONGEST
+    moved = client.post("/api/move", json={"turn": 1, "action": 1, "ms": 400}).json()
+    assert (moved["turn"], moved["frames"][-1]) == (2, moved["frame"])
+    again = client.post("/api/new", json={"turn": 2}).json()
+    assert (again["turn"], again["over"], again["names"]) == (3, False, status["names"])
+
+    record = Record.load(ROOT / f"tests/promises/v1/record-{game}.json")
+    client = client_of(replay_routes(Replay(record, 1)))
+    status = client.get("/api/status").json()
+    assert (status["mode"], status["seat"], status["index"]) == ("replay", 1, 0)
+    last = client.post("/api/frame", json={"index": status["length"] - 1, "seat": None}).json()
+    assert last["log"][-1] == last["frame"]["lines"][-1]
+
+
+def test_the_released_flags_seat_the_same_table(monkeypatch):
+    served = []
+    monkeypatch.setattr("kortspel_app.table.server.serve", lambda *given: served.append(given))
+    flags = "--against greedy --against random --players 5 --seed 7 --rule tokens=9 --port 0"
+    assert cli("play", "stop_the_bus", *flags.split(), "--no-browser").exit_code == 0
+    assert cli("play", "stop_the_bus").exit_code == 0
+    (named, _, opens), (usual, _, opens_by_default) = served
+    assert (opens, opens_by_default) == (False, True)
+
+    env = stop_the_bus.env(5)
+    env.reset(7)
+    client = client_of(named)
+    status = client.get("/api/status").json()
+    own = status["frame"]["scene"]["places"][0]
+    assert status["names"] == ["You", "greedy 1", "random 2", "greedy 3", "random 4"]
+    assert (tuple(own["cards"]), own["tokens"]) == (env.view("player_0").hand, 9)
+    assert client_of(usual).get("/api/status").json()["names"][1:] == [
+        f"pretrained {seat}" for seat in (1, 2, 3)
+    ]
+
+    tokens = client.get("/api/offers").json()["games"][0]["rules"][0]
+    assert tokens["choices"]["9"] == tokens["value"] == 9
+    picks = {"game": "stop_the_bus", "level": "Your own", "players": 3, "rules": {"tokens": "9"}}
+    assert client.post("/api/sit", json=picks).json()["names"] == ["You", "greedy 1", "random 2"]
+
+
+def test_flags_that_are_for_one_game_need_its_name():
+    result = cli("play", "--against", "greedy")
+    assert result.exit_code == 2
+    assert "kortspel play GAME" in result.stderr
+
+
+def test_a_second_server_finds_another_port():
+    with listen(None) as first, listen(None) as second:
+        assert second.getsockname()[1] not in (USUAL_PORT, first.getsockname()[1])
+
+
+def test_every_offer_can_be_taken():
+    client = client_of(live_routes(Room(seed=0)))
+    assert client.get("/api/status").json() == {"mode": "lobby", "turn": 0}
+    for game in client.get("/api/offers").json()["games"]:
+        for number, level in enumerate(game["levels"]):
+            labels = {rule["name"]: list(rule["choices"])[number % 2] for rule in game["rules"]}
+            picks = {"game": game["name"], "level": level["title"], "players": 3, "rules": labels}
+            with warnings.catch_warnings(action="ignore"):  # the top level meets a house rule
+                status = client.post("/api/sit", json=picks).json()
+            assert (status["level"], len(status["names"])) == (level["title"], 3)
+            for rule in game["rules"]:
+                assert status["rules"][rule["name"]] == rule["choices"][labels[rule["name"]]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"level": level} for level in ("greedy", "os:abort", "runs/bus", None, [])),
+        *({"rules": rules} for rules in ({"max_turns": "1"}, {"tokens": 3}, {"tokens": "7"}, [])),
+        *({"game": "poker"}, {"players": 17}, {"players": "4"}),
+    ],
+    ids=str,
+)
+def test_a_pick_that_was_not_offered_changes_nothing(change):
+    client = sit_down("stop_the_bus")
+    before = client.get("/api/status").json()
+    picks = {"game": "stop_the_bus", "level": "Beginner", "players": 4} | change
+    assert client.post("/api/sit", json=picks).status_code == 400
+    assert client.get("/api/status").json() == before
+
+
+def test_a_game_in_play_cannot_be_skipped_watched_or_reviewed(game):
+    client = sit_down(game)
+    replies = [client.post(f"/api/{path}", json={"index": 0}) for path in ("skip", "last/frame")]
+    replies += [client.get(f"/api/last/{path}") for path in ("opening", "record", "review")]
+    assert {reply.status_code for reply in replies} == {400}
+
+
+def test_the_last_record_outlasts_a_new_game():
+    client = sit_down("stop_the_bus", players=2)
+    status = client.get("/api/status").json()
+    while not status["over"]:
+        status = client.post("/api/move", json={"turn": status["turn"], "action": 0}).json()
+    record = client.get("/api/record").json()
+    client.post("/api/new", json={"turn": status["turn"]})
+    assert client.get("/api/last/record").json() == record

@@ -33,7 +33,7 @@ JsonFile = Annotated[
 ]
 CsvFile = Annotated[str | None, Option("--csv", metavar="FILE", help="Write the results as CSV.")]
 HtmlFile = Annotated[str | None, Option("--html", metavar="FILE", help="Write a report as HTML.")]
-Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default a free one.")]
+Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default 5252, or a free one.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
 
 

@@ -8,7 +8,10 @@ from kortspel_app.commands import options as opt
 
 
 def play(
-    game: opt.GameName,
+    game: Annotated[
+        str | None,
+        Argument(metavar="[GAME]", help="stop_the_bus or banka_baver; by default the page asks."),
+    ] = None,
     against: Annotated[
         list[str] | None,
         Option(metavar="AGENT", help="Fills the other seats in turn; by default pretrained."),
@@ -23,15 +26,23 @@ def play(
     no_browser: opt.NoBrowser = False,
 ) -> None:
     """Sit down against agents in the browser."""
-    from kortspel_app.table.live import LiveTable
-    from kortspel_app.table.server import listen, live_routes, serve
+    from kortspel import KortspelError
+    from kortspel_app.table.room import USUAL_PLAYERS, Room
+    from kortspel_app.table.routes import live_routes
+    from kortspel_app.table.server import listen, serve
 
+    if game is None and (against or rule or encoder):
+        raise KortspelError(
+            "--against, --rule and --encoder are for one game. Name it: kortspel play GAME ..."
+        )
     names = against or ["pretrained"]
     if players is None:
-        players = len(names) + 1 if len(names) > 1 else 4
-    setup = opt.setup_of(game, players, rule)
+        players = len(names) + 1 if len(names) > 1 else USUAL_PLAYERS
+    room = Room(players, seed)
     with listen(port) as listener:
-        serve(live_routes(LiveTable(setup, names, seed, encoder)), listener, not no_browser)
+        if game is not None:
+            room.seat_own(opt.setup_of(game, players, rule), names, encoder)
+        serve(live_routes(room), listener, not no_browser)
 
 
 def replay(
@@ -48,14 +59,16 @@ def replay(
     """Step through a recorded game in the browser."""
     from kortspel import Record, files
     from kortspel_app.reports.destinations import checked_outputs
+    from kortspel_app.table.gif import write_gif
     from kortspel_app.table.replay import Replay
-    from kortspel_app.table.server import listen, replay_routes, serve
+    from kortspel_app.table.routes import replay_routes
+    from kortspel_app.table.server import listen, serve
     from kortspel_app.terminal import say
 
     path = checked_outputs({"--gif": gif}, reads=[files.as_path(record)]).get("--gif")
     game = Replay(Record.load(record), seat)
     if path:
-        game.write_gif(path, first, last)
+        write_gif(game, path, first, last)
         say(f"Wrote {path}")
     else:
         with listen(port) as listener:

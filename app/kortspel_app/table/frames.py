@@ -1,49 +1,53 @@
-"""A move as one or two pictures of the table, with words."""
+"""Follows a game, and turns each move into frames."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from kortspel.drawing.scene import Scene
-from kortspel.engine.state import NOBODY
-from kortspel.interfaces.table import Table
+from kortspel import CardEnv, View
+from kortspel.drawing.story import Frame
+from kortspel.engine.game import Sight
+from kortspel.engine.state import StateRecord
+from kortspel.engine.structs import Structs
+from kortspel.facade import core_of
 
-
-@dataclass(frozen=True)
-class Frame:
-    scene: Scene
-    lines: tuple[str, ...]
-    is_recap: bool = False  # a showdown, or a pile being taken
+_LAST_FRAME_BEATS = 5
 
 
 class Camera:
-    """Follows a game as one seat sees it, or with all cards open."""
+    """Sees a game as one seat does, or with all cards open."""
 
     def __init__(self, names: Sequence[str], seat: int | None) -> None:
         self._names = names
         self._seat = seat
-        self._before: Scene | None = None
+        self._before: Sight[View, StateRecord] | None = None
 
-    def frames(self, table: Table) -> list[Frame]:
-        """Of the move last made at the table. A secret choice has none."""
-        game, state = table.config.game, table.state
-        assert game.scene and game.narrate and game.recap
-        if not (events := table.last_events()):
+    def frames(self, env: CardEnv[View]) -> list[Frame]:
+        """Of the move that the env has just made. A secret choice has none."""
+        table = core_of(env)
+        game, events = table.config.game, table.last_events()
+        assert game.tell
+        if not events and not env.result:
             return []
-        scene = game.scene(table.view(self._seat or 0), state if self._seat is None else None)
-        frames = []
-        if self._before and (recap := game.recap(self._before, events)):
-            ending, covered = recap
-            frames.append(Frame(ending, tuple(game.narrate(events[:covered], self._names)), True))
-            events = events[covered:]
-        lines = game.narrate(events, self._names)
-        if state.seen.to_act == NOBODY:
-            winner = state.seen.winner
-            outcome = (
-                "Nobody won: the game ran too long"
-                if winner == NOBODY
-                else f"{self._names[winner]} won"
-            )
-            scene = replace(frames[0].scene if frames else scene, caption=outcome)
-            lines.append(f"{outcome}.")
-        self._before = scene
-        return [*frames, Frame(scene, tuple(lines))]
+        state = Structs(game.state, table.tables.states.copy())[0] if self._seat is None else None
+        after = table.view(self._seat or 0), state
+        frames = game.tell(self._before, after, events, self._names)
+        self._before = after
+        if env.result:
+            frames[-1] = self._with_outcome(frames[-1], env.result.winner)
+        return frames
+
+    def _with_outcome(self, frame: Frame, winner: int | None) -> Frame:
+        outcome = (
+            "Nobody won: the game ran too long" if winner is None else f"{self._names[winner]} won"
+        )
+        places = tuple(
+            replace(place, active=seat == winner) for seat, place in enumerate(frame.scene.places)
+        )
+        return replace(
+            frame,
+            scene=replace(frame.scene, places=places, caption=outcome),
+            lines=(*frame.lines, f"{outcome}."),
+            news=f"{outcome}.",
+            topics=(*frame.topics, "no winner") if winner is None else frame.topics,
+            beats=_LAST_FRAME_BEATS,
+        )

@@ -1,120 +1,138 @@
 """A game between the user, in seat 0, and agents."""
 
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from itertools import cycle, islice
-from pathlib import Path
-from typing import Any
 
-from kortspel import KortspelError, Record
-from kortspel.engine import chance
+from kortspel import CardEnv, KortspelError, Record, View
+from kortspel.banka_baver.options import MAX_REACTION_MS
+from kortspel.drawing.story import Frame
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.game import Setup
-from kortspel.engine.view import View
+from kortspel.errors import real_number
 from kortspel.facade import core_of
 from kortspel.interfaces import makers
-from kortspel_agents import load
-from kortspel_agents.checkpoint import FILE_NAME
-from kortspel_app.table.frames import Camera, Frame
+from kortspel_app.table.coach import USER, Coach
+from kortspel_app.table.frames import Camera
+from kortspel_app.table.games import GUIDES
+from kortspel_app.table.guide import Level
+from kortspel_app.table.rivals import Rivals
 
-_USER = "player_0"
-_FRAMES_AT_ONCE, _LINES_KEPT = 20, 80
+_LINES_KEPT = 80
+# Once the user is out, a reply holds about so many frames, or a skip passes so many.
+_FRAMES_AT_ONCE, _FRAMES_IN_A_SKIP = 20, 2000
 
 
 class LiveTable:
-    def __init__(
-        self, setup: Setup, against: Sequence[str], seed: int | None, encoder: Any
-    ) -> None:
-        game, seats = setup.game, setup.num_players - 1
-        if len(against) > seats:
-            raise KortspelError(f"{len(against)} opponents need --players {len(against) + 1}.")
-        seated = list(islice(cycle(against), seats))
-        self._setup = setup
-        self._agents = [load(name, game.name, encoder=encoder) for name in seated]
-        self._adviser = load(against[0], game.name, 0, encoder=encoder)
-        self._names = ["You", *(f"{_short(name)} {seat}" for seat, name in enumerate(seated, 1))]
-        self._env = makers.env(
-            game, {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
-        )
-        self.turn = 0  # a message is answered only if it names the turn that it was sent on
-        self.new_game(seed)
-        if self._your_turn():  # compile now, not while the user waits for a card
-            self.hint()
-
-    def new_game(self, seed: int | None = None) -> list[Frame]:
-        self._env.reset(seed)
-        game_seed = self._env.record().seed
-        for seat, agent in enumerate(self._agents):
-            agent.reset(int(chance.derive(game_seed, chance.AGENT, seat)))
-        self._camera = Camera(self._names, seat=0)
+    def __init__(self, setup: Setup, level: Level, encoder: str | None = None) -> None:
+        self.setup = setup
+        self.level = level
+        self.coach = Coach(setup)
+        self._guide = GUIDES[setup.game.name]
+        self._rivals = Rivals(setup, level, encoder)
+        self._names = ["You", *self._rivals.names]
+        options = {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
+        self._env: CardEnv[View] = makers.env(setup.game, options)
         self._log: deque[str] = deque(maxlen=_LINES_KEPT)
-        self.turn += 1
-        return self._let_agents_play(self._film())
+        self._frames: list[Frame] = []  # all since the user's last message, for a page to show
+        self._is_out = self._had_hint = False
 
-    def move(self, action: Any, ms: Any) -> list[Frame]:
+    @property
+    def is_over(self) -> bool:
+        return self._env.result is not None
+
+    def deal(self, seed: int | None = None) -> None:
+        self._env.reset(seed)
+        self._rivals.reset(self._env.record().seed)
+        self._camera = Camera(self._names, seat=0)
+        self._log.clear()
+        self._begin_turn()
+        self._film()
+        self._let_agents_play(_FRAMES_AT_ONCE)
+        if self._is_users_turn():  # compile now, not while the user waits for a card
+            self.coach.hint(self._view())
+
+    def move(self, action: object, ms: object, paused: bool = False) -> None:
         """The user's action and how fast it came, or None where only agents are to play."""
-        frames = []
-        if self._your_turn():
-            number = action_in_space(action, self._setup.game.num_actions)
-            if number is None or number not in self._view().legal_actions:
-                raise KortspelError(refusal(action, self._view()))
-            if self._setup.game.time_move and ms is not None:
-                core_of(self._env).time_next_move(ms)
-            self._env.step(number)
-            frames = self._film()
-        elif action is not None or self._env.result:
-            raise KortspelError("It is not your turn.")
-        self.turn += 1
-        return self._let_agents_play(frames)
+        if not self._is_users_turn():
+            if action is not None or self.is_over:
+                raise KortspelError("It is not your turn.")
+            self._begin_turn()
+            self._let_agents_play(_FRAMES_AT_ONCE)
+            return
+        number = action_in_space(action, self.setup.game.num_actions)
+        if number is None or number not in self._view().legal_actions:
+            raise KortspelError(refusal(action, self._view()))
+        helped_ms = None
+        if self.setup.game.time_move and ms is not None:
+            time = real_number("ms", ms, 0, MAX_REACTION_MS)
+            if (self._had_hint or paused) and time < (least := self._guide.helped_ms(self.setup)):
+                time = helped_ms = least
+            core_of(self._env).time_next_move(time)
+        self._env.step(number)
+        self._begin_turn()
+        self._film()
+        self._let_agents_play(_FRAMES_AT_ONCE)
+        first = self._frames[0]
+        if remark := self._guide.remark(number, first, helped_ms):
+            self._frames[0] = replace(first, news=f"{first.news} {remark}")
 
-    def _let_agents_play(self, frames: list[Frame]) -> list[Frame]:
-        env = self._env
-        while not (env.result or self._your_turn()) and len(frames) < _FRAMES_AT_ONCE:
-            view = env.view(env.agent_selection)
-            env.step(self._agents[view.seat - 1].act(view))
-            frames += self._film()
-        return frames
+    def skip(self) -> None:
+        """Play on without the user. A very long game takes several calls."""
+        if not (self._is_out or self.is_over):
+            raise KortspelError("You are still in the game, so it cannot be skipped.")
+        self._let_agents_play(_FRAMES_IN_A_SKIP)
+        self._frames = self._frames[-1:]
 
-    def _film(self) -> list[Frame]:
-        frames = self._camera.frames(core_of(self._env))
-        for frame in frames:
-            self._frame = frame
-            self._log.extend(frame.lines)
-        return frames
-
-    def _your_turn(self) -> bool:
-        return not self._env.result and self._env.agent_selection == _USER
-
-    def _view(self) -> View:
-        view: View = self._env.view(_USER)
-        return view
-
-    def status(self, frames: Sequence[Frame] = ()) -> dict[str, Any]:
-        """All that the page is told. It is made from the user's view and from public events."""
-        return {
-            "mode": "play",
-            "game": self._setup.game.name,
-            "title": self._setup.game.title,
-            "names": self._names,
-            "turn": self.turn,
-            "over": self._env.result is not None,
-            "legal": self._view().legal_actions,
-            "frames": [asdict(frame) for frame in frames],
-            "frame": asdict(self._frame),
-            "log": list(self._log),
-        }
-
-    def hint(self) -> dict[str, Any]:
-        chances = self._adviser.probabilities(self._view())
-        return {"turn": self.turn, "agent": _short(self._adviser.name), "chances": chances.tolist()}
+    def hint(self) -> dict[str, object]:
+        advice = self.coach.hint(self._view())
+        self._had_hint = True
+        return advice
 
     def record(self) -> Record:
-        if not self._env.result:
+        if not self.is_over:
             raise KortspelError("The record holds every card, so it waits until the game is over.")
         return replace(self._env.record(), players=tuple(self._names))
 
+    def status(self, with_frames: bool) -> dict[str, object]:
+        """All that the page is told. It is made from the user's view and from public events."""
+        view = self._view()
+        return {
+            "mode": "play",
+            "game": self.setup.game.name,
+            "title": self.setup.game.title,
+            "level": self.level.title,
+            "rules": dict(self.setup.rules),
+            "names": self._names,
+            "over": self.is_over,
+            "legal": view.legal_actions,
+            "moves": self._guide.previews(view),
+            "frames": [asdict(frame) for frame in self._frames] if with_frames else [],
+            "frame": asdict(self._last_frame),
+            "log": list(self._log),
+        }
 
-def _short(name: str) -> str:
-    path = Path(name)
-    return (path.parent.name if path.name == FILE_NAME else "") or path.stem or name
+    def _begin_turn(self) -> None:
+        self._frames = []
+        self._had_hint = False
+
+    def _let_agents_play(self, most_frames: int) -> None:
+        """Until the user is asked. Only for a user who is out may that be long."""
+        env = self._env
+        while not (self.is_over or self._is_users_turn()):
+            if self._is_out and len(self._frames) >= most_frames:
+                return
+            env.step(self._rivals.act(env.view(env.agent_selection)))
+            self._film()
+
+    def _film(self) -> None:
+        for frame in self._camera.frames(self._env):
+            self._frames.append(frame)
+            self._last_frame = frame
+            self._log.extend(frame.lines)
+            self._is_out = "out" in frame.scene.places[0].tags
+
+    def _is_users_turn(self) -> bool:
+        return not self.is_over and self._env.agent_selection == USER
+
+    def _view(self) -> View:
+        return self._env.view(USER)

@@ -9,6 +9,7 @@ from kortspel.banka_baver import (
     history_encoders,
     options,
     rules,
+    story,
 )
 from kortspel.banka_baver.state import BankaState, BankaView
 from kortspel.banka_baver.view import BankaBaverView, yet_to_choose
@@ -43,6 +44,5 @@ GAME = Game[BankaState, BankaView, options.BankaBaverRules, BankaBaverView](
     choosing=yet_to_choose,
     time_move=options.time_slap,
     scene=drawing.scene,
-    recap=drawing.recap,
-    narrate=drawing.narrate,
+    tell=story.tell,
 )

@@ -1,6 +1,7 @@
 """A scene as a picture of a card table."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,8 @@ WIDTH, HEIGHT = 960, 640
 FONT_FILE = Path(__file__).parent / "fonts" / "DejaVuSans-Bold.ttf"
 _ROOM, _RAIL, _FELT = "#171d1c", "#5b3a21", "#17654a"
 _CHALK, _GOLD, _PAPER, _BACK = "#eef3ee", "#f5c95c", "#fffdf7", "#284b8f"
-_RED, _BLACK = "#c4222e", "#1b1b1f"
+_RED, _BLACK, _MARK = "#c4222e", "#1b1b1f", "#ff9d1e"
+_TEXT_SIZE, _ROW_HEIGHT = 15, 21
 _SHARPNESS = 3  # shapes are drawn this much larger and shrunk, which smooths their edges
 
 
@@ -51,27 +53,44 @@ def _table() -> Image.Image:
     return table.reduce(_SHARPNESS)
 
 
-def as_picture(
-    scene: Scene, names: Sequence[str], nearest: int, lines: Sequence[str] = ()
-) -> Image.Image:
-    """Seat `nearest` is at the bottom, and play goes clockwise. `lines` are written mid-table."""
+def as_picture(scene: Scene, names: Sequence[str], nearest: int) -> Image.Image:
+    """Seat `nearest` is at the bottom, and play goes clockwise."""
     picture = _table().copy()
     seats = len(scene.places)
     width = 56 if seats <= 6 else 44 if seats <= 10 else 32
     for seat, place in enumerate(scene.places):
         x, y = _spot((seat - nearest) % seats / seats, margin=width)
-        _draw_place(picture, place, names[seat], x, y, width)
+        _draw_place(picture, place, names[seat], x, y, width, scene.marked)
 
+    x, y = WIDTH / 2, HEIGHT / 2 - 16
     if scene.piled and len(scene.middle) > 1:
-        _lay_out(picture, scene.middle[:1], WIDTH / 2 - 108, HEIGHT / 2 - 48, 72, 0)
-        _write(picture, "bottom", WIDTH / 2 - 108, HEIGHT / 2 - 108, 12, _CHALK)
-        _lay_out(picture, scene.middle[1:], WIDTH / 2 + 44, HEIGHT / 2 - 48, 72, 42)
+        _lay_out(picture, scene.middle[:1], x - 128, y, 72, 0, scene.marked)
+        _write(picture, "bottom", x - 128, y - 62, 12, _CHALK)
+        _lay_out(picture, scene.middle[1:], x + 44, y, 72, 42, scene.marked)
     else:
-        _lay_out(picture, scene.middle, WIDTH / 2, HEIGHT / 2 - 48, 72, 80)
-    _write(picture, scene.caption, WIDTH / 2, HEIGHT / 2 + 22, 15, _GOLD)
-    for row, line in enumerate(lines[-4:]):
-        _write(picture, line[:70], WIDTH / 2, HEIGHT / 2 + 48 + 18 * row, 13, _CHALK)
+        _lay_out(picture, scene.middle, x, y, 72, 80, scene.marked)
+    _write(picture, scene.caption, x, y + 72, 15, _GOLD)
     return picture
+
+
+def wrapped(lines: Sequence[str]) -> list[str]:
+    """The lines as rows that fit under a picture. Nothing is left out."""
+    font, rows = _font(_TEXT_SIZE), []
+    for line in lines:
+        letters = len(line) or 1
+        while any(font.getlength(row) > WIDTH - 40 for row in textwrap.wrap(line, letters)):
+            letters = letters * 9 // 10
+        rows += textwrap.wrap(line, letters)
+    return rows
+
+
+def with_lines(picture: Image.Image, rows: Sequence[str], room_for: int) -> Image.Image:
+    """The picture over a band of text, which is as high as `room_for` rows."""
+    whole = Image.new("RGB", (WIDTH, HEIGHT + _ROW_HEIGHT * (room_for + 1)), _ROOM)
+    whole.paste(picture)
+    for number, row in enumerate(rows, 1):
+        _write(whole, row, WIDTH / 2, HEIGHT + _ROW_HEIGHT * number - 4, _TEXT_SIZE, _CHALK)
+    return whole
 
 
 def _spot(lap: float, margin: int) -> tuple[float, float]:
@@ -85,12 +104,18 @@ def _spot(lap: float, margin: int) -> tuple[float, float]:
 
 
 def _draw_place(
-    picture: Image.Image, place: Place, name: str, x: float, y: float, width: int
+    picture: Image.Image,
+    place: Place,
+    name: str,
+    x: float,
+    y: float,
+    width: int,
+    marked: Sequence[str],
 ) -> None:
     size, half = 10 + width // 12, width * 0.7
     heading = ("▶ " if place.active else "") + (name if len(name) <= 18 else f"…{name[-17:]}")
     _write(picture, heading, x, y - half - 10, size, _GOLD if place.active else _CHALK)
-    _lay_out(picture, place.cards, x, y, width, width + 2)
+    _lay_out(picture, place.cards, x, y, width, width + 2, marked)
     if place.tokens or place.stack is not None:
         chips = " ".join("●" * place.tokens) if place.tokens and place.tokens <= 5 else None
         _write(picture, chips or holdings(place), x, y + half + 10, size, _CHALK)
@@ -98,12 +123,22 @@ def _draw_place(
 
 
 def _lay_out(
-    picture: Image.Image, cards: Sequence[str | None], x: float, y: float, width: int, step: int
+    picture: Image.Image,
+    cards: Sequence[str | None],
+    x: float,
+    y: float,
+    width: int,
+    step: int,
+    marked: Sequence[str],
 ) -> None:
     left = x - (width + step * (len(cards) - 1)) / 2
     for i, name in enumerate(cards):
         card = _card(name, width)
-        picture.paste(card, (round(left + i * step), round(y - card.height / 2)), card)
+        corner = round(left + i * step), round(y - card.height / 2)
+        picture.paste(card, corner, card)
+        if name in marked:
+            edges = (*corner, corner[0] + card.width, corner[1] + card.height)
+            ImageDraw.Draw(picture).rounded_rectangle(edges, width // 10, None, _MARK, 4)
 
 
 def _write(picture: Image.Image, text: str, x: float, y: float, size: int, ink: str) -> None:

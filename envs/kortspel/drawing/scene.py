@@ -18,6 +18,7 @@ class Scene:
     middle: tuple[str, ...]
     caption: str
     piled: bool = False  # the middle is a pile's bottom card and its top ones
+    marked: tuple[str, ...] = ()  # the cards that decided something
 
 
 def tags(**flags: bool) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from kortspel.drawing.scene import Scene
+from kortspel.drawing.story import Frame
 from kortspel.engine.events import Event, EventKind
 from kortspel.engine.layout import Encoding
 from kortspel.engine.options import RuleOptions
@@ -26,6 +27,13 @@ State = TypeVar("State", bound=StateRecord, default=Any)
 Seen = TypeVar("Seen", bound=ViewRecord, default=Any)
 Options = TypeVar("Options", bound=RuleOptions, default=Any)
 PublicView = TypeVar("PublicView", bound=View, default=Any)
+
+# What there is to see: a seat's view, and the state too if all cards are to lie open.
+Sight = tuple[PublicView, State | None]
+Teller = Callable[
+    [Sight[PublicView, State] | None, Sight[PublicView, State], Sequence[Event], Sequence[str]],
+    list[Frame],
+]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,9 +69,9 @@ class Game(Generic[State, Seen, Options, PublicView]):
 
     # The table as a view shows it, or with all cards open if the state is given too.
     scene: Callable[[PublicView, State | None], Scene] | None = None
-    # If a move's events ended a round: how it ended, and how many of the events that covers.
-    recap: Callable[[Scene, Sequence[Event]], tuple[Scene, int] | None] | None = None
-    narrate: Callable[[Sequence[Event], Sequence[str]], list[str]] | None = None
+    # A move as frames, from the table before it (None at the start) and after it, its events
+    # and the players' names. The last frame is of the table as it now stands.
+    tell: Teller[PublicView, State] | None = None
 
     @property
     def num_actions(self) -> int:

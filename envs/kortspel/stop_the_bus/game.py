@@ -11,6 +11,7 @@ from kortspel.stop_the_bus import (
     history_encoders,
     options,
     rules,
+    story,
 )
 from kortspel.stop_the_bus.state import BusState, BusView
 from kortspel.stop_the_bus.view import StopTheBusView
@@ -42,6 +43,5 @@ GAME = Game[BusState, BusView, options.StopTheBusRules, StopTheBusView](
     position_keys=options.POSITION_KEYS,
     set_up=options.set_up,
     scene=drawing.scene,
-    recap=drawing.recap,
-    narrate=drawing.narrate,
+    tell=story.tell,
 )

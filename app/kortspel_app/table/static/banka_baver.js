@@ -1,108 +1,148 @@
-// Slapping in real time. The server decides what a slap is worth.
+// Slapping in real time. The page times the user's hand, and the server decides what it is worth.
 
-import { $, isShortcut, prompt, sleep } from "./page.js";
-import { pace } from "./play.js";
+import { showHint } from "./coach.js";
+import { sweepPile } from "./motion.js";
+import { isPaused, linger, onPause, pace, setPaused, unpaused, usePauseButton } from "./pace.js";
+import { $, offer, prompt, waitFor } from "./page.js";
+import { holdOff, isShortcut } from "./presses.js";
+import { ask } from "./server.js";
 
 const [WAIT, SLAP, POUNCE] = [0, 1, 2];
-const RECAP_PACES = 1.8;
-const INSTRUCTIONS = "Slap a match with the space bar or a tap. Hold P to pounce on the next card.";
+const FASTEST_EYE_MS = 180; // a slap sooner than this was meant for the card before
+const SAME_SLAP_MS = 600;
+const LONGEST_MS = 60_000;
 
-// The table itself shows which card was laid.
-const newsIn = (frame) => frame.lines.filter((line) => !/ laid \S+$/.test(line)).join(" ");
+export function hands({ rules }) {
+  const buttons = ["slap", rules.pounce && "pounce", "hint", "pause"];
+  let shown = null; // the moment on screen, until the game is over
+  let open = null; // while its card can be slapped: since when its clock has run, and `answer`
+  let lastSlapAt = -Infinity;
+  let wantsHint = false;
 
-export function hands() {
-  let paused, onResume;
-  let open = null; // while the user may slap: when the card showed, and how to close the window
+  const isPouncing = () => $("pounce").ariaPressed === "true";
+  // `spent` is the time that the card was on screen before a pause or a reload.
+  const timeOnCard = (now) => (shown.notes.spent ?? 0) + (open.since === null ? 0 : now - open.since);
 
-  function setPaused(value) {
-    paused = value;
+  function show(moment, frame) {
+    shown = moment;
+    moment.show(frame);
+    offer(...(moment.isOut ? ["skip", "pause"] : buttons));
+  }
+
+  function slap({ timeStamp }) {
+    if (!shown || shown.isOut || $("slap").disabled || !$("lesson").hidden) return;
+    if (open && timeOnCard(timeStamp) >= FASTEST_EYE_MS) {
+      const ms = Math.min(Math.round(timeOnCard(timeStamp)), LONGEST_MS);
+      lastSlapAt = timeStamp;
+      close({ action: SLAP, ms, paused: shown.notes.paused });
+      setPaused(false);
+    } else if (timeStamp - lastSlapAt > SAME_SLAP_MS) {
+      const isBarred = shown.frame.scene.places[0].tags.includes("barred");
+      prompt(isBarred ? "You are barred until this pile is taken." : "Too late for that card. The slap cost nothing.");
+    }
+  }
+
+  function close(message) {
+    clearTimeout(open.timer);
+    open.answer(message);
+    open = null;
+    $("pounce").ariaPressed = false;
+  }
+
+  function runClock() {
+    open.since = performance.now();
+    open.timer = setTimeout(() => {
+      const pounces = isPouncing() && shown.status.legal.includes(POUNCE);
+      if (isPouncing() && !pounces) prompt("No pounce: no card comes after this one.");
+      close({ action: pounces ? POUNCE : WAIT });
+    }, pace());
+    waitFor("move");
+  }
+
+  function stopClock() {
+    if (open.since === null) return;
+    Object.assign(shown.notes, { spent: timeOnCard(performance.now()), paused: true });
+    shown.keep();
+    clearTimeout(open.timer);
+    open.since = null;
+    waitFor("go");
+  }
+
+  async function giveHint() {
+    wantsHint = false;
+    setPaused(true);
+    const hint = await ask("hint", { turn: shown.status.turn });
+    if (!open || hint.turn !== shown.status.turn) return;
+    shown.notes.spent = Math.max(shown.notes.spent ?? 0, FASTEST_EYE_MS);
+    $("slap").disabled = false;
+    showHint(hint);
+  }
+
+  onPause((paused) => {
     $("felt").classList.toggle("paused", paused);
-    $("pause-label").textContent = paused ? "Go" : "Pause";
     $("slap").disabled = paused;
-    if (paused) open?.close(null);
-    else onResume?.();
-  }
+    if (open && paused) stopClock();
+    else if (open && open.since === null) runClock();
+  });
 
-  async function whilePaused() {
-    if (!paused) return;
-    prompt(`Press Go when you are ready. ${INSTRUCTIONS}`);
-    await new Promise((resolve) => (onResume = resolve));
-    prompt("");
-  }
-
-  function slap(event) {
-    // A press from before the card showed was meant for the last one.
-    if (open && event.timeStamp >= open.since) {
-      open.close({ action: SLAP, ms: Math.round(event.timeStamp - open.since) });
-    }
-  }
-
-  const hold = (held) => ($("pounce").ariaPressed = held);
-
-  // Resolves to the user's message, or to null if the game was paused first.
-  async function oneWindow(legal) {
-    await new Promise(requestAnimationFrame); // the card is painted in this frame
-    if (paused) return null;
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => {
-        const pouncing = $("pounce").ariaPressed === "true" && legal.includes(POUNCE);
-        close({ action: pouncing ? POUNCE : WAIT });
-      }, pace());
-      function close(message) {
-        clearTimeout(timer);
-        open = null;
-        resolve(message);
-      }
-      open = { since: performance.now(), close };
-    });
-  }
-
-  addEventListener("keydown", (event) => {
-    if (!isShortcut(event)) return;
-    if (event.key === " " && !paused) {
+  // While the game runs, the space bar slaps wherever the focus is.
+  const isSlapKey = (event) => event.key === " " && isShortcut(event) && shown && !$("slap").disabled;
+  for (const kind of ["keydown", "keyup"]) {
+    const onKey = (event) => {
+      if (!isSlapKey(event) && !(event.key === "Enter" && event.target === $("slap"))) return;
       event.preventDefault();
-      if (!event.repeat) slap(event);
-    }
-    if (event.key.toLowerCase() === "p") hold(true);
-  });
-  addEventListener("keyup", (event) => {
-    if (event.key === " " && !paused) event.preventDefault();
-    if (event.key.toLowerCase() === "p") hold(false);
-  });
-  $("slap").onpointerdown = $("middle").onpointerdown = slap;
-  $("slap").onkeydown = (event) => event.key === "Enter" && !event.repeat && slap(event);
-  $("pounce").onpointerdown = () => hold(true);
-  $("pounce").onpointerup = $("pounce").onpointerleave = window.onblur = () => hold(false);
-  $("pounce").oncontextmenu = (event) => event.preventDefault();
-  $("pause").onclick = () => setPaused(!paused);
+      event.stopPropagation();
+      if (kind === "keydown" && !event.repeat) slap(event);
+    };
+    addEventListener(kind, onKey, { capture: true });
+  }
+  $("slap").onpointerdown = $("centre").onpointerdown = slap;
+  $("pounce").onclick = () => ($("pounce").ariaPressed = !isPouncing());
+  $("hint").onclick = () => (open ? giveHint() : (wantsHint = true));
   document.onvisibilitychange = () => document.hidden && setPaused(true);
+  onpagehide = () => setPaused(true);
+  usePauseButton("Go");
   setPaused(true);
 
-  let lastNews = "";
-  let games = 0; // so that a window of an abandoned game does not open again
   return {
     picksCards: false,
-    rest(startingOver) {
-      if (!startingOver) return;
-      games += 1;
-      lastNews = "";
-      setPaused(true);
-    },
-    async choose(status) {
-      const news = newsIn(status.frame);
-      const thisGame = games;
-      while (thisGame === games) {
-        await whilePaused();
-        prompt(news || lastNews || INSTRUCTIONS);
-        const message = await oneWindow(status.legal);
-        if (message) return message;
+    async choose(moment, teach) {
+      const { frame, notes } = moment;
+      if (isPaused() && !notes.paused) {
+        show(moment, covered(frame));
+        await teach();
+        prompt("Press Go when you are ready.");
+        $("pause").focus();
+        await unpaused();
       }
+      show(moment);
+      return new Promise((answer) => {
+        open = { since: null, answer };
+        if (isPaused()) waitFor("go");
+        else runClock();
+        if (wantsHint) giveHint();
+      });
     },
-    async linger(frame) {
-      await whilePaused();
-      prompt(newsIn(frame));
-      if (frame.is_recap) lastNews = newsIn(frame);
-      await sleep(pace() * (frame.is_recap ? RECAP_PACES : 0.5));
+    // A card's lessons wait until it can no longer be slapped, so that none spoils a race.
+    async moved(moment, teach) {
+      if (moment?.status.legal.length && (await teach(moment.frame))) await linger(0.5);
+      await unpaused();
+    },
+    async linger(moment, teach) {
+      show(moment);
+      await teach(moment.frame);
+      await linger(moment.frame.beats * (moment.isOut ? 0.5 : 1));
+      if (moment.frame.is_recap) await sweepPile();
+    },
+    finish() {
+      shown = null;
+      holdOff();
     },
   };
+}
+
+// The frame without its newest card, which must not be seen before its clock runs.
+function covered({ scene }) {
+  const places = scene.places.map((place) => ({ ...place, tags: [], active: false }));
+  return { scene: { ...scene, places, middle: scene.middle.with(-1, null), caption: "" }, news: "", lines: [] };
 }

@@ -1,27 +1,48 @@
-import { $, ask, complain, isShortcut } from "./page.js";
+// Starts what the server has: the lobby, a game or a replay. Changing to another reloads the page.
+
+import { teacher } from "./lessons.js";
+import { openLobby } from "./lobby.js";
+import { openDialog } from "./pace.js";
+import { $, complain, waitFor } from "./page.js";
 import { play } from "./play.js";
 import { replay } from "./replay.js";
+import { ask, startOver } from "./server.js";
 
-addEventListener("unhandledrejection", (event) => complain(event.reason.message));
-
-addEventListener("keydown", (event) => {
-  if (!isShortcut(event)) return;
-  const key = event.key.toLowerCase();
-  const buttons = [...document.querySelectorAll("button[data-key]")];
-  const button = buttons.find((each) => each.dataset.key === key && each.offsetParent);
-  if (button && (!event.repeat || key.startsWith("arrow"))) {
-    event.preventDefault();
-    button.click();
-  }
-});
-
-const status = await ask("status");
-// Everything is fetched first, so that no control shows before it works.
-const controls = status.mode === "play" && (await import(`./${status.game}.js`));
-document.title = $("title").textContent = status.title;
-for (const part of document.querySelectorAll("[data-mode]")) {
-  const { mode, game = status.game } = part.dataset;
-  part.hidden = mode !== status.mode || game !== status.game;
+function fail(error) {
+  complain(error.message);
+  waitFor("nothing");
 }
-if (controls) play(status, controls.hands());
-else replay(status);
+
+async function start() {
+  const from = location.search === "?watch" ? "last/" : "";
+  const status = await ask(`${from}opening`).catch((error) =>
+    from ? startOver(error.message, "/") : Promise.reject(error),
+  );
+  if (status.mode === "lobby") {
+    await openLobby(status);
+    return complain($("error").textContent);
+  }
+
+  // Everything is fetched first, so that no control shows before it works.
+  const teach = teacher(status.game, await ask(`${from}lessons`));
+  const controls = status.mode === "play" && (await import(`./${status.game}.js`));
+  document.title = $("title").textContent = status.title;
+  $("level").textContent = status.level ?? "Replay";
+  for (const part of document.querySelectorAll("header, main > *")) part.hidden = false;
+  return controls ? play(status, controls.hands(status), teach) : replay(status, from);
+}
+
+addEventListener("unhandledrejection", (event) => fail(event.reason));
+$("error").onclick = () => complain("");
+for (const button of document.querySelectorAll("[data-closes]")) {
+  button.onclick = () => button.closest("dialog").close();
+}
+// A small screen has no room for the side panel, and lends it to a dialog.
+$("show-side").onclick = () => {
+  $("drawer").prepend($("side"));
+  openDialog("drawer");
+};
+$("drawer").onclose = () => document.querySelector("main").append($("side"));
+addEventListener("close", () => document.body.prepend($("error")), { capture: true });
+
+start().catch(fail);

@@ -1,4 +1,4 @@
-// Small helpers for the page and for talking to the server.
+// Small helpers for the page.
 
 export const $ = (id) => document.getElementById(id);
 
@@ -10,29 +10,29 @@ export function element(tag, className, ...children) {
 }
 
 export const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+export const pressed = (id) => new Promise((done) => ($(id).onclick = done));
 
+// Phones draw a suit as an emoji unless it is marked as text.
+export const plain = (text) => text.replace(/[♣♦♥♠]/g, "$&\uFE0E");
+
+// What the user may do now. What happened is the news, and that comes with each frame.
 export function prompt(text) {
-  $("prompt").textContent = text;
+  $("prompt").textContent = plain(text);
 }
 
+// It lies over the top of the page, and over any dialog, so that it is always in view.
 export function complain(text) {
+  (document.querySelector("dialog[open]") ?? document.body).prepend($("error"));
   $("error").textContent = text;
   $("error").hidden = !text;
 }
 
-// A reply with `stale` is the game as it now stands: the message came too late.
-export async function ask(path, message) {
-  const post = message && { method: "POST", body: JSON.stringify(message) };
-  const response = await fetch(`api/${path}`, post).catch(() => {
-    throw new Error("The server has stopped.");
-  });
-  const reply = await response.json();
-  if (response.status === 409) return { ...reply, stale: true };
-  if (!response.ok) throw new Error(reply.error);
-  return reply;
+// Shows these buttons under the table, and no others.
+export function offer(...ids) {
+  for (const button of $("controls").children) button.hidden = !ids.includes(button.id);
 }
 
-export function isShortcut(event) {
-  const steering = event.target.matches("input, select") && event.key.startsWith("Arrow");
-  return !(event.ctrlKey || event.metaKey || event.altKey || steering);
+// Says what the page is waiting for: "server", "clock", "go", "move", "reader" or "nothing".
+export function waitFor(what) {
+  document.body.dataset.awaits = what;
 }

@@ -1,31 +1,70 @@
-// Stepping through a recorded game.
+// Watching a recorded game: that of `kortspel replay`, or the one just played.
 
-import { $, ask, prompt } from "./page.js";
+import { isPaused, linger, onPause, setPaused, unpaused, usePauseButton } from "./pace.js";
+import { $, offer, prompt } from "./page.js";
+import { ask, bookmark, saveRecord, startOver } from "./server.js";
 import { draw, setLog } from "./table.js";
 
-export function replay(opening) {
-  const everyone = new Option("all cards open", "");
-  $("viewpoint").append(everyone, ...opening.names.map((name, seat) => new Option(name, seat)));
-  $("viewpoint").value = opening.seat ?? "";
-  $("position").max = opening.length - 1;
+const place = bookmark("replay");
 
-  function show({ frame, names, seat, log, index, length }) {
-    draw(frame.scene, names, seat ?? 0, false);
-    setLog(log, frame.lines.length);
-    prompt(`Frame ${index + 1} of ${length}`);
-  }
+export function watch(start) {
+  place.set(start);
+  startOver("", "/?watch");
+}
 
+// `from` is the start of the paths to ask: "last/" for the game just played.
+export async function replay(opening, from) {
+  const { names, length, chapter, chapters } = opening;
+  const start = { index: 0, seat: opening.seat, ...place.get() };
+  const word = chapter[0].toUpperCase() + chapter.slice(1);
+  const at = () => $("position").valueAsNumber;
+  let frame = opening.frame;
   let latest = 0;
-  async function go(steps) {
-    $("position").valueAsNumber += steps;
+
+  async function goTo(wanted) {
+    $("position").value = wanted; // the slider keeps it in range
+    const [index, request] = [at(), ++latest];
     const seat = $("viewpoint").value === "" ? null : Number($("viewpoint").value);
-    const request = ++latest;
-    const status = await ask("frame", { index: $("position").valueAsNumber, seat });
-    if (request === latest) show(status);
+    place.set({ index, seat });
+    const status = await ask(`${from}frame`, { index, seat });
+    if (request !== latest) return;
+    frame = status.frame;
+    draw(frame, names, seat ?? 0, false);
+    setLog(status.log, frame.lines.length);
+    const number = chapters.findLastIndex((first) => first <= index) + 1;
+    prompt(`${word} ${number} of ${chapters.length}. Frame ${index + 1} of ${length}.`);
   }
 
-  $("back").onclick = () => go(-1);
-  $("forward").onclick = () => go(1);
-  $("position").oninput = $("viewpoint").onchange = () => go(0);
-  show(opening);
+  function byHand(index) {
+    setPaused(true);
+    return goTo(index);
+  }
+
+  $("viewpoint").append(new Option("all cards open", ""), ...names.map((name, seat) => new Option(name, seat)));
+  $("viewpoint").value = start.seat < names.length ? (start.seat ?? "") : "";
+  $("position").max = length - 1;
+  for (const label of document.querySelectorAll(".chapter")) label.textContent = word;
+  $("back").onclick = () => byHand(at() - 1);
+  $("forward").onclick = () => byHand(at() + 1);
+  $("earlier").onclick = () => goTo(chapters.findLast((first) => first < at()) ?? 0);
+  $("later").onclick = () => goTo(chapters.find((first) => first > at()) ?? length - 1);
+  $("position").oninput = () => byHand(at());
+  $("viewpoint").onchange = () => goTo(at());
+  $("save").onclick = saveRecord;
+  usePauseButton("Play");
+  setPaused(!start.playing);
+  onPause((paused) => !paused && at() === length - 1 && goTo(0));
+
+  await goTo(start.index);
+  $("scrubber").hidden = false;
+  $("leave").hidden = !from;
+  offer("earlier", "back", "pause", "forward", "later");
+  if (from) $("side").prepend(Object.assign($("save"), { hidden: false }));
+
+  for (;;) {
+    await unpaused();
+    await linger(frame.beats);
+    await goTo(at() + 1);
+    if (at() === length - 1 && !isPaused()) setPaused(true);
+  }
 }

@@ -1,83 +1,75 @@
 // Draws the frames that the server sends.
 
-import { $, element } from "./page.js";
+import { card } from "./cards.js";
+import { moving } from "./motion.js";
+import { $, element, plain } from "./page.js";
 
-const SUITS = { C: ["♣", "clubs"], D: ["♦", "diamonds"], H: ["♥", "hearts"], S: ["♠", "spades"] };
-const RANKS = { J: "jack", Q: "queen", K: "king", A: "ace", T: "10" };
-const ALARMING = ["stopped", "loses", "barred", "lost turn"];
-const AS_TEXT = "\uFE0E"; // or phones draw the suits as emoji
+const ALARMING = ["stopped", "loses", "barred", "lost turn", "foul", "too early"];
+const UNBROKEN_LETTERS = 14; // a longer tag may run over two lines
+const CHIPS_DRAWN = 5;
 const LINES_KEPT = 80;
-
-const rankOf = (name) => name[0].replace("T", "10");
-export const pretty = (name) => rankOf(name) + SUITS[name[1]][0] + AS_TEXT;
-
-function card(name, tag, before) {
-  const made = element(tag, "card");
-  if (tag === "button") made.disabled = true;
-  else made.role = "img";
-  if (!name) {
-    made.classList.add("back");
-    made.ariaLabel = "a card face down";
-    return made;
-  }
-  const [sign, suit] = SUITS[name[1]];
-  made.dataset.card = name;
-  made.ariaLabel = `${RANKS[name[0]] ?? name[0]} of ${suit}`;
-  made.classList.toggle("red", "DH".includes(name[1]));
-  made.classList.toggle("new", !before.includes(name));
-  made.append(element("span", "corner", `${rankOf(name)}\n${sign}${AS_TEXT}`));
-  made.append(element("span", "pip", sign + AS_TEXT));
-  return made;
-}
 
 function holdings({ tokens, stack }) {
   if (tokens === null) return [`${stack} card${stack === 1 ? "" : "s"}`];
-  if (tokens > 5) return [element("span", "chip"), `× ${tokens}`];
+  if (tokens > CHIPS_DRAWN) return [element("span", "chip"), `× ${tokens}`];
   return Array.from({ length: tokens }, () => element("span", "chip"));
 }
 
-function place(seat, name, tag, before) {
-  const tags = seat.tags.map((t) => element("span", ALARMING.includes(t) ? "tag alarm" : "tag", t));
-  const cards = seat.cards.map((each) => card(each, tag, before));
+function tag(words) {
+  const made = element("span", "tag", words);
+  made.classList.toggle("alarm", ALARMING.includes(words));
+  made.classList.toggle("brief", words.length <= UNBROKEN_LETTERS);
+  return made;
+}
+
+function place(seat, name, marked, pickable) {
+  // The tags that matter most come first, for a seat too small to show them all.
+  const isUrgent = (words) => [...ALARMING, "takes the pile", "out"].includes(words);
+  const tags = seat.tags.toSorted((a, b) => isUrgent(b) - isUrgent(a)).map(tag);
+  const cards = seat.cards.map((each) => card(each, marked, pickable));
   const made = element(
     "div",
     "place",
-    element("div", "plate", name),
+    element("div", "plate", element("bdi", "", name)),
     element("div", seat.stack > 1 ? "cards stack" : "cards", ...cards),
-    element("div", "holdings", ...holdings(seat), ...tags),
+    element("div", "holdings", ...holdings(seat)),
+    element("div", "tags", ...tags),
   );
   made.role = "group";
   made.ariaLabel = seat.tokens === null ? name : `${name}, ${seat.tokens} tokens`;
   made.classList.toggle("active", seat.active);
-  made.classList.toggle("out", seat.tags.includes("out"));
+  made.classList.toggle("out", seat.tags.includes("out") && !seat.cards.length);
   return made;
 }
 
-let lastScene = null;
+// The style sheet picks the arrangement that suits the screen.
+function arrange(rivals) {
+  const rows = { wide: Math.ceil(rivals / 8), narrow: Math.ceil(rivals / (rivals > 8 ? 5 : 4)) };
+  for (const [screen, number] of Object.entries(rows)) {
+    $("felt").style.setProperty(`--${screen}-rows`, number);
+    $("felt").style.setProperty(`--${screen}-columns`, Math.ceil(rivals / number));
+  }
+}
 
 // Seat `nearest` is at the bottom, and play goes from left to right along the top.
-export function draw(scene, names, nearest, pickable) {
-  const tag = pickable ? "button" : "div";
+export function draw({ scene, news }, names, nearest, pickable) {
   const places = scene.places.map((seat, i) =>
-    place(seat, names[i], i === nearest ? tag : "div", lastScene?.places[i].cards ?? []),
+    place(seat, names[i], scene.marked, pickable && i === nearest),
   );
-  $("others").replaceChildren(...places.slice(nearest + 1), ...places.slice(0, nearest));
-  $("nearest").replaceChildren(places[nearest]);
-  $("middle").replaceChildren(...scene.middle.map((n) => card(n, tag, lastScene?.middle ?? [])));
-  $("middle").classList.toggle("piled", scene.piled);
-  $("felt").classList.toggle("crowded", places.length > 5);
+  arrange(places.length - 1);
+  moving(() => {
+    $("others").replaceChildren(...places.slice(nearest + 1), ...places.slice(0, nearest));
+    $("nearest").replaceChildren(places[nearest]);
+    $("middle").replaceChildren(...scene.middle.map((name) => card(name, scene.marked, pickable)));
+    $("middle").classList.toggle("piled", scene.piled);
+  });
   $("caption").textContent = scene.caption;
-  lastScene = scene;
+  $("news").textContent = plain(news);
+  $("words").scrollTop = 0;
 }
 
-export function addToLog(lines) {
-  for (const line of $("log").children) line.className = "";
-  $("log").prepend(...lines.map((line) => element("li", "fresh", line)).reverse());
-  while ($("log").children.length > LINES_KEPT) $("log").lastChild.remove();
-}
-
+// The last `fresh` lines are of the frame on screen.
 export function setLog(lines, fresh) {
-  $("log").replaceChildren();
-  addToLog(lines.slice(0, lines.length - fresh));
-  addToLog(lines.slice(lines.length - fresh));
+  const items = lines.map((line, i) => element("li", i >= lines.length - fresh ? "fresh" : "", plain(line)));
+  $("log").replaceChildren(...items.slice(-LINES_KEPT).reverse());
 }

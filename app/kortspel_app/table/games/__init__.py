@@ -1,0 +1,7 @@
+"""What the table knows of each game beyond its frames: levels, lessons, and words for moves."""
+
+from kortspel_app.table.games.banka_baver import BankaBaverGuide
+from kortspel_app.table.games.stop_the_bus import StopTheBusGuide
+from kortspel_app.table.guide import Guide
+
+GUIDES: dict[str, Guide] = {"stop_the_bus": StopTheBusGuide(), "banka_baver": BankaBaverGuide()}

@@ -1,0 +1,128 @@
+"""What one `kortspel play` holds: the games on offer, the table in use, and the last game."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cached_property
+
+from kortspel import KortspelError, Record
+from kortspel.engine.game import Setup, get_game
+from kortspel.errors import MAX_SEED, checked_seed, one_of, shown
+from kortspel_app.table.games import GUIDES
+from kortspel_app.table.guide import HouseRule, Level
+from kortspel_app.table.live import LiveTable
+from kortspel_app.table.replay import Replay
+
+USUAL_PLAYERS = 4
+
+
+class Finished:
+    """A game that was played to its end."""
+
+    def __init__(self, table: LiveTable) -> None:
+        self.record: Record = table.record()
+        self.replay = Replay(self.record, seat=None)
+        self._coach = table.coach
+
+    @cached_property
+    def review(self) -> dict[str, object]:
+        return self._coach.review(self.record)
+
+
+class Room:
+    def __init__(self, players: int = USUAL_PLAYERS, seed: int | None = None) -> None:
+        Setup.of(get_game(next(iter(GUIDES))), players, {})  # a bad number is refused at once
+        self.turn = 0  # a message is answered only if it names the turn that it was sent on
+        self._players = players
+        self._seed = checked_seed(seed)
+        self._table: LiveTable | None = None
+        self._finished: Finished | None = None
+        self._levels = {game: list(guide.levels) for game, guide in GUIDES.items()}
+        self._encoder: str | None = None
+
+    @property
+    def table(self) -> LiveTable:
+        if self._table is None:
+            raise KortspelError("No game has been chosen yet.")
+        return self._table
+
+    @property
+    def finished(self) -> Finished:
+        if self._finished is None:
+            raise KortspelError("No game has been played to its end yet.")
+        return self._finished
+
+    def seat_own(self, setup: Setup, agents: list[str], encoder: str | None) -> None:
+        """The table of the command line. The page can come back to it, as one more level."""
+        if setup.game.name not in GUIDES:
+            raise KortspelError(f"{setup.game.title} cannot be played in the browser.")
+        blurb = "The agents and rules that the command named."
+        level = Level("Your own", blurb, tuple(agents), dict(setup.rules), is_users_own=True)
+        self._levels[setup.game.name].append(level)
+        self._encoder = encoder
+        self._seat(setup, level)
+
+    def sit(self, message: Mapping[str, object]) -> None:
+        """At the table that the page has picked from `offers`."""
+        game = one_of("game", message.get("game"), self._levels)
+        levels = {level.title: level for level in self._levels[game]}
+        level = levels[one_of("level", message.get("level"), levels)]
+        offered = {rule.name: rule.choices for rule in self._house_rules(game)}
+        picks = message.get("rules", {})
+        if not isinstance(picks, dict):
+            raise KortspelError(f"rules must be a JSON object, not {shown(picks)}.")
+        rules = dict(level.rules)
+        for name, label in picks.items():
+            choices = offered[one_of("house rule", name, offered)]
+            rules[name] = choices[one_of(name, label, choices)]
+        self._seat(Setup.of(get_game(game), message.get("players", self._players), rules), level)
+
+    def _seat(self, setup: Setup, level: Level) -> None:
+        table = LiveTable(setup, level, self._encoder if level.is_users_own else None)
+        table.deal((self._seed + self.turn) % (MAX_SEED + 1))
+        self._table = table
+        self.end_turn()
+
+    def end_turn(self) -> None:
+        self.turn += 1
+        if self.table.is_over:
+            self._finished = Finished(self.table)
+
+    def status(self, with_frames: bool = False) -> dict[str, object]:
+        state = self._table.status(with_frames) if self._table else {"mode": "lobby"}
+        return {**state, "turn": self.turn}
+
+    def offers(self) -> dict[str, object]:
+        """What the page may pick from. The picks to start from are those of the table in use."""
+        table = self._table
+        return {
+            "games": [self._offer(game) for game in self._levels],
+            "game": table.setup.game.name if table else next(iter(self._levels)),
+            "players": table.setup.num_players if table else self._players,
+            "has_last_game": self._finished is not None,
+        }
+
+    def _offer(self, name: str) -> dict[str, object]:
+        game, levels, table = get_game(name), self._levels[name], self._table
+        rules, level = game.rules(), levels[0]
+        if table and table.setup.game is game:
+            rules, level = table.setup.rules, table.level
+        return {
+            "name": name,
+            "title": game.title,
+            "blurb": GUIDES[name].blurb,
+            "levels": [{"title": each.title, "blurb": each.blurb} for each in levels],
+            "level": level.title,
+            "rules": [
+                asdict(rule) | {"value": rules[rule.name]} for rule in self._house_rules(name)
+            ],
+        }
+
+    def _house_rules(self, game: str) -> list[HouseRule]:
+        """With a value from the command line among the choices."""
+        own = self._levels[game][-1].rules
+        return [
+            HouseRule(rule.name, rule.title, {**rule.choices, str(value): value})
+            if isinstance(value := own.get(rule.name), int) and value not in rule.choices.values()
+            else rule
+            for rule in GUIDES[game].house_rules
+        ]

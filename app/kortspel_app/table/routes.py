@@ -1,0 +1,115 @@
+"""What the page may ask. No request names a file, a module or an agent."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from kortspel import files
+from kortspel.engine.game import Setup
+from kortspel.errors import KortspelError, true_or_false, whole_number
+from kortspel.interfaces.recording import as_stored
+from kortspel_app.table.games import GUIDES
+from kortspel_app.table.replay import Replay
+from kortspel_app.table.room import Room
+
+Message = Mapping[str, object]
+_MAX_MESSAGE_BYTES = 1024
+
+
+def live_routes(room: Room) -> list[Route]:
+    def on_current_turn(path: str, answer: Callable[[Message], object]) -> Route:
+        def checked(message: Message) -> object:
+            if whole_number("turn", message.get("turn"), 0, 2**53) != room.turn:
+                return JSONResponse(room.status(), 409)
+            return answer(message)
+
+        return _post(path, checked)
+
+    def next_turn() -> object:
+        room.end_turn()
+        return room.status(with_frames=True)
+
+    def move(message: Message) -> object:
+        paused = true_or_false("paused", message.get("paused", False))
+        room.table.move(message.get("action"), message.get("ms"), paused)
+        return next_turn()
+
+    def deal_again(_: Message) -> object:
+        room.table.deal()
+        return next_turn()
+
+    def skip(_: Message) -> object:
+        room.table.skip()
+        return next_turn()
+
+    def sit(message: Message) -> object:
+        room.sit(message)
+        return room.status(with_frames=True)
+
+    return [
+        _get("status", room.status),
+        _get("opening", lambda: room.status(with_frames=True)),
+        _get("offers", room.offers),
+        _get("lessons", lambda: _lessons(room.table.setup)),
+        _get("record", lambda: as_stored(room.table.record())),
+        on_current_turn("move", move),
+        on_current_turn("hint", lambda _: room.table.hint() | {"turn": room.turn}),
+        on_current_turn("new", deal_again),
+        _post("skip", skip),
+        _post("sit", sit),
+        _get("last/record", lambda: as_stored(room.finished.record)),
+        _get("last/review", lambda: room.finished.review),
+        *_watching("last/", lambda: room.finished.replay),
+    ]
+
+
+def replay_routes(replay: Replay) -> list[Route]:
+    return [_get("status", replay.opening), *_watching("", lambda: replay)]
+
+
+def _watching(prefix: str, replay: Callable[[], Replay]) -> list[Route]:
+    def frame(message: Message) -> object:
+        return replay().status(message.get("index"), message.get("seat"))
+
+    return [
+        _get(f"{prefix}opening", lambda: replay().opening()),
+        _get(f"{prefix}lessons", lambda: _lessons(replay().setup)),
+        _post(f"{prefix}frame", frame),
+    ]
+
+
+def _lessons(setup: Setup) -> object:
+    guide = GUIDES.get(setup.game.name)
+    return [asdict(lesson) for lesson in guide.lessons(setup)] if guide else []
+
+
+def _get(path: str, answer: Callable[[], object]) -> Route:
+    async def handle(_: Request) -> Response:
+        return JSONResponse(answer())
+
+    return Route(f"/api/{path}", handle)
+
+
+def _post(path: str, answer: Callable[[Message], object]) -> Route:
+    """An answer never awaits between checking a message and acting on it, so no two interleave."""
+
+    async def handle(request: Request) -> Response:
+        reply = answer(await _message(request))
+        return reply if isinstance(reply, Response) else JSONResponse(reply)
+
+    return Route(f"/api/{path}", handle, methods=["POST"])
+
+
+async def _message(request: Request) -> Message:
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_MESSAGE_BYTES:
+            raise KortspelError("The message is too long.")
+    message = files.parse_json(body.decode("utf-8", "replace"), "The message")
+    if not isinstance(message, dict):
+        raise KortspelError("The message must be a JSON object.")
+    return message

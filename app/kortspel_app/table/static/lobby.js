@@ -1,0 +1,60 @@
+// Picking a table from those that the server offers.
+
+import { isExplaining } from "./lessons.js";
+import { kept } from "./memory.js";
+import { openDialog } from "./pace.js";
+import { $, element } from "./page.js";
+import { ask, startOver } from "./server.js";
+
+const [FEWEST, MOST] = [2, 16];
+
+function tile(group, value, { title, blurb }, chosen) {
+  const input = { type: "radio", name: group, value, checked: value === chosen };
+  const words = [element("b", "", title), element("span", "", blurb)];
+  return element("label", "tile", Object.assign(element("input", ""), input), ...words);
+}
+
+function houseRule({ name, title, choices, value }) {
+  const options = Object.keys(choices).map((label) => new Option(label, label, false, choices[label] === value));
+  return element("label", "", title, Object.assign(element("select", "", ...options), { name }));
+}
+
+// `status` is of the game that is on, if any.
+export async function openLobby(status) {
+  const [offers, form] = [await ask("offers"), $("picks").elements];
+  const isSeated = status.mode === "play";
+
+  function showGame() {
+    const game = offers.games.find((each) => each.name === form.game.value);
+    $("levels").replaceChildren(...game.levels.map((level) => tile("level", level.title, level, game.level)));
+    $("house-rules").replaceChildren(...game.rules.map(houseRule));
+  }
+
+  $("games").replaceChildren(...offers.games.map((game) => tile("game", game.name, game, offers.game)));
+  $("games").onchange = showGame;
+  showGame();
+  form.players.replaceChildren();
+  for (let n = FEWEST; n <= MOST; n++) form.players.add(new Option(n, n, false, n === offers.players));
+  form.explain.checked = isExplaining();
+  $("stay").hidden = !isSeated;
+  $("last-game").hidden = !offers.has_last_game;
+  $("lobby-note").textContent = isSeated && !status.over ? "Dealing ends the game that is on." : "";
+  $("lobby").onclose = () => isSeated || $("lobby").showModal();
+
+  $("picks").onsubmit = async (event) => {
+    event.preventDefault();
+    kept.set("explain", form.explain.checked);
+    const rules = [...$("house-rules").querySelectorAll("select")].map((each) => [each.name, each.value]);
+    $("deal").disabled = true;
+    $("lobby-note").textContent = "Shuffling… The very first game takes a while to get ready.";
+    try {
+      const [game, level, players] = [form.game.value, form.level.value, Number(form.players.value)];
+      await ask("sit", { game, level, players, rules: Object.fromEntries(rules) });
+      await startOver();
+    } catch (error) {
+      $("lobby-note").textContent = error.message;
+      $("deal").disabled = false;
+    }
+  };
+  openDialog("lobby");
+}

@@ -1,0 +1,215 @@
+"""A move of Banka bäver as frames, one for each card that it is about.
+
+One move closes a window, and may then lay several cards. The pictures in between are of a table
+that no view ever shows, so they are made by following the events from the view before.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kortspel.banka_baver.drawing import Spread, match_in, worth_a_claim
+from kortspel.banka_baver.state import BankaState
+from kortspel.banka_baver.view import BankaBaverView
+from kortspel.cards import pretty
+from kortspel.drawing.scene import counted
+from kortspel.drawing.story import Frame, joined, whose
+from kortspel.engine.events import Event
+
+Sight = tuple[BankaBaverView, BankaState | None]
+
+_DEEDS = {
+    "wrong_slap": "slapped with no match showing",
+    "pounce": "pounced on the card, blind",
+    "early_pounce": "pounced too early, before the card had landed",
+    "penalty": "paid a penalty card, face down under the pile",
+    "barred": "had no card to pay, and must sit out until the pile is taken",
+    "passed_over": "lost this turn for the early pounce",
+    "out": "had no cards left, and went out",
+}
+_TAGS = {
+    "wrong_slap": "foul",
+    "pounce": "pounced",
+    "early_pounce": "too early",
+    "take": "takes the pile",
+}
+
+
+def tell(
+    before: Sight | None, after: Sight, events: Sequence[Event], names: Sequence[str]
+) -> list[Frame]:
+    parts, frames = list(_by_card(events)), []
+    if after[0].to_act is None:
+        parts.append([])  # the table as the game left it
+    if before:
+        spread = Spread.of(*before)
+        for number, part in enumerate(parts[:-1]):
+            spread.follow(part)
+            if part or (number == 0 and match_in(spread.pile)):
+                frames.append(_Telling(spread, part, names, after[0]).of_closed_window())
+    return [*frames, _Telling(Spread.of(*after), parts[-1], names, after[0]).of_open_window()]
+
+
+def _by_card(events: Sequence[Event]) -> Iterator[list[Event]]:
+    """First what closed the window, which may be nothing, and then what each new card brought."""
+    part: list[Event] = []
+    for event in events:
+        if event.kind in ("passed_over", "lay") and not (part and part[-1].kind == "passed_over"):
+            yield part
+            part = []
+        part.append(event)
+    yield part
+
+
+class _Telling:
+    """The events about one card, and the table after them but with the pile still on it."""
+
+    def __init__(
+        self, spread: Spread, events: Sequence[Event], names: Sequence[str], view: BankaBaverView
+    ) -> None:
+        self._spread = spread
+        self._events = events
+        self._names = names
+        self._viewer = view.seat
+        self._early_cost = "a card" if view.rules["early_penalty"] == "card" else "a turn"
+        self._match = match_in(spread.pile)
+        self._race = sorted(self._of("slap"), key=lambda slap: slap.amount)
+
+    def of_open_window(self) -> Frame:
+        """It must not give a match away, since the card can still be slapped."""
+        return self._frame([*self._card_laid(), *self._failed_pounces()], [], ())
+
+    def of_closed_window(self) -> Frame:
+        news, reasons, marked = [*self._failed_pounces(), *self._fouls()], [], self._match
+        topics = ["match"] * bool(self._match)
+        takes = self._of("take")
+        won_by_hand = self._match and (self._race or self._of("pounce"))
+        if self._match:
+            where = "the card under it" if marked[0] == self._spread.pile[-2] else "the bottom card"
+            missed = "" if won_by_hand else ", but nobody slapped"
+            reasons.append(f"{pretty(marked[-1])} matched {where}, {pretty(marked[0])}{missed}.")
+        if takes and not won_by_hand:
+            reason, topic, marked = self._why_handed_over(takes[0].seat)
+            reasons.append(reason)
+            topics.append(topic)
+        news += [*reasons, *self._winning_hand(), *self._pile_taken()]
+        frame = self._frame(news, reasons, marked)
+        if takes:
+            places = tuple(
+                replace(place, active=seat == takes[0].seat)
+                for seat, place in enumerate(frame.scene.places)
+            )
+            caption = f"{counted(int(takes[0].amount), 'card')} won"
+            frame = replace(frame, scene=replace(frame.scene, places=places, caption=caption))
+        return replace(frame, topics=(*topics, *frame.topics), is_recap=bool(takes), beats=2.2)
+
+    def _frame(self, news: list[str], reasons: list[str], marked: tuple[str, ...]) -> Frame:
+        scene = self._spread.scene()
+        places = list(scene.places)
+        for event in self._events:
+            tag = f"{event.amount:.0f} ms" if event.kind == "slap" else _TAGS.get(event.kind)
+            if tag:
+                place = places[event.seat]
+                places[event.seat] = replace(place, tags=(*place.tags, tag))
+        topics = [event.kind for event in self._events]
+        if (
+            self._of("claim")
+            and sum(map(worth_a_claim, self._spread.pile[self._spread.dealt :])) > 1
+        ):
+            topics.append("debt passed on")
+        deeds = [
+            f"{self._names[event.seat]} {_deed(event)}."
+            for event in self._events
+            if event.kind != "slap"
+        ]
+        ending = len(self._of("take", "out"))
+        split = len(deeds) - ending
+        lines = (*deeds[:split], *reasons, *self._race_in_full(), *deeds[split:])
+        scene = replace(scene, places=tuple(places), marked=marked)
+        return Frame(scene, lines, " ".join(news), tuple(topics))
+
+    def _of(self, *kinds: str) -> list[Event]:
+        return [event for event in self._events if event.kind in kinds]
+
+    def _who(self, events: Sequence[Event]) -> str:
+        return joined([self._names[event.seat] for event in events])
+
+    def _card_laid(self) -> Iterator[str]:
+        spread = self._spread
+        if passed := self._of("passed_over"):
+            yield f"{self._who(passed)} lost a turn."
+        for laid in self._of("lay"):
+            opening = f"{self._who([laid])} laid {pretty(laid.cards[0])}"
+            if spread.claimant is None:
+                yield f"{opening}."
+            elif not spread.owed:
+                yield f"{opening}, the last card owed."
+            elif not self._of("claim"):
+                yield f"{opening}: {spread.owed} more to pay."
+            elif spread.next_to_lay is None:
+                yield f"{opening} and claimed the pile."
+            else:
+                debt = f"{self._names[spread.next_to_lay]} must pay {counted(spread.owed, 'card')}"
+                yield f"{opening} and claimed the pile. {debt}."
+
+    def _failed_pounces(self) -> Iterator[str]:
+        if early := self._of("early_pounce"):
+            yield f"{self._who(early)} pounced too early, which costs {self._early_cost}."
+        if (pounces := self._of("pounce")) and not self._match:
+            yield f"{self._who(pounces)} pounced on no match, which costs a card."
+
+    def _fouls(self) -> Iterator[str]:
+        if fouls := self._of("wrong_slap"):
+            top = pretty(self._spread.pile[-1])
+            yield f"{self._who(fouls)} slapped {top}, which was no match: that costs a card."
+        if barred := self._of("barred"):
+            yield f"{self._who(barred)} had no card to pay, and must sit this pile out."
+
+    def _why_handed_over(self, taker: int) -> tuple[str, str, tuple[str, ...]]:
+        """The reason, its topic, and the cards to mark."""
+        spread = self._spread
+        if spread.claimant is None or spread.owed:
+            return "Nobody else had a card left to lay.", "nobody left", self._match
+        claim = next(card for card in reversed(spread.pile) if worth_a_claim(card))
+        reason = (
+            f"The debt for {whose(self._names[taker])} {pretty(claim)} was paid "
+            "with no jack, queen, king or ace."
+        )
+        return reason, "debt paid", (claim, *self._match)
+
+    def _winning_hand(self) -> Iterator[str]:
+        if self._race:
+            first, *slower = self._race
+            yield f"{self._who([first])} slapped first, in {first.amount:.0f} ms."
+            for late in (slap for slap in slower if slap.seat == self._viewer):
+                yield f"{self._who([late])} slapped {late.amount - first.amount:.0f} ms too late."
+        elif self._match and (pounces := self._of("pounce")):
+            lot = f", and {self._who(self._of('take'))} won the draw" if len(pounces) > 1 else ""
+            yield f"{self._who(pounces)} pounced on it{lot}."
+
+    def _pile_taken(self) -> Iterator[str]:
+        for take in self._of("take"):
+            yield f"{self._who([take])} took {counted(int(take.amount), 'card')}."
+        if out := self._of("out"):
+            yield f"{self._who(out)} went out."
+
+    def _race_in_full(self) -> Iterator[str]:
+        if self._race:
+            first, *slower = self._race
+            behind = ", ".join(
+                f"{slap.amount - first.amount:.0f} ms before {self._who([slap])}" for slap in slower
+            )
+            time = f"in {first.amount:.0f} ms"
+            how = f"first, {time}: {behind}" if slower else f"alone, {time}"
+            yield f"{self._who([first])} slapped {how}."
+
+
+def _deed(event: Event) -> str:
+    if event.kind == "lay":
+        return f"laid {pretty(event.cards[0])}"
+    if event.kind == "turn_up":
+        return f"turned up {pretty(event.cards[0])}, which was left over from the deal"
+    if event.kind == "claim":
+        return f"claimed the pile: the next player owes {counted(int(event.amount), 'card')}"
+    if event.kind == "take":
+        return f"took the pile of {counted(int(event.amount), 'card')}"
+    return _DEEDS[event.kind]
