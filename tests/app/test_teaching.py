@@ -1,0 +1,142 @@
+"""Lessons, levels and the coach."""
+
+import re
+import runpy
+
+import pytest
+
+from helpers import ROOT, SCRIPTED, play_out, stacks_starting
+from kortspel import banka_baver, stop_the_bus
+from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
+from kortspel.engine import chance
+from kortspel.engine.game import Setup, get_game
+from kortspel.stop_the_bus.actions import AND_STOP
+from kortspel_agents import load
+from kortspel_app.table.coach import Coach
+from kortspel_app.table.games import GUIDES
+from kortspel_app.table.guide import OPENING, STRONGEST
+from kortspel_app.table.replay import Replay
+from kortspel_app.table.rivals import Rivals
+from table_helpers import room_for
+
+RARE = {
+    "stop_the_bus": [
+        ({"max_turns": 1}, {"hands": [["2C", "2D", "2H"], ["5H", "6H", "7H"]]}),
+        ({"tokens": 2}, {"hands": [["2C", "4D", "9H"], ["2D", "4H", "9S"]]}),
+        ({"tokens": 1}, {"hands": [["2C", "4D", "9H"], ["2D", "4H", "9S"]]}),
+    ],
+}
+
+
+def test_every_tag_has_a_lesson_and_every_lesson_has_its_moment(game, package):
+    def note(env):
+        for frame in Replay(env.record(), 0).frames(0):
+            topics.update(frame.topics)
+            tags.update(tag for place in frame.scene.places for tag in place.tags)
+
+    topics, tags = {OPENING}, set()
+    for seed in range(12):
+        env = package.env(4, **({"max_cards": 150} if game == "banka_baver" else {}))
+        env.reset(seed)
+        play_out(env, seed)
+        note(env)
+    for rules, position in RARE.get(game, []):
+        env = package.env(2, stand_pat=True, **rules)
+        env.reset(0, position | {"table": ["KC", "QD", "8S"], "dealer": 1})
+        for _ in range(2):
+            env.step(0 if "max_turns" in rules else 18)
+        note(env)
+
+    lessons = GUIDES[game].lessons(Setup.of(get_game(game), 4, {}))
+    assert {lesson.topic for lesson in lessons} <= topics | tags
+    words = " ".join(f"{lesson.title} {lesson.text}" for lesson in lessons).lower()
+    hand_or_time = r"\d+ ms|\w+ high|(a|three) .*"
+    assert {
+        tag for tag in tags if tag not in words and not re.fullmatch(hand_or_time, tag)
+    } == set()
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "said", "unsaid"),
+    [
+        ("stop_the_bus", {"tokens": 1, "max_turns": 7}, ["with 1 token,", "7 turns"], ["pat"]),
+        ("banka_baver", {"early_penalty": "card", "early_rate": 0.2}, ["20%"], ["lost turn"]),
+        ("banka_baver", {"early_rate": 0}, ["pounce"], ["early"]),
+        ("banka_baver", {"pounce": False}, ["52 cards"], ["pounce"]),
+    ],
+)
+def test_the_lessons_follow_the_house_rules(game, rules, said, unsaid):
+    words = str(GUIDES[game].lessons(Setup.of(get_game(game), 4, rules)))
+    assert [each for each in said + unsaid if each in words] == said
+
+
+def test_the_top_level_plays_as_the_strongest_agent_does_anywhere(game, package):
+    level, env = GUIDES[game].levels[-1], package.env(2)
+    assert (level.agents, level.rules) == ((STRONGEST,), {})
+    rivals, agent = Rivals(Setup.of(get_game(game), 2, {}), level), load(STRONGEST, game)
+    env.reset(0)
+    rivals.reset(0)
+    agent.reset(int(chance.derive(0, chance.AGENT, 0)))
+    theirs = [view for view, _ in play_out(env, 0, 200) if view.seat]
+    assert [rivals.act(view) for view in theirs] == [agent.act(view) for view in theirs]
+
+
+def test_a_newcomer_wins_a_quarter_to_a_half_at_the_first_level():
+    script = runpy.run_path(str(ROOT / "benchmarks/levels.py"))
+    assert 25 <= script["games_won"](script["NEWCOMER"], GUIDES["banka_baver"].levels[0], 100) <= 50
+
+
+def test_the_adviser_is_the_same_whoever_the_opponents_are():
+    rooms = [
+        room_for("stop_the_bus", name, position={"dealer": 1}) for name in ("random", "greedy")
+    ]
+    first, second = (room.table.hint() for room in rooms)
+    view = rooms[0].table._view()
+    assert first == second
+    assert first["chances"] == load(STRONGEST, "stop_the_bus").probabilities(view).tolist()
+
+
+def review_of(package, position, actions, **rules):
+    """Against the scripted agent, as far as the user's last action."""
+    env, game = package.env(2, **rules), package.__name__.split(".")[-1]
+    rival, left = load(SCRIPTED[game], game, 0), list(actions)
+    env.reset(0, position)
+    while left:
+        view = env.view(env.agent_selection)
+        env.step(rival.act(view) if view.seat else left.pop(0))
+    return Coach(Setup.of(get_game(game), 2, rules)).review(env.record())
+
+
+def test_the_coach_finds_a_blunder_and_does_not_look_at_hidden_cards():
+    reviews = []
+    for hidden in (["AS", "AH", "AD"], ["3H", "5S", "8D"]):
+        position = {"hands": [["2H", "9C", "9D"], hidden], "table": ["4C", "9S", "JD"], "dealer": 1}
+        reviews.append(review_of(stop_the_bus, position, [AND_STOP + 3]))
+    assert reviews[0] == reviews[1]
+    (move,) = reviews[0]["moves"]
+    assert move["played"]["name"] == "Swap 9♣ for 4♣, and stop"
+    assert move["better"]["effect"] == "That makes three nines."
+    assert move["frame"]["scene"]["middle"] == ("4C", "9S", "JD")
+    with_yours, with_better = map(int, re.findall(r"(\d+)%", move["cost"]))
+    assert with_better < 5 < 80 < with_yours
+
+
+def test_the_coach_finds_no_fault_with_the_advisers_own_move():
+    position = {"hands": [["2H", "9C", "9D"], ["3H", "5S", "8D"]], "table": ["4C", "9S", "JD"]}
+    room = room_for("stop_the_bus", "greedy", position=position | {"dealer": 1})
+    best = room.table.hint()["moves"][0]["action"]
+    review = review_of(stop_the_bus, position | {"dealer": 1}, [best])
+    assert (review["moves"], review["agreed"], review["decisions"]) == ([], 1, 1)
+
+
+def test_the_coach_prices_a_missed_match_by_its_pile():
+    position = stacks_starting("7S", "2D", pile="7H JC JD JH QC QD KC AC 3C 4C 5C")
+    (move,) = review_of(banka_baver, position, [WAIT])["moves"]
+    assert (move["played"]["action"], move["better"]["action"]) == (WAIT, SLAP)
+    assert 3 < float(re.search(r"[\d.]+(?= cards)", move["cost"])[0]) < 20
+
+
+def test_a_pounce_that_lapses_says_so():
+    room = room_for("banka_baver", "reflex", position=stacks_starting("7S", "2D", pile="7H 3C"))
+    room.table.move(POUNCE, None)
+    assert "Your pounce came to nothing" in room.status(with_frames=True)["frames"][0]["news"]
