@@ -12,21 +12,18 @@ from numba import types
 from numba.core import compiler, event
 from numba.core.base import BaseContext
 from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
 from numba.core.cpu_options import FastMathOptions
 from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
-from numba.extending import lower_builtin
+from numba.core.typing.templates import Signature
 
-from kortspel.engine.fingerprint import fingerprint
+from kortspel.engine import lowering, pipeline
+from kortspel.engine.fingerprint import code_of, fingerprint
+from kortspel.engine.pipeline import LinkedOnly, Pipeline, implement
 from kortspel.engine.structs import for_python
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 Function = TypeVar("Function", bound=Callable[..., object])
-
-Typer = Callable[..., Signature | None]
-Emitter = Callable[[BaseContext, ir.IRBuilder, Signature, tuple[ir.Value, ...]], ir.Value]
 
 # Python sees Ctrl-C only between calls, so a loop without a bound returns after so many moves.
 MOVES_PER_CALL = 1_000_000
@@ -56,25 +53,18 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
     if numba.config.DISABLE_JIT:
         return _in_python(function)
     # Numba's cache watches only the kernel's own file, but it keeps the cache under this name.
-    function.__qualname__ = f"{function.__name__}_{fingerprint(function, _OPTIONS)}"
-    dispatcher: Callable[Arguments, Returned] = numba.njit(nogil=True, **_OPTIONS)(function)
+    function.__qualname__ = f"{function.__name__}_{fingerprint(function, _compiler_digest())}"
+    dispatcher: Callable[Arguments, Returned] = numba.njit(
+        nogil=True, pipeline_class=Pipeline, **_OPTIONS
+    )(function)
     with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written
         vars(dispatcher)["_cache"] = _DiskCache(function)
     return dispatcher
 
 
-def implement(function: Function, typer: Typer, emitter: Emitter, literals: bool = False) -> None:
-    """Say what a call to `function` is in compiled code: its types, and its instructions."""
-
-    class Template(AbstractTemplate):
-        key, prefer_literal = staticmethod(function), literals
-
-        def generic(self, arguments: tuple[types.Type, ...], keywords: object) -> Signature | None:
-            return None if keywords else typer(*arguments)
-
-    infer_global(function, types.Function(Template))
-    lower_builtin(function, types.VarArg(types.Any))(emitter)
-    vars(function)["implementation"] = typer, emitter  # for the fingerprint to follow
+@cache
+def _compiler_digest() -> str:
+    return fingerprint(_OPTIONS, *map(code_of, (lowering, pipeline)))
 
 
 def _subroutine(function: Function, inline: bool) -> Function:
@@ -87,8 +77,12 @@ def _subroutine(function: Function, inline: bool) -> Function:
     ) -> ir.Value:
         code = _compile(function, inline, call.args)
         context.add_linking_libs([code.library])
-        # It cannot raise, so there is no status to check.
-        _, result = context.call_internal_no_propagate(builder, code.fndesc, code.signature, values)
+        status, result = context.call_internal_no_propagate(
+            builder, code.fndesc, code.signature, values
+        )
+        if context.enable_boundscheck:  # nothing else raises
+            with builder.if_then(status.is_error, likely=False):
+                context.call_conv.return_status_propagate(builder, status)
         return context.cast(builder, result, code.signature.return_type, call.return_type)
 
     implement(function, typer, emitter)
@@ -108,18 +102,10 @@ def _compile(
     cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": inline})
     flags.no_compile = flags.no_cpython_wrapper = True
     typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _LinkedOnly(target.codegen(), function.__name__)
-    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
-
-
-class _LinkedOnly(JITCodeLibrary):
-    """Code that runs only inside kernels, so it is optimised and assembled there, once."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    library = LinkedOnly(target.codegen(), function.__name__)
+    return compiler.compile_extra(
+        typing, target, function, arguments, None, flags, {}, library, Pipeline
+    )
 
 
 class _DiskCache(FunctionCache):
@@ -127,7 +113,8 @@ class _DiskCache(FunctionCache):
 
     def load_overload(self, signature: Signature, context: BaseContext) -> object:
         try:
-            return super().load_overload(signature, context)
+            # Numba's own first imports all that it could compile, SciPy too: a third of a start.
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()

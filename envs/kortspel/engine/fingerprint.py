@@ -9,6 +9,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator
+from importlib.abc import InspectLoader
 from types import CodeType, FunctionType, ModuleType
 
 import llvmlite
@@ -28,6 +29,12 @@ def fingerprint(*roots: object) -> str:
     trail.follow(roots)
     trail.follow_attributes()
     return trail.digest.hexdigest()[:16]
+
+
+def code_of(module: ModuleType) -> CodeType | None:
+    """A whole module's bytecode, for one that Numba calls by names that no trail mentions."""
+    loader = module.__spec__ and module.__spec__.loader
+    return loader.get_code(module.__name__) if isinstance(loader, InspectLoader) else None
 
 
 class _Trail:

@@ -10,14 +10,14 @@ from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing.templates import Signature
-from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
-from kortspel.engine.compiling import Emitter, Function, Typer, implement
+from kortspel.engine.compiling import Function
+from kortspel.engine.lowering import array_at
+from kortspel.engine.pipeline import Emitter, Typer, Values, implement
 from kortspel.engine.structs import AnyStruct, Array, Struct
 
 Scalar = TypeVar("Scalar", bound=np.generic)
-Values = tuple[ir.Value, ...]
 
 _CACHE_LINE = 64
 _ADDING = threading.Lock()
@@ -120,17 +120,8 @@ def _scratch_type(length: types.Type, kind: types.NumberClass) -> Signature | No
 
 def _scratch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
     length, item = call.args[0].literal_value, context.get_data_type(call.return_type.dtype)
-    item_size = cgutils.intp_t(context.get_abi_sizeof(item))
-    array = context.make_array(call.return_type)(context, builder)
-    populate_array(
-        array,
-        data=cgutils.alloca_once(builder, item, size=length),
-        shape=[cgutils.intp_t(length)],
-        strides=[item_size],
-        itemsize=item_size,
-        meminfo=None,
-    )
-    return array._getvalue()  # noqa: SLF001  (Numba has no other way)
+    data = cgutils.alloca_once(builder, item, size=length)
+    return array_at(context, builder, call.return_type, data, [length])
 
 
 @_intrinsic(_scratch_type, _scratch, literals=True)
