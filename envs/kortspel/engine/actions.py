@@ -3,7 +3,6 @@
 import operator
 import warnings
 from collections.abc import Sequence
-from typing import SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from kortspel.errors import ForfeitWarning, KortspelError, shown
 
 def action_in_space(action: object, num_actions: int) -> int | None:
     """The action as an int, or None if it is outside the action space."""
-    if isinstance(action, bool | np.bool_) or not isinstance(action, SupportsIndex):
+    if isinstance(action, bool | np.bool_) or not hasattr(action, "__index__"):
         return None
     try:
         number = operator.index(action)

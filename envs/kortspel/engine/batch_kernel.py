@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine.compiling import kernel
+from kortspel.engine.compiling import inlined, kernel
+from kortspel.engine.events import prefetch_log
 from kortspel.engine.game import Game
-from kortspel.engine.intrinsics import fetch_and_add, prefetch
+from kortspel.engine.intrinsics import fetch_and_add, prefetch, prefetch_item
 from kortspel.engine.layout import Row
 from kortspel.engine.sets import ActionSet, has
 from kortspel.engine.state import NOBODY, StateRecord, ViewRecord
@@ -21,9 +22,23 @@ from kortspel.engine.steps import (
 from kortspel.engine.structs import Array
 
 _TABLES_PER_CLAIM = 64
+_FLOATS_PER_LINE = 16
+_SHORT_ROW = 256  # longer observations are written faster without being fetched first
 _NEVER_NEGATIVE = 2**31 - 1  # knowing this, the compiler tests no index for a sign
 # A thread that sleeps wakes slower than another finishes its claim, so it first looks this often.
 _LOOKS_BEFORE_SLEEP = 20_000
+
+
+@inlined
+def _fetch_ahead(
+    states: Array[StateRecord], observations: Array[Row], size: int, row: int, last: int
+) -> None:
+    """Thousands of tables outgrow the cache. A state must be in before its log's end is known."""
+    prefetch(states[min(row + 4, len(states) - 1)])
+    prefetch_log(states[min(row + 2, last)].seen)
+    if size <= _SHORT_ROW:
+        for at in range(0, size, _FLOATS_PER_LINE):
+            prefetch_item(observations[min(row + 2, last)], at)
 
 
 def step_many_kernel(
@@ -57,7 +72,7 @@ def step_many_kernel(
                 break
             stop = min(first + _TABLES_PER_CLAIM, len(states))
             for row in range(first, stop):
-                prefetch(states[min(row + 2, stop - 1)])
+                _fetch_ahead(states, observations, size, row, stop - 1)
                 state = states[row]
                 view = state.seen
                 paid_for = view.playing if state.has_moved else NOBODY

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kortspel.cards import NAMES
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.intrinsics import lowest
+from kortspel.engine.intrinsics import lowest, prefetch_item
 from kortspel.engine.sets import SeatSet, without_lowest
 from kortspel.engine.state import ViewRecord
 
@@ -48,6 +48,12 @@ class EventKind(NamedTuple):
 def announce(view: ViewRecord, kind: int, seat: int, detail: int) -> None:
     view.log[view.num_events & (len(view.log) - 1)] = kind | seat << 4 | detail << 8
     view.num_events += 1
+
+
+@inlined
+def prefetch_log(view: ViewRecord) -> None:
+    """Start bringing the place of the next event into the processor's cache."""
+    prefetch_item(view.log, view.num_events & (len(view.log) - 1))
 
 
 @compiled

@@ -84,20 +84,36 @@ def copy_array(target: NDArray[Scalar], source: Array[int]) -> None:
     target[: len(source)] = list(source)
 
 
-def _prefetch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
-    state = call.args[0]
-    address = builder.bitcast(of[0], cgutils.voidptr_t)
+def _prefetch_line(builder: ir.IRBuilder, start: ir.Value, offset: ir.Value) -> None:
+    address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [offset])
     flags = [cgutils.int32_t(flag) for flag in (1, 3, 1)]  # to write, to keep near, as data
     kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
     prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(prefetch, [address, *flags])
+
+
+def _prefetch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
+    state = call.args[0]
     end = state.offset("seen") + state.typeof("seen").offset("log")
-    for offset in range(0, end + _CACHE_LINE, _CACHE_LINE):
-        builder.call(prefetch, [builder.gep(address, [cgutils.int32_t(offset)]), *flags])
+    for offset in (*range(0, end, _CACHE_LINE), end - 1):
+        _prefetch_line(builder, of[0], cgutils.intp_t(offset))
 
 
 @_intrinsic(lambda state: types.void(state), _prefetch)
 def prefetch(state: Struct) -> None:
     """Start bringing a state into the processor's cache, as far as its log."""
+
+
+def _prefetch_item(
+    context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
+) -> None:
+    start, index = _data(context, builder, call.args[0], of[0]), of[1]
+    _prefetch_line(builder, builder.gep(start, [index]), cgutils.intp_t(0))
+
+
+@_intrinsic(lambda array, index: types.void(array, types.int64), _prefetch_item)
+def prefetch_item(array: Array[int] | NDArray[np.float32], index: int) -> None:
+    """The same for one item of an array."""
 
 
 def _add(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:

@@ -21,6 +21,7 @@ from kortspel.interfaces.config import EnvConfig, not_reset
 
 MAX_THREADS = 256
 _NAP_SECONDS = 1e-4
+_VIEWS_AT_ONCE = 256  # a copy of every table's view would be a third of the peak memory
 
 
 @dataclass(frozen=True)
@@ -176,11 +177,12 @@ class Batch(Generic[ViewType]):
         )
 
     def _observe(self, rows: Rows, step: Step) -> None:
-        views = self._to_act(rows)
-        step.seat[rows] = views.seats
-        self._legal[rows] = views.legal
-        step.action_mask[rows] = views.masks()
-        step.observation[rows] = self._config.encoder.encode(views)
+        for part in np.split(rows, range(_VIEWS_AT_ONCE, len(rows), _VIEWS_AT_ONCE)):
+            views = self._to_act(part)
+            step.seat[part] = views.seats
+            self._legal[part] = views.legal
+            step.action_mask[part] = views.masks()
+            step.observation[part] = self._config.encoder.encode(views)
 
     def _deal_truncated(self, step: Step) -> Step:
         rows = np.flatnonzero(step.truncated)
