@@ -115,7 +115,7 @@ class Agent(Facade[AgentCore]):
     @overload
     def values(self, view: Views[View]) -> Numbers: ...
     def values(self, view: View | Views[View]) -> float | Numbers:
-        """The return that a checkpoint's critic expects for the viewer, as it was trained."""
+        """The return that the agent's critic expects for the viewer, as it was trained."""
         views = self._views(view)
         values = self._core.values(views) if len(views) else np.empty(0)
         return values if isinstance(view, Views) else float(values[0])

@@ -1,6 +1,7 @@
 """A Stable-Baselines3 model in memory as an agent. Neither it nor torch is imported here."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from kortspel.engine.chance import DRAW_LIMIT
 from kortspel.engine.encoders import EncoderCore, get_encoder
 from kortspel.engine.game import Game
+from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
 from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Turns
@@ -59,12 +61,7 @@ class SB3Model(AgentCore):
         return {"encoder": self._encoder.name, "deterministic": self.deterministic}
 
     def probabilities(self, turns: Turns) -> NDArray[np.float64]:
-        observations, masks = self._encoder.encode(turns.views), turns.views.masks()
-        try:
-            scores = self._scores(observations, masks)
-        except Exception as error:
-            raise ChoiceError(f"Agent {self.name} failed with {describe(error)}") from error
-        scores = np.where(masks, scores, -np.inf)
+        scores = np.where(turns.views.masks(), self._run(self._scores, turns.views), -np.inf)
         if not np.isfinite(scores.max(axis=1)).all():
             raise ChoiceError(f"Agent {self.name} gave NaN or infinity.")
         if self.deterministic or not hasattr(self._policy, "get_distribution"):
@@ -72,29 +69,36 @@ class SB3Model(AgentCore):
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    def _scores(
-        self, observations: NDArray[np.float32], masks: NDArray[np.int8]
-    ) -> NDArray[np.float64]:
+    def values(self, views: ViewBatch) -> NDArray[np.float64]:
+        if not hasattr(self._policy, "predict_values"):
+            return super().values(views)
+        return self._run(self._policy.predict_values, views).reshape(-1)
+
+    def _scores(self, inputs: object) -> Any:
         """The logits of an actor, or the values of a Q-network."""
+        policy = self._policy
+        if hasattr(policy, "get_distribution"):
+            return policy.get_distribution(inputs).distribution.logits
+        if hasattr(policy, "q_net"):
+            return policy.q_net(inputs)
+        return policy.quantile_net(inputs).mean(dim=1)
+
+    def _run(self, head: Callable[[object], Any], views: ViewBatch) -> NDArray[np.float64]:
+        observations, masks = self._encoder.encode(views), views.masks()
         policy, was_training = self._policy, self._policy.training
         seen: object = observations
         if isinstance(policy.observation_space, spaces.Dict):
             seen = {"observation": observations, "action_mask": masks}
-        if self._normaliser is not None:
-            seen = self._normaliser.normalize_obs(seen)
         policy.set_training_mode(False)
         try:
+            if self._normaliser is not None:
+                seen = self._normaliser.normalize_obs(seen)
             with sys.modules["torch"].no_grad():  # the model has imported it
-                inputs = policy.obs_to_tensor(seen)[0]
-                if hasattr(policy, "get_distribution"):
-                    scores = policy.get_distribution(inputs).distribution.logits
-                elif hasattr(policy, "q_net"):
-                    scores = policy.q_net(inputs)
-                else:
-                    scores = policy.quantile_net(inputs).mean(dim=1)
+                return np.asarray(head(policy.obs_to_tensor(seen)[0]).cpu().numpy(), np.float64)
+        except Exception as error:
+            raise ChoiceError(f"Agent {self.name} failed with {describe(error)}") from error
         finally:
             policy.set_training_mode(was_training)
-        return np.asarray(scores.cpu().numpy(), np.float64)
 
 
 def _encoder_for(space: object, game: Game, name: str, likely: EncoderCore | None) -> EncoderCore:

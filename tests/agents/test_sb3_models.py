@@ -62,6 +62,16 @@ def test_it_finds_its_encoder_and_has_the_models_own_chances(encoder):
     assert load(model, BUS, deterministic=True).probabilities(view)[best] == 1
 
 
+@pytest.mark.parametrize("algorithm", [MaskablePPO, A2C])
+def test_its_values_are_its_critics(algorithm):
+    model, tables = model_of(algorithm), stop_the_bus.batch(5)
+    observations = torch.tensor(tables.reset(seed=0).observation)
+    expected = model.policy.predict_values(observations).flatten().tolist()
+    assert load(model, BUS).values(tables.views()) == pytest.approx(expected, abs=1e-5)
+    with pytest.raises(KortspelError, match="DQN has no critic"):
+        load(model_of(DQN), BUS).values(tables.views())
+
+
 def test_a_q_network_plays_its_best_legal_action_with_its_present_weights():
     model = model_of(DQN)
     agent, (view, _, mask) = load(model, BUS), first_turn(num_players=16, seat=8, stand_pat=False)
