@@ -46,12 +46,20 @@ def card_array(rows: object, where: str, width: int) -> NDArray[np.int64]:
     if given.ndim != 2 or given.shape[1] != width or not given.size:
         raise KortspelError(f"{wanted}, not the shape {given.shape}.")
     if given.dtype.kind not in "iuf":
-        names, places = np.unique(given.astype(str), return_inverse=True)
+        cards = [_as_name(card) for card in np.asarray(rows, object).flat]
+        names, places = np.unique(np.array(cards, object).astype(str), return_inverse=True)
         numbers = np.array([parse_card(name, where) for name in names.tolist()], np.int64)
         return numbers[places].reshape(given.shape)
     for wrong in given[(given < 0) | (given >= DECK_SIZE) | (given.dtype.kind == "f")][:1]:
         raise KortspelError(f"{where}: {wrong} is not a card. Cards are whole numbers, 0 to 51.")
     return given.astype(np.int64)
+
+
+def _as_name(card: object) -> object:
+    """For a number among names, or in an array of objects."""
+    if isinstance(card, int | np.integer) and not isinstance(card, bool) and 0 <= card < DECK_SIZE:
+        return NAMES[card]
+    return card
 
 
 def refuse_repeats(cards: Iterable[int]) -> None:

@@ -59,7 +59,8 @@ def test_a_reader_of_events_observations_rebuilds_cards_v1(game, package, player
         env = package.env(players, encoder="events", **rules)
         env.reset(seed=seed)
         readers = [READERS[game](env.observation_layout) for _ in range(players)]
-        for view, _ in random_moves(env, seed, limit=100):
+        goes_far = seed == players % len(HOUSE_RULES[game])  # each set of rules at some size
+        for view, _ in random_moves(env, seed, limit=1000 if goes_far else 100):
             observation = env.last()[0]["observation"]
             expected = cards_v1(view)
             assert observation.min() >= 0 and max(observation.max(), expected.max()) <= 1

@@ -105,7 +105,8 @@ def view():
 def test_given_hands_are_dealt_as_names_or_numbers_and_stay_hidden(view):
     names = [["AD", "5c", "10♠"], ["QH", "AD", "QS"]] * 50
     numbers = np.array([[49, 12, 35], [42, 49, 43]] * 50, np.uint8)
-    for hands in (names, np.array(names), numbers):
+    mixed = [["AD", 12, 35], [42, 49, "QS"]] * 50
+    for hands in (names, np.array(names), numbers, numbers.astype(object), mixed):
         tables = stop_the_bus.batch_from_view(view, hands={0: hands}, seed=0)
         assert np.array_equal(rivals_hands(tables, 0), np.sort(numbers))
         assert set(tables.views()) == {view}
