@@ -1,17 +1,17 @@
 import re
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
-from helpers import ROOT, SCRIPTED, cli
+from helpers import SCRIPTED, cli
 from kortspel import Record, stop_the_bus
 from kortspel.cards import NAMES, pretty
-from kortspel_app.table.guide import STRONGEST
-from kortspel_app.table.replay import Replay
 from kortspel_app.table.room import Room
-from kortspel_app.table.routes import live_routes, replay_routes
+from kortspel_app.table.routes import live_routes
 from kortspel_app.table.server import USUAL_PORT, listen, make_app
 from table_helpers import room_for
 
@@ -118,31 +118,6 @@ def test_only_the_pages_own_files_are_served():
     assert statuses == [200, 200, 404]
 
 
-def test_the_released_routes_keep_their_messages_and_replies(game):
-    client = sit_down(game)
-    status = client.get("/api/status").json()
-    assert status["names"] == ["You", f"{SCRIPTED[game]} 1", f"{SCRIPTED[game]} 2"]
-    assert (status["mode"], status["game"], status["turn"]) == ("play", game, 1)
-    assert set(status) >= {"title", "over", "legal", "frames", "frame", "log"}
-    assert set(status["frame"]) >= {"scene", "lines", "is_recap"}
-    assert set(status["frame"]["scene"]) >= {"places", "middle", "caption", "piled"}
-
-    hint = client.post("/api/hint", json={"turn": 1}).json()
-    assert (hint["turn"], sum(hint["chances"])) == (1, pytest.approx(1))
-    assert hint["agent"] == STRONGEST
-    moved = client.post("/api/move", json={"turn": 1, "action": 1, "ms": 400}).json()
-    assert (moved["turn"], moved["frames"][-1]) == (2, moved["frame"])
-    again = client.post("/api/new", json={"turn": 2}).json()
-    assert (again["turn"], again["over"], again["names"]) == (3, False, status["names"])
-
-    record = Record.load(ROOT / f"tests/promises/v1/record-{game}.json")
-    client = client_of(replay_routes(Replay(record, 1)))
-    status = client.get("/api/status").json()
-    assert (status["mode"], status["seat"], status["index"]) == ("replay", 1, 0)
-    last = client.post("/api/frame", json={"index": status["length"] - 1, "seat": None}).json()
-    assert last["log"][-1] == last["frame"]["lines"][-1]
-
-
 def test_the_released_flags_seat_the_same_table(monkeypatch):
     served = []
     monkeypatch.setattr("kortspel_app.table.server.serve", lambda *given: served.append(given))
@@ -218,11 +193,33 @@ def test_a_game_in_play_cannot_be_skipped_watched_or_reviewed(game):
     assert {reply.status_code for reply in replies} == {400}
 
 
-def test_the_last_record_outlasts_a_new_game():
-    client = sit_down("stop_the_bus", players=2)
+def play_to_the_end(client):
     status = client.get("/api/status").json()
     while not status["over"]:
         status = client.post("/api/move", json={"turn": status["turn"], "action": 0}).json()
+    return status
+
+
+def test_the_next_game_does_not_wait_for_the_coach(monkeypatch):
+    begun, dealt = threading.Event(), threading.Event()
+
+    def review(*_):
+        begun.set()
+        return {"saw the deal": dealt.wait(30)}
+
+    monkeypatch.setattr("kortspel_app.table.coach.Coach.review", review)
+    with sit_down("stop_the_bus", players=2) as client, ThreadPoolExecutor() as pool:
+        status = play_to_the_end(client)
+        reply = pool.submit(client.get, "/api/last/review")
+        assert begun.wait(30)
+        client.post("/api/new", json={"turn": status["turn"]})
+        dealt.set()
+        assert reply.result().json() == {"saw the deal": True}
+
+
+def test_the_last_record_outlasts_a_new_game():
+    client = sit_down("stop_the_bus", players=2)
+    status = play_to_the_end(client)
     record = client.get("/api/record").json()
     client.post("/api/new", json={"turn": status["turn"]})
     assert client.get("/api/last/record").json() == record

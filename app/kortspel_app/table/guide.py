@@ -33,6 +33,7 @@ class HouseRule:
     name: str
     title: str
     choices: Mapping[str, bool | int | str]  # by their labels
+    needs: str | None = None  # another house rule, without which this one means nothing
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class LiveTable:
     def __init__(self, setup: Setup, level: Level, encoder: str | None = None) -> None:
         self.setup = setup
         self.level = level
-        self.coach = Coach(setup)
+        self._coach = Coach(setup)
         self._guide = GUIDES[setup.game.name]
         self._rivals = Rivals(setup, level, encoder)
         self._names = ["You", *self._rivals.names]
@@ -49,7 +49,7 @@ class LiveTable:
         self._film()
         self._let_agents_play(_FRAMES_AT_ONCE)
         if self._is_users_turn():  # compile now, not while the user waits for a card
-            self.coach.hint(self._view())
+            self._coach.hint(self._view())
 
     def move(self, action: object, ms: object, paused: bool = False) -> None:
         """The user's action and how fast it came, or None where only agents are to play."""
@@ -84,7 +84,7 @@ class LiveTable:
         self._frames = self._frames[-1:]
 
     def hint(self) -> dict[str, object]:
-        advice = self.coach.hint(self._view())
+        advice = self._coach.hint(self._view())
         self._had_hint = True
         return advice
 

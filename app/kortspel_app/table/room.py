@@ -1,12 +1,13 @@
 """What one `kortspel play` holds: the games on offer, the table in use, and the last game."""
 
+import threading
 from collections.abc import Mapping
-from dataclasses import asdict
-from functools import cached_property
+from dataclasses import asdict, replace
 
 from kortspel import KortspelError, Record
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import MAX_SEED, checked_seed, one_of, shown
+from kortspel_app.table.coach import Coach
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import HouseRule, Level
 from kortspel_app.table.live import LiveTable
@@ -21,11 +22,15 @@ class Finished:
     def __init__(self, table: LiveTable) -> None:
         self.record: Record = table.record()
         self.replay = Replay(self.record, seat=None)
-        self._coach = table.coach
+        self._coach = Coach(table.setup)  # the table's may be giving hints at the same time
+        self._reviewing = threading.Lock()
+        self._review: dict[str, object] | None = None
 
-    @cached_property
     def review(self) -> dict[str, object]:
-        return self._coach.review(self.record)
+        """It takes seconds the first time, and may be called from any thread."""
+        with self._reviewing:
+            self._review = self._review or self._coach.review(self.record)
+            return self._review
 
 
 class Room:
@@ -121,7 +126,7 @@ class Room:
         """With a value from the command line among the choices."""
         own = self._levels[game][-1].rules
         return [
-            HouseRule(rule.name, rule.title, {**rule.choices, str(value): value})
+            replace(rule, choices={**rule.choices, str(value): value})
             if isinstance(value := own.get(rule.name), int) and value not in rule.choices.values()
             else rule
             for rule in GUIDES[game].house_rules

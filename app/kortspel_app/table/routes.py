@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -49,6 +50,9 @@ def live_routes(room: Room) -> list[Route]:
         room.sit(message)
         return room.status(with_frames=True)
 
+    async def review(_: Request) -> Response:
+        return JSONResponse(await run_in_threadpool(room.finished.review))
+
     return [
         _get("status", room.status),
         _get("opening", lambda: room.status(with_frames=True)),
@@ -61,7 +65,7 @@ def live_routes(room: Room) -> list[Route]:
         _post("skip", skip),
         _post("sit", sit),
         _get("last/record", lambda: as_stored(room.finished.record)),
-        _get("last/review", lambda: room.finished.review),
+        Route("/api/last/review", review),
         *_watching("last/", lambda: room.finished.replay),
     ]
 
