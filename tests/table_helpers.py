@@ -12,8 +12,11 @@ from kortspel_app.table.server import listen, make_app
 
 LAPTOP, PHONE = {"width": 1366, "height": 625}, {"width": 360, "height": 640}
 PACE = 1100
+TIMEOUT_MS = 120_000  # a request may have to wait for a game to be compiled, on a busy machine
 
-_SETTLED = """() => new Promise((done) => {
+# The page's timers stand still, but its animations keep real time.
+_SETTLED = """(timeout) => new Promise((done, fail) => {
+  document.head.animate([], timeout).onfinish = () => fail(new Error("The page never settled."));
   const look = () => {
     const { awaits } = document.body.dataset;
     if (awaits && awaits !== "server") done(awaits);
@@ -84,7 +87,7 @@ class User:
 
     def awaits(self):
         """What the page waits for, once it has heard from the server."""
-        return self.page.evaluate(_SETTLED)
+        return self.page.evaluate(_SETTLED, TIMEOUT_MS)
 
     def wait(self, ms):
         self.page.clock.run_for(ms)
@@ -113,8 +116,9 @@ class User:
         return self.page.text_content(selector).replace("\ufe0e", "")
 
     def cards(self, selector):
-        found = self.page.locator(selector).filter(visible=True)
-        return found.evaluate_all("all => all.map((card) => card.dataset.card)")
+        """Also those that are edge on, in the middle of being turned over."""
+        names = "all => all.filter((card) => card.checkVisibility()).map((c) => c.dataset.card)"
+        return self.page.locator(selector).evaluate_all(names)
 
     def go(self):
         """Starts Banka bäver, or goes on after a pause. No time passes on the card."""

@@ -6,9 +6,7 @@ import subprocess
 import pytest
 
 from helpers import command
-from table_helpers import LAPTOP, PHONE, Server, User, room_for
-
-TIMEOUT_MS = 20_000  # a request may have to wait for a game to be compiled
+from table_helpers import LAPTOP, PHONE, TIMEOUT_MS, Server, User, room_for
 
 
 @pytest.fixture(scope="module")
