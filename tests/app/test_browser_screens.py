@@ -49,6 +49,22 @@ def test_banka_baver_fits_a_phone_and_the_log_is_a_tap_away(seat, new_user):
     assert user.wait(5000) == "go"
 
 
+def test_long_news_pushes_nothing_out_of_a_phones_view(seat, new_user):
+    user = new_user(touch=True)
+    user.page.set_viewport_size({"width": 320, "height": 568})
+    position = stacks_starting("2C", "JH", "5D", sizes=[1, 25, 26])
+    seat(user, "banka_baver", "reflex", 3, position=position)
+    user.go()
+    user.wait(PACE)
+    user.wait(PACE)
+    user.wait(400)
+    user.slap()
+    assert len(user.text("#news")) > 160
+    assert "You are out" in user.text("#prompt")
+    assert user.in_view("button, #news, #prompt, #middle .card:last-child")
+    assert user.page.locator("#words").evaluate("box => box.scrollHeight <= box.clientHeight")
+
+
 @pytest.mark.parametrize("stand_pat", [False, True])
 def test_standing_pat_shows_only_where_it_is_allowed(seat, user, stand_pat):
     position = {**DOOMED, "dealer": 0}
@@ -66,6 +82,13 @@ def test_the_pounce_shows_only_where_it_is_allowed(seat, user, pounce):
     seat(user, "banka_baver", "reflex", pounce=pounce)
     user.page.click("#show-rules")
     assert ("pounce" in user.page.inner_text("body").lower()) == pounce
+
+    user.page.keyboard.press("Escape")
+    user.page.click("#new")
+    expect(user.page.locator("[name=pounce]")).to_be_visible()
+    assert user.page.is_visible("[name=early_penalty]") == pounce
+    user.page.select_option("[name=pounce]", "Not allowed" if pounce else "Allowed")
+    assert user.page.is_visible("[name=early_penalty]") != pounce
 
 
 def test_lessons_are_remembered_and_can_be_stopped_and_had_again(seat, new_user):
@@ -102,6 +125,9 @@ def test_a_hint_picks_the_cards(seat, user):
     expect(user.page.locator("#advice")).to_contain_text("%")
     assert user.cards("[aria-pressed=true]") == ["9S", "2H"]
     assert "three nines" in user.text("#prompt")
+    expect(
+        user.page.locator("#swap-stop" if "stop" in user.text("#prompt") else "#swap")
+    ).to_be_focused()
 
 
 def test_a_player_who_is_out_is_told_and_can_skip_to_the_end(seat, user, game):

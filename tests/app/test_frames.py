@@ -1,5 +1,6 @@
 """Frames are true to the game, and say why."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -32,10 +33,15 @@ def showdown(*hands, tokens=3):
     [
         ("4C 8S KH", "2D 9H KS", "8S 9H", "king high, and player_1's 9♥ beat player_0's 8♠"),
         ("4C 8S KH", "5D 8H KS", "4C 5D", "5♦ beat player_0's 4♣"),
-        ("9C 9S AH", "TD TH 2S", "9C 9S TD TH", "beat a pair of nines with a pair of tens"),
+        (
+            "9C 9S AH",
+            "TD TH 2S",
+            "9C 9S TD TH",
+            "nines. player_1 had the next worst: a pair of tens",
+        ),
         ("9C 9S 2H", "9D 9H AS", "2H AS", "a pair of nines, and player_1's A♠ beat"),
         ("2C 8C KC", "4D 8D KD", "2C 4D", "a flush, king high, and"),
-        ("2C 8C KC", "4D 5H 6S", "", "beat a flush, king high with a run to the six"),
+        ("2C 8C KC", "4D 5H 6S", "", "The worst hand was a flush, king high."),
         ("2C 8S KC", "2D 8H KS", "", "suits never break a tie"),
     ],
 )
@@ -105,6 +111,30 @@ def test_every_frame_of_banka_baver_holds_all_the_cards_where_they_are(players, 
             if before and not before.is_recap:
                 layer = int(line.split()[0].removeprefix("player_"))
                 assert before.scene.places[layer].cards[0] == scene.middle[-1]
+
+
+def test_the_log_tells_the_events_of_the_views_in_their_order(package):
+    env = package.env(3)
+    env.reset(1)
+    asked = [view for view, _ in play_out(env, 0) if view.seat == env.result.winner]
+    events = [event for view in asked for event in view.events]
+    with_cards = [event for event in events if event.kind in ("lay", "swap", "show")]
+    verbs = r"player_(\d) (?:laid|took (?!the)|showed)(.*)"
+    lines = [line for frame in frames_of(env) for line in frame.lines]
+    told = [found for line in lines if (found := re.fullmatch(verbs, line))]
+    assert len(told) >= len(with_cards) > 20
+    for event, line in zip(with_cards, told, strict=False):
+        assert int(line[1]) == event.seat
+        assert all(pretty(card) in line[2] for card in event.cards)
+
+
+def test_the_cards_left_over_from_the_deal_are_told():
+    env = banka_baver.env(5)
+    env.reset(0)
+    (frame,) = frames_of(env)
+    assert [line.split()[3] for line in frame.lines if "left over" in line] == [
+        f"{pretty(card)}," for card in frame.scene.middle[:2]
+    ]
 
 
 def test_the_last_frame_shows_the_end(package):

@@ -70,6 +70,12 @@ def test_the_lessons_follow_the_house_rules(game, rules, said, unsaid):
     assert [each for each in said + unsaid if each in words] == said
 
 
+@pytest.mark.parametrize(("players", "has_leftovers"), [(4, False), (8, True)])
+def test_leftover_cards_are_explained_where_there_are_some(players, has_leftovers):
+    lessons = GUIDES["banka_baver"].lessons(Setup.of(get_game("banka_baver"), players, {}))
+    assert ("left over" in str(lessons)) == has_leftovers
+
+
 def test_the_top_level_plays_as_the_strongest_agent_does_anywhere(game, package):
     level, env = GUIDES[game].levels[-1], package.env(2)
     assert (level.agents, level.rules) == ((STRONGEST,), {})

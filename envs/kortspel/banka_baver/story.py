@@ -17,6 +17,7 @@ from kortspel.engine.events import Event
 
 Sight = tuple[BankaBaverView, BankaState | None]
 
+_LEAST_BEATS, _LETTERS_A_BEAT = 2.2, 40  # of a frame that says why
 _DEEDS = {
     "wrong_slap": "slapped with no match showing",
     "pounce": "pounced on the card, blind",
@@ -37,7 +38,7 @@ _TAGS = {
 def tell(
     before: Sight | None, after: Sight, events: Sequence[Event], names: Sequence[str]
 ) -> list[Frame]:
-    parts, frames = list(_by_card(events)), []
+    parts, frames = list(_by_card(events)) if before else [list(events)], []
     if after[0].to_act is None:
         parts.append([])  # the table as the game left it
     if before:
@@ -100,7 +101,8 @@ class _Telling:
             )
             caption = f"{counted(int(takes[0].amount), 'card')} won"
             frame = replace(frame, scene=replace(frame.scene, places=places, caption=caption))
-        return replace(frame, topics=(*topics, *frame.topics), is_recap=bool(takes), beats=2.2)
+        beats = max(_LEAST_BEATS, len(frame.news) / _LETTERS_A_BEAT)
+        return replace(frame, topics=(*topics, *frame.topics), is_recap=bool(takes), beats=beats)
 
     def _frame(self, news: list[str], reasons: list[str], marked: tuple[str, ...]) -> Frame:
         scene = self._spread.scene()
@@ -162,7 +164,8 @@ class _Telling:
             top = pretty(self._spread.pile[-1])
             yield f"{self._who(fouls)} slapped {top}, which was no match: that costs a card."
         if barred := self._of("barred"):
-            yield f"{self._who(barred)} had no card to pay, and must sit this pile out."
+            cost = "" if self._of("take") else ", and must sit this pile out"
+            yield f"{self._who(barred)} had no card to pay{cost}."
 
     def _why_handed_over(self, taker: int) -> tuple[str, str, tuple[str, ...]]:
         """The reason, its topic, and the cards to mark."""

@@ -53,8 +53,8 @@ def _turn(sight: Sight, events: Sequence[Event], names: Sequence[str]) -> Frame:
         topics.append(KINDS[_ranking(view.hand)[0]])
     if any(known for seat, known in enumerate(view.known) if seat != view.seat):
         topics.append("open cards")
-    if view.stopper is not None and view.to_act == view.seat:
-        topics.append("last turn")
+    if view.to_act == view.seat:
+        topics.append("own turn" if view.stopper is None else "last turn")
     lines = _lines(events, names)
     return Frame(replace(table, places=tuple(places)), lines, " ".join(lines), tuple(topics))
 
@@ -123,7 +123,10 @@ def _why_worst(
             f"{pretty(beating[0])} beat {whose(names[loser])} {pretty(beaten[0])}."
         )
     else:
-        reason = f"{names[rival]} beat {name_hand(worse)} with {name_hand(better)}."
+        reason = (
+            f"The worst hand was {name_hand(worse)}. "
+            f"{names[rival]} had the next worst: {name_hand(better)}."
+        )
     return reason, (*beaten, *beating)
 
 

@@ -48,7 +48,12 @@ class BankaBaverGuide(Guide):
     )
     house_rules = (
         HouseRule("pounce", "Pouncing", {"Allowed": True, "Not allowed": False}),
-        HouseRule("early_penalty", "An early pounce costs", {"A turn": "turn", "A card": "card"}),
+        HouseRule(
+            "early_penalty",
+            "An early pounce costs",
+            {"A turn": "turn", "A card": "card"},
+            needs="pounce",
+        ),
     )
 
     def lessons(self, setup: Setup) -> list[Lesson]:
@@ -70,7 +75,7 @@ class BankaBaverGuide(Guide):
                 return "Slap", f"{why}."
             return "Let the match go", f"{why}, but whoever takes the pile must lay next."
         if action == SLAP:
-            return "Slap on no match", "That pays your top card, and brings up the next."
+            return "Slap on no match", "A foul costs your top card, which brings up the next."
         return "Wait", f"{pretty(view.pile[-1])} is no match."
 
     def lapse(self, view: View, meant: int, rng: np.random.Generator) -> int:

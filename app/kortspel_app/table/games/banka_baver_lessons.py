@@ -1,5 +1,6 @@
 """The rules of Banka bäver, for a newcomer."""
 
+from kortspel.cards import DECK_SIZE
 from kortspel.engine.game import Setup
 from kortspel_app.table.guide import OPENING, Lesson, picture
 
@@ -24,11 +25,12 @@ def lessons(setup: Setup) -> list[Lesson]:
             "job is to watch the pile, and to slap it at the right moment.",
         ),
         Lesson(OPENING, "Slap when the top card matches", "", _MATCHES),
+        *_leftovers(setup),
         Lesson(
             "match",
             "A match",
-            "The ringed cards have the same rank. The first hand down takes the whole pile, "
-            "and slower hands lose nothing. A match is gone once the next card covers it.",
+            "The first hand down on a match takes the whole pile, and slower hands lose nothing. "
+            "Once the chance has passed, the two cards are ringed.",
         ),
         Lesson(
             "slap",
@@ -89,6 +91,11 @@ def lessons(setup: Setup) -> list[Lesson]:
     ]
 
 
+def _leftovers(setup: Setup) -> list[Lesson]:
+    text = "What could not be dealt evenly lies face up, and starts the first pile."
+    return [Lesson(OPENING, "Cards left over", text)] if DECK_SIZE % setup.num_players else []
+
+
 def _pounces(setup: Setup) -> list[Lesson]:
     rules = setup.rules
     if not rules["pounce"]:
@@ -102,7 +109,7 @@ def _pounces(setup: Setup) -> list[Lesson]:
     pounced = Lesson(
         "pounced",
         "A pounce",
-        "The tag “pounced” marks a hand that came down blind, with the card. Piles are never "
+        "A player tagged “pounced” slapped the card blind, as it landed. Piles are never "
         "shuffled, so a good memory can tell when a match is coming.",
     )
     if not rules["early_rate"]:

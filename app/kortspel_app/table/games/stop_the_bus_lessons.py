@@ -27,8 +27,8 @@ def lessons(setup: Setup) -> list[Lesson]:
         last_turn = Lesson(
             "last turn",
             "The last swap is compulsory",
-            "After a stop you get one more turn, and you must swap, even if that spoils your "
-            "hand. Look for the swap that does the least harm.",
+            "After a stop you get one more turn, and must swap with the middle, even if that "
+            "spoils your hand. Look for the swap that does the least harm.",
         )
     return [
         Lesson(
@@ -39,22 +39,22 @@ def lessons(setup: Setup) -> list[Lesson]:
         ),
         Lesson(OPENING, "The hands, best first", "", _HANDS),
         Lesson(
-            OPENING,
+            "own turn",
             "Your turn: swap, and perhaps stop",
-            "Swap a card of yours for one in the middle. If you think that someone else will "
-            "have the worst hand, stop the bus too. On a first turn you may stop with no swap.",
+            "Swap a card of yours for one in the middle. Think your hand is safe? Stop the bus "
+            "too, which ends the round. On your first turn you may stop with no swap.",
         ),
         Lesson(
             "dealer",
             "The dealer",
-            "The player after the dealer starts, and play goes clockwise. The deal moves on "
-            "each round.",
+            "Each round has a new “dealer”, who gives everyone three cards and lays three in the "
+            "middle. The next player starts, and play goes clockwise.",
         ),
         Lesson(
             "open cards",
             "Why a rival's card lies open",
-            "Everyone saw that card being taken from the middle, so it stays face up to spare "
-            "your memory. Your rivals know the cards that you take, too.",
+            "Everyone sees a card being taken from the middle, so it stays face up to spare your "
+            "memory. Your rivals know the cards that you take, too.",
         ),
         Lesson(
             "stopped",

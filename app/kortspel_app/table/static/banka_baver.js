@@ -75,7 +75,7 @@ export function hands({ rules }) {
     if (!open || hint.turn !== shown.status.turn) return;
     shown.notes.spent = Math.max(shown.notes.spent ?? 0, FASTEST_EYE_MS);
     $("slap").disabled = false;
-    showHint(hint);
+    showHint(hint, hint.moves[0].action === SLAP ? "" : "Go carries on.");
   }
 
   onPause((paused) => {
@@ -97,7 +97,10 @@ export function hands({ rules }) {
     addEventListener(kind, onKey, { capture: true });
   }
   $("slap").onpointerdown = $("centre").onpointerdown = slap;
-  $("pounce").onclick = () => ($("pounce").ariaPressed = !isPouncing());
+  $("pounce").onclick = () => {
+    $("pounce").ariaPressed = !isPouncing();
+    prompt(isPouncing() ? "You will pounce on the next card." : "The pounce is called off.");
+  };
   $("hint").onclick = () => (open ? giveHint() : (wantsHint = true));
   document.onvisibilitychange = () => document.hidden && setPaused(true);
   onpagehide = () => setPaused(true);
@@ -111,7 +114,7 @@ export function hands({ rules }) {
       if (isPaused() && !notes.paused) {
         show(moment, covered(frame));
         await teach();
-        prompt("Press Go when you are ready.");
+        prompt("Press Go when you are ready. To slap, press Slap or the pile itself.");
         $("pause").focus();
         await unpaused();
       }

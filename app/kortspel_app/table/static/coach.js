@@ -6,16 +6,16 @@ import { $, element, plain, prompt } from "./page.js";
 import { watch } from "./replay.js";
 import { ask } from "./server.js";
 
-export function showHint({ agent, moves }) {
+export function showHint({ moves }, next = "") {
   const lines = moves.map(({ name, chance }) => {
     const share = `${Math.round(100 * chance)}%`;
     const line = element("p", "", element("span", "", plain(name)), element("b", "", share));
     line.style.setProperty("--chance", share);
     return line;
   });
-  $("advice").replaceChildren(element("h2", "", `${agent} would play`), ...lines);
+  $("advice").replaceChildren(element("h2", "", "The coach would play"), ...lines);
   $("advice").hidden = false;
-  prompt(`Hint: ${moves[0].name}. ${moves[0].effect}`);
+  prompt(`Hint: ${moves[0].name}. ${moves[0].effect} ${next}`);
 }
 
 export function hideHint() {
@@ -23,7 +23,7 @@ export function hideHint() {
 }
 
 function position({ places, middle, piled, caption }, names) {
-  if (piled) return [picture({ cards: middle, caption: `Bottom card first; ${caption}` })];
+  if (piled) return [picture({ cards: middle, caption: `The pile, bottom card first (${caption.replace(" in the pile", "")})` })];
   const seats = places.map(({ cards, tags }, seat) => ({
     cards,
     caption: tags.includes("stopped") ? `${names[seat]}, stopped` : names[seat],
@@ -50,12 +50,12 @@ function mistake({ index, frame, played, better, cost }, names) {
 }
 
 export async function openReview() {
-  $("review-body").replaceChildren(element("p", "", "The coach is going through your moves…"));
+  $("review-body").replaceChildren(element("p", "", "The coach is playing your moves out, which takes some seconds…"));
   openDialog("review");
   const { agent, names, decisions, agreed, moves } = await ask("last/review");
   const verdict = moves.length ? "These cost you most, by what you could know:" : "No move of yours was clearly costly.";
   $("review-body").replaceChildren(
-    element("p", "", `In ${agreed} of your ${decisions} moves you played as the agent ${agent} would. ${verdict}`),
+    element("p", "", `The coach, the agent “${agent}”, agrees with ${agreed} of your ${decisions} moves. ${verdict}`),
     ...moves.map((each) => mistake(each, names)),
   );
 }

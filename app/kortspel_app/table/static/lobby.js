@@ -28,6 +28,11 @@ export async function openLobby(status) {
     const game = offers.games.find((each) => each.name === form.game.value);
     $("levels").replaceChildren(...game.levels.map((level) => tile("level", level.title, level, game.level)));
     $("house-rules").replaceChildren(...game.rules.map(houseRule));
+    $("house-rules").onchange = () => {
+      const isOff = (name) => game.rules.some((rule) => rule.name === name && !rule.choices[form[name].value]);
+      for (const { name, needs } of game.rules) form[name].parentNode.hidden = isOff(needs);
+    };
+    $("house-rules").onchange();
   }
 
   $("games").replaceChildren(...offers.games.map((game) => tile("game", game.name, game, offers.game)));

@@ -49,6 +49,7 @@ export function hands() {
     const { action } = hint.moves[0];
     pick(action === KEEP ? [null, null] : [Math.floor((action % AND_STOP) / 3), action % 3]);
     showHint(hint);
+    $(action === KEEP ? "keep" : action < AND_STOP ? "swap" : "swap-stop").focus({ focusVisible: true });
   };
 
   addEventListener("keydown", (event) => {
