@@ -23,7 +23,7 @@ _CACHE_LINE = 64
 _ADDING = threading.Lock()
 
 
-def _intrinsic(
+def intrinsic(
     typer: Typer, emitter: Emitter, literals: bool = False
 ) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
@@ -34,7 +34,7 @@ def _intrinsic(
 
 
 def _on_a_set(emit: Callable[[ir.IRBuilder, ir.Value], ir.Value]) -> Callable[[Function], Function]:
-    return _intrinsic(
+    return intrinsic(
         lambda members: types.int64(types.int64),
         lambda context, builder, call, values: emit(builder, values[0]),
     )
@@ -58,7 +58,9 @@ def highest(members: int) -> int:
     return int(members).bit_length() - 1
 
 
-def _data(context: BaseContext, builder: ir.IRBuilder, kind: types.Array, of: ir.Value) -> ir.Value:
+def data_of(
+    context: BaseContext, builder: ir.IRBuilder, kind: types.Array, of: ir.Value
+) -> ir.Value:
     return context.make_array(kind)(context, builder, of).data
 
 
@@ -66,19 +68,19 @@ def _copy_record(context: BaseContext, builder: ir.IRBuilder, call: Signature, o
     cgutils.raw_memcpy(builder, *of, cgutils.intp_t(call.args[1].size), 1)
 
 
-@_intrinsic(lambda to, of: types.void(to, of) if to == of else None, _copy_record)
+@intrinsic(lambda to, of: types.void(to, of) if to == of else None, _copy_record)
 def copy_record(target: AnyStruct, source: AnyStruct) -> None:
     """Copy a record as one block; assigning it would copy byte by byte."""
     target.copy_from(source)
 
 
 def _copy_array(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
-    target, source = (_data(context, builder, *each) for each in zip(call.args, of, strict=True))
+    target, source = (data_of(context, builder, *each) for each in zip(call.args, of, strict=True))
     field = call.args[1]
     cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(field.nitems), field.size)
 
 
-@_intrinsic(lambda to, of: types.void(to, of), _copy_array)
+@intrinsic(lambda to, of: types.void(to, of), _copy_array)
 def copy_array(target: NDArray[Scalar], source: Array[int]) -> None:
     """Copy an array field of a record, as one block, to the front of another array."""
     target[: len(source)] = list(source)
@@ -99,7 +101,7 @@ def _prefetch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: 
         _prefetch_line(builder, of[0], cgutils.intp_t(offset))
 
 
-@_intrinsic(lambda state: types.void(state), _prefetch)
+@intrinsic(lambda state: types.void(state), _prefetch)
 def prefetch(state: Struct) -> None:
     """Start bringing a state into the processor's cache, as far as its log."""
 
@@ -107,20 +109,22 @@ def prefetch(state: Struct) -> None:
 def _prefetch_item(
     context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
 ) -> None:
-    start, index = _data(context, builder, call.args[0], of[0]), of[1]
+    start, index = data_of(context, builder, call.args[0], of[0]), of[1]
     _prefetch_line(builder, builder.gep(start, [index]), cgutils.intp_t(0))
 
 
-@_intrinsic(lambda array, index: types.void(array, types.int64), _prefetch_item)
+@intrinsic(lambda array, index: types.void(array, types.int64), _prefetch_item)
 def prefetch_item(array: Array[int] | NDArray[np.float32], index: int) -> None:
     """The same for one item of an array."""
 
 
 def _add(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
-    return builder.atomic_rmw("add", _data(context, builder, call.args[0], of[0]), of[1], "seq_cst")
+    return builder.atomic_rmw(
+        "add", data_of(context, builder, call.args[0], of[0]), of[1], "seq_cst"
+    )
 
 
-@_intrinsic(lambda counter, amount: types.int64(counter, types.int64), _add)
+@intrinsic(lambda counter, amount: types.int64(counter, types.int64), _add)
 def fetch_and_add(counter: NDArray[np.int64], amount: int) -> int:
     """Add to `counter[0]` in one step that no other thread can split, and return what it was."""
     with _ADDING:
@@ -140,7 +144,7 @@ def _scratch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: V
     return array_at(context, builder, call.return_type, data, [length])
 
 
-@_intrinsic(_scratch_type, _scratch, literals=True)
+@intrinsic(_scratch_type, _scratch, literals=True)
 def scratch(length: int, kind: type[Scalar]) -> NDArray[Scalar]:
     """An uninitialised array of constant length on the stack. It must not be returned."""
     return np.empty(length, kind)

@@ -2,7 +2,7 @@
 
 import gc
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 from llvmlite import binding, ir
@@ -28,7 +28,29 @@ def implement(
     function: Callable[..., object], typer: Typer, emitter: Emitter, literals: bool = False
 ) -> None:
     """Say what a call to `function` is in compiled code: its types, and its instructions."""
+    _declare(function, typer, literals)
+    lower_builtin(function, types.VarArg(types.Any))(emitter)
+    vars(function)["implementation"] = typer, emitter  # for the fingerprint to follow
 
+
+def extend(
+    operation: Callable[..., object],
+    operands: Sequence[tuple[type, type]],
+    typer: Typer,
+    emitter: Emitter,
+) -> None:
+    """Give one of Python's operators a meaning for more pairs of types."""
+
+    def if_ours(*kinds: types.Type) -> Signature | None:
+        ours = any(all(map(isinstance, kinds, pair)) for pair in operands)
+        return typer(*kinds) if ours else None
+
+    _declare(operation, if_ours, literals=False)
+    for pair in operands:
+        lower_builtin(operation, *pair)(emitter)
+
+
+def _declare(function: Callable[..., object], typer: Typer, literals: bool) -> None:
     class Template(AbstractTemplate):
         key, prefer_literal = staticmethod(function), literals
 
@@ -36,8 +58,6 @@ def implement(
             return None if keywords else typer(*arguments)
 
     infer_global(function, types.Function(Template))
-    lower_builtin(function, types.VarArg(types.Any))(emitter)
-    vars(function)["implementation"] = typer, emitter  # for the fingerprint to follow
 
 
 def _stand_in(typer: Typer, emitter: Emitter) -> Callable[..., None]:
@@ -121,14 +141,26 @@ class Pipeline(CompilerBase):
         return [passes]
 
     def compile_extra(self, function: Callable[..., object]) -> CompileResult:
-        """The collector would spend a tenth of the time on objects that are all in use."""
+        if self.state.library is None:
+            self.state.library = _Whole(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
         collecting = gc.isenabled()
-        gc.disable()
+        gc.disable()  # or a tenth of the time goes on looking through objects that are all in use
         try:
             return super().compile_extra(function)
         finally:
             if collecting:
                 gc.enable()
+
+
+class _Whole(JITCodeLibrary):
+    """A kernel, with private copies of all that it calls, which LLVM is then free to reshape."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = binding.Linkage.internal
+        super()._optimize_final_module()
 
 
 class LinkedOnly(JITCodeLibrary):

@@ -1,36 +1,48 @@
 """The ten hands that a turn can end with, as the `features` encoder describes them.
 
 The hand and the table are six cards, numbered 0 to 5. Every hand within two swaps is one of
-their twenty triples, so each triple is ranked once.
+their twenty triples. All is worked out in lanes: one for each card, pair, triple or candidate.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kortspel.engine.compiling import inlined
-from kortspel.engine.intrinsics import count, lowest, scratch
+from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.lanes import (
+    Floats,
+    Ints,
+    Numbers,
+    Truths,
+    as_floats,
+    greatest,
+    how_many,
+    lanes_of,
+    larger,
+    places,
+    smaller,
+    write_columns,
+)
 from kortspel.engine.layout import Layout, Part, Row
 from kortspel.engine.sets import CardSet, SeatSet, without, without_lowest
 from kortspel.engine.state import left_of, right_of
-from kortspel.engine.structs import Array
 from kortspel.stop_the_bus.actions import NUM_SWAPS
 from kortspel.stop_the_bus.odds import (
     BELOW,
     CERTAIN,
     LEVEL,
     MEAN_LEVEL,
+    NUM_LEVELS,
     TAKING,
     TAKING_BLIND,
-    better,
     cards_in,
     odds_of_hand,
     pair_of,
 )
-from kortspel.stop_the_bus.ranking import SHARE_BEATEN, Number, in_order, strength
+from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strengths
 from kortspel.stop_the_bus.rules import bus_has_stopped
 from kortspel.stop_the_bus.state import BusView
 
@@ -54,230 +66,174 @@ CANDIDATE = Layout(
     Part("windfall", 1, "the best strength with a card that the previous player is known to hold"),
 )
 NUM_CANDIDATES = NUM_SWAPS + 1
-_OF, _CANDIDATE_SIZE = CANDIDATE.at, CANDIDATE.size
+_OF, _SIZE = CANDIDATE.at, CANDIDATE.size
 
 VALUE = (SHARE_BEATEN**3).astype(np.float32)
-_TRIPLES = np.array(list(combinations(range(6), 3)), np.uint8)
-_PAIRS = np.array(list(combinations(range(6), 2)), np.uint8)
+_BELOW = BELOW.ravel()
+_TRIPLES, _PAIRS = (list(combinations(range(6), size)) for size in (3, 2))
+_HANDS = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWAPS)] + [[0, 1, 2]]
+_TABLES = [sorted(set(range(6)) - set(hand)) for hand in _HANDS]
 
 
-def _index_candidates() -> list[NDArray[np.uint8]]:
-    triples, pairs = _TRIPLES.tolist(), _PAIRS.tolist()
-    hands = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWAPS)]
-    hands.append([0, 1, 2])
-    tables = [sorted(set(range(6)) - set(hand)) for hand in hands]
-    onward = [
-        [[triples.index(sorted([*kept, card])) for kept in combinations(hand, 2)] for card in table]
-        for hand, table in zip(hands, tables, strict=True)
-    ]
-    kept, left = (
-        [[pairs.index(list(pair)) for pair in combinations(three, 2)] for three in side]
-        for side in (hands, tables)
-    )
-    own = [triples.index(hand) for hand in hands]
-    return [np.array(index, np.uint8) for index in (own, tables, onward, kept, left)]
+def _by_lane(lanes: Sequence[Sequence[int]]) -> Ints:
+    """A row of each lane's first place, a row of its second, and so on."""
+    return places(np.transpose(lanes))
 
 
-# By candidate: its triple, the cards left, the triples one swap on, its pairs, and those left.
-_TRIPLE, _TABLE, _ONWARD, _KEPT_PAIRS, _LEFT_PAIRS = _index_candidates()
+def _pairs_in(three: Sequence[int]) -> list[int]:
+    return [_PAIRS.index(pair) for pair in combinations(three, 2)]
 
 
-_THIRD = np.float32(1 / 3)
+def _triples_with(card: int, hand: Sequence[int]) -> list[int]:
+    return [_TRIPLES.index(tuple(sorted([*kept, card]))) for kept in combinations(hand, 2)]
 
 
-class _Known(NamedTuple):
-    """What is worked out once, for all candidates."""
+_CARDS_OF_TRIPLE, _CARDS_OF_PAIR = _by_lane(_TRIPLES), _by_lane(_PAIRS)
+# By candidate: the cards that it keeps and leaves, their pairs, and for each card that it leaves,
+# the triples one swap on.
+_KEPT, _LEFT = _by_lane(_HANDS), _by_lane(_TABLES)
+_KEPT_PAIRS, _LEFT_PAIRS = (_by_lane([*map(_pairs_in, side)]) for side in (_HANDS, _TABLES))
+_WITH_FIRST, _WITH_SECOND, _WITH_THIRD = (
+    _by_lane([*map(_triples_with, cards, _HANDS)]) for cards in zip(*_TABLES, strict=True)
+)
+_SWAPS = places(range(NUM_SWAPS))
 
-    ranks: Array[np.float32]  # by card, from 0 to 1
-    sure: Array[int]  # by card: the strength that the next player is sure of with it
-    odds: Array[int]  # by card: its row of BELOW for the next player's hand
-    same_rank: NDArray[np.float32]  # by pair
-    same_suit: NDArray[np.float32]  # by pair
-    strengths: Array[int]  # by triple
+_ONE, _THIRD, _PER_RANK = np.float32(1), np.float32(1 / 3), np.float32(1 / 12)
+
+
+class _NextPlayer(NamedTuple):
+    """What the next player can make of the table that each candidate leaves."""
+
+    sure: Ints  # by candidate: the strength that is certain
+    odds: Ints  # by card: the row of BELOW for the hand that takes it
 
 
 @inlined
-def write_candidates(view: BusView, rivals: SeatSet, row: Row, alike: Row) -> None:
-    """Writes the candidates into `row`, and two numbers about all six cards into `alike`."""
-    next_player = left_of(view.seat, rivals)
-    cards, strengths = scratch(6, np.int64), scratch(20, np.uint16)
-    for slot in range(3):
-        cards[slot], cards[3 + slot] = view.hand[slot] & 63, view.table[slot] & 63
-    for i in range(20):
-        strengths[i] = strength(cards[_TRIPLES[i, 0]], cards[_TRIPLES[i, 1]], cards[_TRIPLES[i, 2]])
-    _write_strengths(strengths, row)
+def write_candidates(view: BusView, rivals: SeatSet, row: Row, at: int, alike_at: int) -> None:
+    """Writes the candidates from `at`, and two numbers about all six cards from `alike_at`."""
+    hand, table = view.hand, view.table
+    cards = lanes_of(hand[0], hand[1], hand[2], table[0], table[1], table[2]) & 63
+    a, b, c = cards[_KEPT]
+    own = strengths(a, b, c)
+    is_best = as_floats(own >= greatest(own[_SWAPS]))
+    write_columns(row, at + _OF.strength, _SIZE, VALUE[own], is_best)
     if bus_has_stopped(view):  # on a last turn, little but strength matters
         return
 
-    known = _Known(
-        scratch(6, np.float32),
-        scratch(6, np.uint16),
-        scratch(6, np.uint64),
-        scratch(15, np.float32),
-        scratch(15, np.float32),
-        strengths,
-    )
-    _study_next_player(view.known[next_player], cards, known)
-    _study_cards(cards, known, alike)
-    _for_each_candidate(_write_against_next, known, row)
-    _for_each_candidate(_write_what_is_left, known, row)
-    _for_each_candidate(_write_prospects, known, row)
-    _write_against_others(view, without(rivals, next_player), strengths, row)
-    _write_kept_pairs(view.known[right_of(view.seat, rivals)], cards, row)
+    next_seat = left_of(view.seat, rivals)
+    sure, odds = _next_player_with(cards, view.known[next_seat])
+    next_player = _NextPlayer(_highest(sure, _LEFT), odds)
+    offer = larger(_highest(MEAN_LEVEL[odds], _LEFT), VALUE[next_player.sure])
+    beats_next = _beats_next(own, next_player)
+    beats_another = _beats_another(own, view, without(rivals, next_seat))
+    write_columns(row, at + _OF.offer, _SIZE, offer, beats_next, beats_another)
+
+    one, other = cards[_CARDS_OF_PAIR]
+    same_rank, same_suit = one ^ other < 4, (one ^ other) & 3 == 0
+    row[alike_at], row[alike_at + 1] = how_many(same_rank) / 7, how_many(same_suit) / 15
+    a, b, c = cards[_LEFT]
+    low, middle, top = _in_order(a >> 2, b >> 2, c >> 2)
+    write_columns(row, at + _OF.left_ranks, _SIZE, _scaled(low), _scaled(middle), _scaled(top))
+    draw = _highest(MEAN_LEVEL[pair_of(one, other)], _KEPT_PAIRS)
+    write_columns(row, at + _OF.left_alike, _SIZE, _left(same_rank), _left(same_suit), draw)
+
+    last_resort, fallback, prospect = _onward(cards)
+    _write_onward(prospect, next_player, row, at + _OF.prospect)
+    _write_onward(fallback, next_player, row, at + _OF.fallback)
+    windfall = _windfall(one, other, view.known[right_of(view.seat, rivals)])
+    write_columns(row, at + _OF.last_resort, _SIZE, VALUE[last_resort >> 6], VALUE[windfall])
 
 
 @inlined
-def _for_each_candidate(write: Callable[[int, _Known, Row], None], known: _Known, row: Row) -> None:
-    """Written out, so that every index is a constant to the compiler."""
-    _for_three(write, 0, known, row)
-    _for_three(write, 3, known, row)
-    _for_three(write, 6, known, row)
-    write(NUM_SWAPS, known, row)
-
-
-@inlined
-def _for_three(
-    write: Callable[[int, _Known, Row], None], first: int, known: _Known, row: Row
-) -> None:
-    write(first, known, row)
-    write(first + 1, known, row)
-    write(first + 2, known, row)
-
-
-@inlined
-def _start_of(candidate: int) -> int:
-    return candidate * _CANDIDATE_SIZE
-
-
-@inlined
-def _write_strengths(strengths: Array[int], row: Row) -> None:
-    best = strengths[_TRIPLE[0]]
-    for swap in range(1, NUM_SWAPS):
-        best = max(best, strengths[_TRIPLE[swap]])
-    for i in range(NUM_CANDIDATES):
-        row[_start_of(i) + _OF.strength] = VALUE[strengths[_TRIPLE[i]]]
-        row[_start_of(i) + _OF.best] = strengths[_TRIPLE[i]] >= best
-
-
-@inlined
-def _study_cards(cards: Array[int], known: _Known, alike: Row) -> None:
-    for i in range(6):
-        known.ranks[i] = np.float32(cards[i] >> 2) * np.float32(1 / 12)
-    same_ranks = same_suits = 0
-    for i in range(15):
-        difference = cards[_PAIRS[i, 0]] ^ cards[_PAIRS[i, 1]]
-        known.same_rank[i], known.same_suit[i] = difference < 4, difference & 3 == 0
-        same_ranks += difference < 4
-        same_suits += difference & 3 == 0
-    alike[0], alike[1] = same_ranks / 7, same_suits / 15
-
-
-@inlined
-def _study_next_player(held: CardSet, cards: Array[int], known: _Known) -> None:
+def _next_player_with(cards: Ints, held: CardSet) -> tuple[Ints, Ints]:
+    """By card, if the next player takes it: the strength that is sure, and the row of BELOW."""
     a, b, c = cards_in(held)
-    for i in range(6):
-        known.sure[i], known.odds[i] = 0, TAKING_BLIND + (cards[i] >> 2)
+    nothing = cards * 0
+    if count(held) == 0:
+        return nothing, TAKING_BLIND + (cards >> 2)
+    with_a = TAKING + pair_of(a, cards)
     if count(held) == 1:
-        for i in range(6):
-            known.odds[i] = TAKING + pair_of(a, cards[i])
-    elif count(held) == 2:
-        for i in range(6):
-            known.sure[i] = strength(a, b, cards[i])
-            known.odds[i] = better(TAKING + pair_of(a, cards[i]), TAKING + pair_of(b, cards[i]))
-    elif held:
-        for i in range(6):
-            card = cards[i]
-            known.sure[i] = max(strength(a, b, card), strength(a, c, card), strength(b, c, card))
-            known.odds[i] = CERTAIN
+        return nothing, with_a
+    sure = strengths(cards, a, b)
+    if count(held) == 2:
+        with_b = TAKING + pair_of(b, cards)
+        return sure, with_a + (with_b - with_a) * (MEAN_LEVEL[with_b] > MEAN_LEVEL[with_a])
+    return larger(sure, larger(strengths(cards, a, c), strengths(cards, b, c))), nothing + CERTAIN
 
 
 @inlined
-def _beats_next(candidate: int, own: int, known: _Known) -> np.float32:
+def _beats_next(own: Ints, next_player: _NextPlayer) -> Floats:
     """Each card left on the table is taken as an independent way for the next player to win."""
-    odds, left, level = known.odds, _TABLE[candidate], LEVEL[own]
-    chance = BELOW[odds[left[0]], level] * BELOW[odds[left[1]], level] * BELOW[odds[left[2]], level]
-    return np.float32(chance) * np.float32(own > _highest(known.sure, left))
+    level = LEVEL[own]
+    a, b, c = (next_player.odds * NUM_LEVELS)[_LEFT]
+    chance: Floats = _BELOW[a + level] * _BELOW[b + level] * _BELOW[c + level]
+    return chance * as_floats(own > next_player.sure)
 
 
 @inlined
-def _write_against_next(i: int, known: _Known, row: Row) -> None:
-    at, left, odds = _start_of(i), _TABLE[i], known.odds
-    likely = max(MEAN_LEVEL[odds[left[0]]], MEAN_LEVEL[odds[left[1]]], MEAN_LEVEL[odds[left[2]]])
-    row[at + _OF.offer] = max(likely, VALUE[_highest(known.sure, left)])
-    row[at + _OF.beats_next] = _beats_next(i, known.strengths[_TRIPLE[i]], known)
-
-
-@inlined
-def _write_what_is_left(i: int, known: _Known, row: Row) -> None:
-    at, left, ranks = _start_of(i), _TABLE[i], known.ranks
-    low, middle, top = in_order(ranks[left[0]], ranks[left[1]], ranks[left[2]])
-    row[at + _OF.left_ranks] = low
-    row[at + _OF.left_ranks + 1] = middle
-    row[at + _OF.left_ranks + 2] = top
-    row[at + _OF.left_alike] = _mean(known.same_rank, _LEFT_PAIRS[i])
-    row[at + _OF.left_alike + 1] = _mean(known.same_suit, _LEFT_PAIRS[i])
-
-
-@inlined
-def _write_prospects(i: int, known: _Known, row: Row) -> None:
-    at = _start_of(i)
-    worst, second, best = in_order(_onward(i, 0, known), _onward(i, 1, known), _onward(i, 2, known))
-    row[at + _OF.last_resort] = VALUE[worst >> 3]
-    _write_prospect(i, second, known, row, at + _OF.fallback)
-    _write_prospect(i, best, known, row, at + _OF.prospect)
-
-
-@inlined
-def _onward(candidate: int, slot: int, known: _Known) -> int:
-    """The best strength with a card of the table left, and in the low three bits which card."""
-    best = int(_highest(known.strengths, _ONWARD[candidate, slot]))
-    return best << 3 | int(_TABLE[candidate, slot])
-
-
-@inlined
-def _write_prospect(candidate: int, onward: int, known: _Known, row: Row, at: int) -> None:
-    row[at] = VALUE[onward >> 3]
-    row[at + 1] = _beats_next(candidate, onward >> 3, known)
-    row[at + 2] = known.ranks[onward & 7]
-
-
-@inlined
-def _write_kept_pairs(previous_known: CardSet, cards: Array[int], row: Row) -> None:
-    draws, windfalls = scratch(15, np.float32), scratch(15, np.uint16)
-    for i in range(15):
-        draws[i] = MEAN_LEVEL[np.uint64(pair_of(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]]))]
-        windfalls[i] = 0
-    while previous_known:
-        for i in range(15):
-            with_it = strength(cards[_PAIRS[i, 0]], cards[_PAIRS[i, 1]], lowest(previous_known))
-            windfalls[i] = max(windfalls[i], with_it)
-        previous_known = without_lowest(previous_known)
-    for i in range(NUM_CANDIDATES):
-        row[_start_of(i) + _OF.draw] = _highest(draws, _KEPT_PAIRS[i])
-        row[_start_of(i) + _OF.windfall] = VALUE[_highest(windfalls, _KEPT_PAIRS[i])]
-
-
-@inlined
-def _write_against_others(view: BusView, others: SeatSet, strengths: Array[int], row: Row) -> None:
+def _beats_another(own: Ints, view: BusView, others: SeatSet) -> Floats:
     """The table will have changed by their turn, so only their own known cards count."""
-    beats_none = scratch(NUM_CANDIDATES, np.float32)
-    for i in range(NUM_CANDIDATES):
-        beats_none[i] = 1.0
+    level = LEVEL[own]
+    beats_none = as_floats(level * 0 + 1)
     while others:
-        odds = np.uint64(odds_of_hand(view.known[lowest(others)]))
-        for i in range(NUM_CANDIDATES):
-            below = BELOW[odds, LEVEL[strengths[_TRIPLE[i]]]]
-            beats_none[i] *= np.float32(1) - below * below * below  # three cards to choose from
+        below = _BELOW[odds_of_hand(view.known[lowest(others)]) * NUM_LEVELS + level]
+        beats_none = beats_none * (_ONE - below * below * below)  # three cards to choose from
         others = without_lowest(others)
-    for i in range(NUM_CANDIDATES):
-        row[_start_of(i) + _OF.beats_another] = np.float32(1) - beats_none[i]
+    return _ONE - beats_none
 
 
 @inlined
-def _mean(values: Array[np.float32], three: Array[int]) -> np.float32:
-    return (values[three[0]] + values[three[1]] + values[three[2]]) * _THIRD
+def _onward(cards: Ints) -> tuple[Ints, Ints, Ints]:
+    """The best hand with each card left, the worst first.
+
+    Each is its strength, then two bits of the card's slot, to break ties, and four of its rank.
+    """
+    a, b, c = cards[_CARDS_OF_TRIPLE]
+    triples = strengths(a, b, c) << 6
+    first, second, third = (cards >> 2)[_LEFT]
+    return _in_order(
+        _highest(triples, _WITH_FIRST) | first,
+        _highest(triples, _WITH_SECOND) | 1 << 4 | second,
+        _highest(triples, _WITH_THIRD) | 2 << 4 | third,
+    )
 
 
 @inlined
-def _highest(values: Array[Number], three: Array[int]) -> Number:
-    return max(values[three[0]], values[three[1]], values[three[2]])
+def _write_onward(onward: Ints, next_player: _NextPlayer, row: Row, at: int) -> None:
+    own = onward >> 6
+    write_columns(row, at, _SIZE, VALUE[own], _beats_next(own, next_player), _scaled(onward & 15))
+
+
+@inlined
+def _windfall(one: Ints, other: Ints, previous_known: CardSet) -> Ints:
+    best = one * 0
+    while previous_known:
+        best = larger(best, strengths(one, other, lowest(previous_known)))
+        previous_known = without_lowest(previous_known)
+    return _highest(best, _KEPT_PAIRS)
+
+
+@inlined
+def _scaled(ranks: Ints) -> Floats:
+    return as_floats(ranks) * _PER_RANK
+
+
+@inlined
+def _left(alike: Truths) -> Floats:
+    """The share of the pairs left on the table that are alike."""
+    a, b, c = as_floats(alike)[_LEFT_PAIRS]
+    share: Floats = (a + b + c) * _THIRD
+    return share
+
+
+@inlined
+def _highest(values: Numbers, three: Ints) -> Numbers:
+    a, b, c = values[three]
+    highest: Numbers = larger(larger(a, b), c)
+    return highest
+
+
+@inlined
+def _in_order(a: Ints, b: Ints, c: Ints) -> tuple[Ints, Ints, Ints]:
+    low, high = smaller(a, b), larger(a, b)
+    return smaller(low, c), larger(low, smaller(high, c)), larger(high, c)

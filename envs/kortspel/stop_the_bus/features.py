@@ -44,7 +44,7 @@ def _write(view: BusView, row: Row) -> None:
     rivals = without(view.playing, view.seat)
     if has(view.playing, view.seat) and rivals:
         _write_game(view, rivals, left_of(view.seat, rivals), row)
-        write_candidates(view, rivals, row[_AT.candidates :], row[_AT.alike :])
+        write_candidates(view, rivals, row, _AT.candidates, _AT.alike)
     else:
         row[_AT.rivals] = 1.0
 

@@ -11,11 +11,11 @@ from kortspel.cards import DECK_SIZE, RANKS
 from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import count, lowest
 from kortspel.engine.sets import CardSet, without_lowest
-from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strengths_of_all_hands
+from kortspel.stop_the_bus.ranking import SHARE_BEATEN, Cards, strengths_of_all_hands
 
 NUM_LEVELS = 64
 # Squaring gives most of the levels to the strong hands, which decide rounds.
-LEVEL = (NUM_LEVELS * SHARE_BEATEN * SHARE_BEATEN).astype(np.uint8)
+LEVEL = (NUM_LEVELS * SHARE_BEATEN * SHARE_BEATEN).astype(np.int32)
 _NUM_PAIRS = 2 * len(RANKS) ** 2
 
 # Where each block of rows starts in BELOW.
@@ -26,8 +26,9 @@ CERTAIN = TAKING_BLIND + len(RANKS)  # no chance is involved
 
 
 @inlined
-def pair_of(a: int, b: int) -> int:
-    return ((a >> 2) * 13 + (b >> 2)) * 2 + ((a ^ b) & 3 == 0)
+def pair_of(a: Cards | int, b: Cards) -> Cards:
+    pair: Cards = ((a >> 2) * 13 + (b >> 2)) * 2 + ((a ^ b) & 3 == 0)
+    return pair
 
 
 def _chance_below(levels: NDArray[np.uint8], possible: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -40,7 +41,7 @@ def _chance_below(levels: NDArray[np.uint8], possible: NDArray[np.bool_]) -> NDA
 
 
 def _tabulate() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    levels = LEVEL[strengths_of_all_hands()]
+    levels = LEVEL.astype(np.uint8)[strengths_of_all_hands()]
     pairs, cards = np.arange(_NUM_PAIRS), np.arange(DECK_SIZE)
     first = pairs // 2 // len(RANKS) * 4
     second = pairs // 2 % len(RANKS) * 4

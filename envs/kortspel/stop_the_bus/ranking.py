@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from kortspel.cards import DECK_SIZE, NAMES, RANKS
 from kortspel.engine.compiling import inlined
+from kortspel.engine.lanes import Ints
 
 KINDS = ("high card", "pair", "flush", "run", "running flush", "three of a kind")
 HIGH_CARD, PAIR, FLUSH, RUN, RUNNING_FLUSH, THREE_OF_A_KIND = range(len(KINDS))
 NUM_HANDS = 22_100
 
-Number = TypeVar("Number", int, np.float32)
+Cards = TypeVar("Cards", int, Ints)  # one, or one in each lane
 
 
 def _rank_hand(low: int, middle: int, top: int, one_suit: bool) -> tuple[tuple[int, ...], int]:
@@ -54,12 +55,24 @@ NUM_STRENGTHS = len(RANKING)
 @inlined
 def strength(a: int, b: int, c: int) -> int:
     """Of three cards in any order; the better hand has the higher number."""
-    one_suit = ((a ^ b) | (a ^ c)) & 3 == 0
-    return int(_STRENGTHS[(one_suit * 4096 + (a >> 2) * 256 + (b >> 2) * 16 + (c >> 2)) & 8191])
+    return int(_STRENGTHS[_place_of(a, b, c)])
 
 
 @inlined
-def in_order(a: Number, b: Number, c: Number) -> tuple[Number, Number, Number]:
+def strengths(a: Ints, b: Ints | int, c: Ints | int) -> Ints:
+    """`strength`, in each lane."""
+    return _STRENGTHS[_place_of(a, b, c)]
+
+
+@inlined
+def _place_of(a: Cards, b: Cards | int, c: Cards | int) -> Cards:
+    one_suit = ((a ^ b) | (a ^ c)) & 3 == 0
+    place: Cards = one_suit * 4096 + (a >> 2) * 256 + (b >> 2) * 16 + (c >> 2)
+    return place & 8191
+
+
+@inlined
+def in_order(a: int, b: int, c: int) -> tuple[int, int, int]:
     low, high = min(a, b), max(a, b)
     return min(low, c), max(low, min(high, c)), max(high, c)
 

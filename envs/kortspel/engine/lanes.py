@@ -1,0 +1,281 @@
+"""Short arrays that compiled code keeps in vector registers, and works on all at once.
+
+To Python they are NumPy arrays, and they mean the same in both. They hold 32-bit whole numbers,
+32-bit floats or truth values, and compiled code may use:
+
+- `+ - * & | ^ << >> == < > >=` between lanes of one length, or lanes and a number;
+- `TABLE[lanes]`, to look each one up in a flat array;
+- `lanes[PLACES]`, to pick some by constant `places`, or a tuple of lanes for each row of them;
+- the functions below.
+
+Whole numbers and floats do not mix, since NumPy would then compute with 64 bits.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.imputils import lower_constant
+from numba.core.typing.templates import Signature
+from numba.extending import models, register_model, typeof_impl
+from numpy.typing import ArrayLike, NDArray
+
+from kortspel.engine.intrinsics import data_of, intrinsic
+from kortspel.engine.layout import Row
+from kortspel.engine.pipeline import Emitter, Values, extend
+
+Ints: TypeAlias = NDArray[np.integer]
+Floats: TypeAlias = NDArray[np.floating]
+Truths: TypeAlias = NDArray[np.bool_]
+Numbers = TypeVar("Numbers", Ints, Floats)
+
+_ITEMS = {types.boolean: ir.IntType(1), types.int32: ir.IntType(32), types.float32: ir.FloatType()}
+
+
+class _Lanes(types.Type):
+    def __init__(self, item: types.Type, length: int) -> None:
+        self.item, self.length = item, length
+        self.vector = ir.VectorType(_ITEMS[item], length)
+        super().__init__(f"lanes({item} x {length})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: object, kind: _Lanes) -> None:
+        super().__init__(manager, kind, kind.vector)
+
+
+class _PlacesArray(np.ndarray):
+    """Marks an array whose contents are to be part of its type."""
+
+
+class _Places(types.Dummy):
+    def __init__(self, array: _PlacesArray) -> None:
+        self.rows, self.is_flat = np.atleast_2d(array).tolist(), array.ndim == 1
+        super().__init__(f"places({array.tolist()})")
+
+
+typeof_impl.register(_PlacesArray)(lambda array, _: _Places(array))
+register_model(_Places)(models.OpaqueModel)
+lower_constant(_Places)(lambda context, *_: context.get_dummy_value())
+
+
+def places(indices: ArrayLike) -> Ints:
+    """A constant of one or two axes, for compiled code to index lanes by."""
+    return np.array(indices, np.intp).view(_PlacesArray)
+
+
+def _item_for(kind: types.Type) -> types.Type:
+    if isinstance(kind, _Lanes):
+        return kind.item
+    if isinstance(kind, types.Boolean):
+        return types.boolean
+    return types.float32 if isinstance(kind, types.Float) else types.int32
+
+
+def _shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
+    return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, len(picks))(list(picks)))
+
+
+def _as(
+    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, wanted: _Lanes
+) -> ir.Value:
+    """A number in every lane, or lanes of a wider kind."""
+    if not isinstance(kind, _Lanes):
+        item = context.cast(builder, value, kind, wanted.item)
+        first = builder.insert_element(wanted.vector(None), item, cgutils.int32_t(0))
+        return _shuffle(builder, first, first, [0] * wanted.length)
+    if kind == wanted:
+        return value
+    if wanted.item == types.int32:
+        return builder.zext(value, wanted.vector)
+    return (builder.uitofp if kind.item == types.boolean else builder.sitofp)(value, wanted.vector)
+
+
+def _common(*kinds: types.Type) -> _Lanes | None:
+    lengths = {kind.length for kind in kinds if isinstance(kind, _Lanes)}
+    if len(lengths) != 1:
+        return None
+    items = set(map(_item_for, kinds)) - {types.boolean} or {types.boolean}
+    return _Lanes(*items, *lengths) if len(items) == 1 else None
+
+
+def _lane_by_lane(
+    emit: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value], compares: bool = False
+) -> tuple[Callable[..., Signature | None], Emitter]:
+    def typer(*kinds: types.Type) -> Signature | None:
+        if not (common := _common(*kinds)):
+            return None
+        return (_Lanes(types.boolean, common.length) if compares else common)(*kinds)
+
+    def emitter(
+        context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
+    ) -> ir.Value:
+        common = _common(*call.args)
+        assert common
+        a, b = (_as(context, builder, of[i], call.args[i], common) for i in range(2))
+        return emit(builder, a, b)
+
+    return typer, emitter
+
+
+def _are_floats(lanes: ir.Value) -> bool:
+    return isinstance(lanes.type.element, ir.FloatType)
+
+
+def _compute(name: str, builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return getattr(builder, f"f{name}" if _are_floats(a) else name)(a, b)
+
+
+def _compare(sign: str, builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return (builder.fcmp_ordered if _are_floats(a) else builder.icmp_signed)(sign, a, b)
+
+
+def _choose(sign: str, builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return builder.select(_compare(sign, builder, a, b), a, b)
+
+
+def _extend_operators() -> None:
+    operands = [(_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)]
+    instructions = {name: name for name in ("add", "sub", "mul", "and_", "or_", "xor")}
+    for name, instruction in (instructions | {"lshift": "shl", "rshift": "ashr"}).items():
+        extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compute, instruction)))
+    for name, sign in {"eq": "==", "lt": "<", "gt": ">", "ge": ">="}.items():
+        extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compare, sign), True))
+    extend(operator.getitem, [(_Lanes, _Places)], _picked_type, _pick)
+    extend(operator.getitem, [(types.Array, _Lanes)], _looked_up_type, _look_up)
+
+
+def _picked_type(lanes: _Lanes, picks: _Places) -> Signature | None:
+    if not all(0 <= place < lanes.length for row in picks.rows for place in row):
+        return None
+    row = _Lanes(lanes.item, len(picks.rows[0]))
+    return (row if picks.is_flat else types.UniTuple(row, len(picks.rows)))(lanes, picks)
+
+
+def _pick(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    rows = [_shuffle(builder, of[0], of[0], row) for row in call.args[1].rows]
+    return rows[0] if call.args[1].is_flat else context.make_tuple(builder, call.return_type, rows)
+
+
+def _looked_up_type(table: types.Array, indices: _Lanes) -> Signature | None:
+    if (table.ndim, table.layout, indices.item) != (1, "C", types.int32):
+        return None
+    return _Lanes(_item_for(table.dtype), indices.length)(table, indices)
+
+
+def _look_up(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    table, lanes = call.args[0], call.return_type
+    data, found = data_of(context, builder, table, of[0]), lanes.vector(None)
+    # One at a time: no slower than a gather instruction, and tables can hold smaller numbers.
+    for lane in map(cgutils.int32_t, range(lanes.length)):
+        index = builder.zext(builder.extract_element(of[1], lane), cgutils.intp_t)
+        if context.enable_boundscheck:
+            size = context.make_array(table)(context, builder, of[0]).nitems
+            cgutils.do_boundscheck(context, builder, index, size)
+        item = builder.load(builder.gep(data, [index], inbounds=True))
+        item = context.cast(builder, item, table.dtype, lanes.item)
+        found = builder.insert_element(found, item, lane)
+    return found
+
+
+_extend_operators()
+
+
+@intrinsic(*_lane_by_lane(partial(_choose, ">")))
+def larger(a: Numbers, b: Numbers) -> Numbers:
+    return np.maximum(a, b)
+
+
+@intrinsic(*_lane_by_lane(partial(_choose, "<")))
+def smaller(a: Numbers, b: Numbers) -> Numbers:
+    return np.minimum(a, b)
+
+
+def _assemble(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    lanes = call.return_type.vector(None)
+    for lane, number in enumerate(of):
+        lanes = builder.insert_element(lanes, number, cgutils.int32_t(lane))
+    return lanes
+
+
+@intrinsic(lambda *each: _Lanes(types.int32, len(each))(*[types.int32] * len(each)), _assemble)
+def lanes_of(*numbers: int) -> Ints:
+    return np.array(numbers, np.int32)
+
+
+@intrinsic(
+    lambda lanes: _Lanes(types.float32, lanes.length)(lanes),
+    lambda context, builder, call, of: _as(context, builder, of[0], call.args[0], call.return_type),
+)
+def as_floats(lanes: Ints | Truths) -> Floats:
+    return lanes.astype(np.float32)
+
+
+def _count(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    bits = builder.bitcast(of[0], ir.IntType(call.args[0].length))
+    return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+
+
+@intrinsic(lambda lanes: types.int64(lanes), _count)
+def how_many(lanes: Truths) -> int:
+    return int(lanes.sum())
+
+
+def _greatest(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    kind = ir.FunctionType(cgutils.int32_t, [of[0].type])
+    name = f"llvm.vector.reduce.smax.v{call.args[0].length}i32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), of)
+
+
+@intrinsic(lambda lanes: types.int32(lanes), _greatest)
+def greatest(lanes: Ints) -> int:
+    return int(lanes.max())
+
+
+def _interleave(builder: ir.IRBuilder, columns: Sequence[ir.Value]) -> ir.Value:
+    """Of 1, 2, 4... columns, in rounds, as those are the shuffles that processors have."""
+    if len(columns) == 1:
+        return columns[0]
+    half = len(columns) // 2
+    a, b = _interleave(builder, columns[:half]), _interleave(builder, columns[half:])
+    order = np.arange(2 * a.type.count).reshape(2, -1, half).swapaxes(0, 1)
+    return _shuffle(builder, a, b, order.ravel().tolist())
+
+
+def _write(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
+    (row, *_, lanes), (_, at, stride, *columns) = call.args, of
+    if context.enable_boundscheck:
+        last = builder.add(
+            builder.mul(stride, at.type(lanes.length - 1)), at.type(len(columns) - 1)
+        )
+        for index in (at, builder.add(at, last)):
+            size = context.make_array(row)(context, builder, of[0]).nitems
+            cgutils.do_boundscheck(context, builder, index, size)
+    start = builder.gep(data_of(context, builder, row, of[0]), [at])
+    padded = 1 << (len(columns) - 1).bit_length()
+    together = _interleave(builder, (columns * 2)[:padded])
+    for lane in range(lanes.length):
+        items = _shuffle(
+            builder, together, together, range(lane * padded, lane * padded + len(columns))
+        )
+        address = builder.gep(start, [builder.mul(stride, at.type(lane))])
+        builder.store(items, builder.bitcast(address, items.type.as_pointer()), align=4)
+
+
+def _write_type(row: types.Type, at: object, stride: object, *columns: _Lanes) -> Signature:
+    floats = _Lanes(types.float32, columns[0].length)
+    return types.void(types.float32[::1], types.intp, types.intp, *[floats] * len(columns))
+
+
+@intrinsic(_write_type, _write)
+def write_columns(row: Row, at: int, stride: int, *columns: Floats) -> None:
+    """Lane `i` of the columns goes side by side into `row`, from `at + i * stride`."""
+    for offset, column in enumerate(columns):
+        row[at + offset :: stride][: len(column)] = column
