@@ -33,7 +33,7 @@ def actions_array(actions: object, size: int) -> NDArray[np.int64]:
             f"Expected {size} whole numbers as actions, one per table, "
             f"but got shape {array.shape} of {array.dtype}."
         )
-    return np.require(array, np.int64, ["C", "A", "W"])
+    return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64)
 
 
 def not_allowed(actions: NDArray[np.int64], legal: NDArray[np.int64]) -> NDArray[np.intp]:

@@ -19,7 +19,6 @@ from kortspel.engine.structs import AnyStruct, Array, Struct
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
-_CACHE_LINE = 64
 _ADDING = threading.Lock()
 
 
@@ -95,15 +94,12 @@ def _prefetch_line(builder: ir.IRBuilder, start: ir.Value, offset: ir.Value) -> 
 
 
 def _prefetch(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
-    state = call.args[0]
-    end = state.offset("seen") + state.typeof("seen").offset("log")
-    for offset in (*range(0, end, _CACHE_LINE), end - 1):
-        _prefetch_line(builder, of[0], cgutils.intp_t(offset))
+    _prefetch_line(builder, *of)
 
 
-@intrinsic(lambda state: types.void(state), _prefetch)
-def prefetch(state: Struct) -> None:
-    """Start bringing a state into the processor's cache, as far as its log."""
+@intrinsic(lambda record, offset: types.void(record, types.int64), _prefetch)
+def prefetch(record: Struct, offset: int) -> None:
+    """Start bringing this byte of a record, and those around it, into the processor's cache."""
 
 
 def _prefetch_item(
@@ -114,8 +110,21 @@ def _prefetch_item(
 
 
 @intrinsic(lambda array, index: types.void(array, types.int64), _prefetch_item)
-def prefetch_item(array: Array[int] | NDArray[np.float32], index: int) -> None:
+def prefetch_item(array: Array[int], index: int) -> None:
     """The same for one item of an array."""
+
+
+def _clear(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
+    rows = context.make_array(call.args[0])(context, builder, of[0])
+    row_bytes = builder.extract_value(rows.strides, 0)
+    start = cgutils.pointer_add(builder, rows.data, builder.mul(of[1], row_bytes))
+    cgutils.memset(builder, start, builder.mul(builder.sub(of[2], of[1]), row_bytes), 0)
+
+
+@intrinsic(lambda *_: types.void(types.float32[:, ::1], types.int64, types.int64), _clear)
+def clear_rows(rows: NDArray[np.float32], first: int, stop: int) -> None:
+    """As one block, which a processor can overwrite without first reading it from memory."""
+    rows[first:stop] = 0.0
 
 
 def _add(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:

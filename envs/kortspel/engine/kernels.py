@@ -7,6 +7,9 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kortspel.engine.batch_kernel import step_many_kernel
 from kortspel.engine.compiling import inlined, kernel
 from kortspel.engine.game import Game
@@ -16,6 +19,7 @@ from kortspel.engine.sets import ActionSet, has
 from kortspel.engine.state import MAX_PLAYERS, StateRecord, ViewRecord
 from kortspel.engine.steps import (
     Source,
+    clear_ahead,
     clear_for_next_game,
     collect_reward,
     encode_into,
@@ -29,6 +33,7 @@ from kortspel.engine.structs import Array
 States: TypeAlias = Array[StateRecord]
 ViewRecords: TypeAlias = Array[ViewRecord]
 Ints: TypeAlias = Array[int]
+Observations: TypeAlias = NDArray[np.float32]
 
 # `step_one` returns the next seat to act plus one (0 at the end), with these flags.
 REWARDS_DUE, ILLEGAL = 32, 64
@@ -41,10 +46,11 @@ def _write_nothing(view: ViewRecord, row: Row) -> None:
 
 def _encoding_kernel(
     write: Callable[[Source, Row], None], size: int
-) -> Callable[[Array[Source], Array[Row]], None]:
-    def encode(records: Array[Source], rows: Array[Row]) -> None:
+) -> Callable[[Array[Source], Observations], None]:
+    def encode(records: Array[Source], rows: Observations) -> None:
         for i in range(len(records)):
-            encode_into(write, records[i], rows[i], size)
+            clear_ahead(rows, size, i, 0, len(records))
+            write(records[i], rows[i])
 
     return kernel(encode)
 
@@ -106,11 +112,11 @@ class Kernels:
         return kernel(copy_views)
 
     @cached_property
-    def encode(self) -> Callable[[ViewRecords, Array[Row]], None]:
+    def encode(self) -> Callable[[ViewRecords, Observations], None]:
         return _encoding_kernel(self._write, self._size)
 
     @cached_property
-    def encode_states(self) -> Callable[[States, Array[Row]], None]:
+    def encode_states(self) -> Callable[[States, Observations], None]:
         whole = self._game.whole_state
         return _encoding_kernel(whole.write, whole.layout.size)
 

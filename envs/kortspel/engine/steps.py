@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kortspel.engine.chance import NEXT_GAME, stream_for
 from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.intrinsics import clear_rows
 from kortspel.engine.layout import Row
 from kortspel.engine.sets import NONE, ActionSet, SeatSet, all_below, has
 from kortspel.engine.state import MAX_PLAYERS, NOBODY, NOT_YET, StateRecord, ViewRecord
@@ -12,6 +16,8 @@ from kortspel.engine.structs import Array
 
 State = TypeVar("State", bound=StateRecord)
 Source = TypeVar("Source")
+
+_FLOATS_PER_BLOCK = 4096  # few enough to stay in the nearest cache
 
 
 @inlined
@@ -76,6 +82,14 @@ def encode_into(write: Callable[[Source, Row], None], source: Source, row: Row, 
     for i in range(size):
         row[i] = 0.0
     write(source, row)
+
+
+@inlined
+def clear_ahead(rows: NDArray[np.float32], size: int, row: int, first: int, stop: int) -> None:
+    """Called for each row from `first` to `stop`, it zeroes them a block ahead of the encoder."""
+    block = _FLOATS_PER_BLOCK // max(size, 1) + 1
+    if size and (row - first) % block == 0:
+        clear_rows(rows, row, min(row + block, stop))
 
 
 @inlined

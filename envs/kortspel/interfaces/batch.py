@@ -10,7 +10,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from kortspel.engine.actions import actions_array, not_allowed, refusal
+from kortspel.engine.actions import actions_array, refusal
+from kortspel.engine.batch_kernel import accept_kernel
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
@@ -85,6 +86,7 @@ class Batch(Generic[ViewType]):
         self._config = config
         self._tables = tables
         self._legal = np.zeros(self.num_tables, np.int64)
+        self._actions = np.zeros(self.num_tables, np.int64)
         # A step that an interrupt may have left to the other threads, and where it writes.
         self._under_way: tuple[Callable[[], bool], Step] | None = None
         self._compiled = False
@@ -111,7 +113,7 @@ class Batch(Generic[ViewType]):
         """Play one action at each table. If any is illegal, no table moves."""
         tables = self._ready_tables()
         numbers = actions_array(actions, self.num_tables)
-        for row in not_allowed(numbers, self._legal)[:1]:
+        if (row := accept_kernel()(numbers, self._legal, self._actions)) < self.num_tables:
             view = tables.view(row, tables.public("to_act")[row])
             raise KortspelError(refusal(np.asarray(actions)[row], view, row))
 
@@ -120,7 +122,8 @@ class Batch(Generic[ViewType]):
         work = partial(
             kernels_for(tables.game, encoder.built_in).step_many,
             *(np.zeros(1, np.int64), np.zeros(1, np.int64)),  # the threads' shared counters
-            *(tables.states, tables.games, self._legal, numbers.copy(), self._config.shaped),
+            self._helpers + 1,
+            *(tables.states, tables.games, self._legal, self._actions, self._config.shaped),
             *(step.observation, step.action_mask, step.seat, step.rewards),
             *(step.out, step.terminated, step.truncated, step.winner),
         )
@@ -154,7 +157,7 @@ class Batch(Generic[ViewType]):
         while not work():
             time.sleep(_NAP_SECONDS)
         self._compiled = True
-        if step.truncated.any():
+        if np.count_nonzero(step.truncated):
             step = self._deal_truncated(step)
         self._under_way = None
         return step
