@@ -36,7 +36,8 @@ def rate(work: Work) -> float:
 
 def times_faster(first: Work, second: Work, rounds: int = ROUNDS) -> str:
     first(), second()  # these compile
-    return f"{median(rate(first) / rate(second) for _ in range(rounds)):,.2f}×"
+    ratio = median(rate(first) / rate(second) for _ in range(rounds))
+    return f"{ratio:,.{0 if ratio >= 10 else 2}f}×"
 
 
 def tables_in_play(game: str) -> kortspel.Batch:
