@@ -2,8 +2,9 @@
 
     python benchmarks/batches.py FOLDER
 
-FOLDER is a checkout whose views have no history. The two sides of a ratio are measured in turns,
-with four players on one core, and the median over the rounds is given.
+FOLDER is a checkout whose views have no history, so history's cost is net of whatever else has
+changed since. The two sides of a ratio are measured in turns, with four players on one core, and
+the median over the rounds is given.
 """
 
 import argparse
