@@ -21,7 +21,7 @@ from kortspel_app.table.rivals import Rivals
 from kortspel_app.table.room import USUAL_PLAYERS
 
 PACE_MS = 1100  # the page's default: a slower slap finds the card gone
-SEED = 2026
+SEED = 500_000  # the levels were not tuned on these deals
 
 
 @dataclass(frozen=True)
