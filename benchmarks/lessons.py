@@ -113,7 +113,7 @@ def worth_of_habits() -> None:
 
     def without(habit: str) -> Any:
         def choose(seen: Any, masks: Any) -> Any:
-            actions = (network.logits(seen) - 1e9 * ~masks).argmax(1)
+            actions = (network.run(network.inputs(seen), False).logits - 1e9 * ~masks).argmax(1)
             foul = (actions == 1) & (seen[:, layout["match"].start] == 0)
             gamble = (actions == 2) & (seen[:, layout["next_matches"].start] < 1)
             return (

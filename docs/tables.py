@@ -19,8 +19,9 @@ from kortspel.interfaces import recording
 from kortspel.registry import GAMES
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel.stop_the_bus.history_encoders import MOVE
-from kortspel_agents import checkpoint, network
+from kortspel_agents import checkpoint
 from kortspel_agents.arena import results, tournaments
+from kortspel_agents.networks import kinds
 from kortspel_app.main import app
 from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
 from kortspel_train.config.schema import dotted_keys
@@ -106,8 +107,8 @@ def limits_table() -> str:
             ("One step's observations", mib(tables.MAX_OBSERVATION_BYTES)),
             ("A rollout in memory", mib(resolving.MAX_ROLLOUT_BYTES)),
             ("A minibatch's activations", mib(resolving.MAX_MINIBATCH_BYTES)),
-            ("Hidden layers", f"{network.MAX_LAYERS}, each {network.MAX_WIDTH:,} wide"),
-            ("A network's parameters", f"{network.MAX_PARAMETERS:,}"),
+            ("Hidden layers", f"{kinds.MAX_LAYERS}, each {kinds.MAX_WIDTH:,} wide"),
+            ("A network's parameters", f"{kinds.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),
             ("Agents in a tournament", tournaments.MAX_AGENTS),
         ],

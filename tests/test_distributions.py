@@ -50,7 +50,8 @@ def imported_distributions(folders):
     ids=["whole", "light"],
 )
 def test_a_distribution_declares_exactly_what_it_imports(project, folders):
-    assert names(needed_by_the_code(project)) == imported_distributions(folders)
+    brought_by_users = {"torch"}  # with a network of their own
+    assert names(needed_by_the_code(project)) | brought_by_users == imported_distributions(folders)
 
 
 def test_the_light_distribution_has_the_bounds_of_the_whole():

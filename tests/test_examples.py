@@ -13,6 +13,7 @@ EXAMPLES = {
     "agent_with_memory.py": ([], "with a memory: wins 30 of 90"),  # one a deal, as reflex would
     "maskable_ppo.py": (["1"], "against counter"),
     "own_encoder_and_agent.py": ([], "against greedy"),
+    "own_network_and_loss.py": (["16384"], "against counter"),
     "rllib_wrapper.py": ([], "returns: [-1.0, 1.0]"),
     "supersuit_self_play.py": ([], "8 different games"),
     "tianshou_dqn.py": (["400"], "mean return"),

@@ -2,17 +2,20 @@
 
 import hashlib
 import warnings
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from kortspel import __version__, files
 from kortspel.engine.encoders import EncoderCore, get_encoder
-from kortspel.engine.game import Game, Setup
+from kortspel.engine.game import Game, Setup, get_game
 from kortspel.engine.options import RuleOptions
 from kortspel.errors import KortspelError, about, shown
-from kortspel_agents.layers import Weights
-from kortspel_agents.network import Architecture
+from kortspel.user_code import Named, same_attribute
+from kortspel_agents.networks.architecture import Architecture
+from kortspel_agents.networks.kinds import architecture_of
+from kortspel_agents.networks.layers import Weights
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
 
@@ -25,7 +28,7 @@ FILE_NAME = "agent.safetensors"
 class _Metadata:
     game: str
     game_version: int
-    rules: dict[str, Any]
+    rules: dict[str, object]
     num_players: list[int]
     encoder: str
     layout: dict[str, tuple[int, int]]
@@ -33,6 +36,17 @@ class _Metadata:
     hidden: list[int]
     steps: int
     written_by: str
+    options: dict[str, object] = field(default_factory=dict)  # of a user's own network
+
+
+class OwnCode(NamedTuple):
+    """What the user has named of their own. Importing what a file names would let it run code."""
+
+    encoder: EncoderCore | None = None
+    networks: Sequence[Named] = ()
+
+
+NO_OWN_CODE = OwnCode()
 
 
 @dataclass(frozen=True)
@@ -57,12 +71,13 @@ class Checkpoint:
             hidden=list(self.architecture.hidden),
             steps=self.steps,
             written_by=f"kortspel {__version__}",
+            options=dict(self.architecture.options),
         )
         document = files.stamp("checkpoint", FORMAT_VERSION) | asdict(metadata)
         write_tensors(path, self.weights, document)
 
     @classmethod
-    def load(cls, path: Path, game: Game, own_encoder: EncoderCore | None = None) -> "Checkpoint":
+    def load(cls, path: Path, game: Game, own: OwnCode = NO_OWN_CODE) -> "Checkpoint":
         weights, document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)
         stored = parse_as(_Metadata, document, path)
         with about(path):
@@ -70,11 +85,16 @@ class Checkpoint:
                 raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
             game.check_version(stored.game_version)
             setup = Setup.of(game, next(iter(stored.num_players), None), stored.rules)
-            encoder = _encoder_for(stored, game, own_encoder)
-            architecture = Architecture.of(stored.network, stored.hidden, encoder)
+            encoder = _encoder_for(stored, game, own.encoder)
+            kind = _kind_for(stored, own.networks)
+            architecture = architecture_of(kind, stored.hidden, encoder, stored.options)
             check_shapes(weights, architecture.shapes())
         players = tuple(stored.num_players)
         return cls(setup.rules, players, encoder, architecture, weights, stored.steps)
+
+    @staticmethod
+    def game_in(path: Path) -> Game:
+        return get_game(read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1].get("game"))
 
     def digest(self) -> str:
         parts = (self.weights[name].tobytes() for name in sorted(self.weights))
@@ -90,14 +110,30 @@ def _encoder_for(stored: _Metadata, game: Game, own: EncoderCore | None) -> Enco
         encoder = get_encoder(game, stored.encoder)
     elif own and not own.built_in:
         encoder = own
-    else:  # importing what a file names would let the file run code
+    else:
         raise KortspelError(
             f"trained with the encoder {shown(stored.encoder)}, which is not built in. Name it "
             "yourself: load(..., encoder=...) in Python, or --encoder on the command line."
         )
     if _spans(encoder) != stored.layout:
         raise KortspelError(f"its observations are not laid out as those of {encoder.name}.")
-    if encoder.name.rpartition(":")[2] != stored.encoder.rpartition(":")[2]:  # modules may move
+    if not same_attribute(encoder.name, stored.encoder):
         trained_with = f"A checkpoint trained with the encoder {shown(stored.encoder)}"
         warnings.warn(f"{trained_with} plays with {encoder.name}.", stacklevel=2)
     return encoder
+
+
+def _kind_for(stored: _Metadata, own: Sequence[Named]) -> str | Named:
+    if ":" not in stored.network:
+        return stored.network
+    exact = [each for each in own if each.name == stored.network]
+    if alike := exact or [each for each in own if same_attribute(each.name, stored.network)]:
+        return alike[0]
+    trained_with = f"trained with the network {shown(stored.network)}"
+    if len(own) != 1:
+        raise KortspelError(
+            f"{trained_with}, which is not built in. Name it yourself: load(..., network=...) in "
+            "Python, --network on the command line, or network.kind in a config."
+        )
+    warnings.warn(f"A checkpoint {trained_with} plays with {own[0].name}.", stacklevel=2)
+    return own[0]

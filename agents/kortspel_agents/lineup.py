@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from kortspel.engine.chance import AGENT, draw, stream_for
 from kortspel.engine.compiling import MOVES_PER_CALL, kernel
 from kortspel.engine.game import Game
-from kortspel.engine.sets import has
+from kortspel.engine.sets import NONE, SeatSet, in_both
 from kortspel.engine.state import MAX_PLAYERS, NOBODY, StateRecord
 from kortspel.engine.steps import make_move
 from kortspel.engine.structs import Array
@@ -33,7 +33,7 @@ def _advance_kernel(game: Game) -> Callable[..., tuple[int, int]]:
         rows: Array[int],
         actions: Array[int],
         seated: NDArray[np.int64],
-        watched: Array[int],
+        watched: Array[SeatSet],
         scripts: Array[int],
         waiting: NDArray[np.int64],
         done: int,
@@ -56,7 +56,7 @@ def _advance_kernel(game: Game) -> Callable[..., tuple[int, int]]:
                     moves_left -= 1
                 if view.to_act == NOBODY or seated[row, view.to_act] == CALLER:
                     break
-                if watched[row] != NOBODY and not has(view.playing, watched[row]):
+                if watched[row] and not in_both(view.playing, watched[row]):
                     break
                 if moves_left < 0:
                     return i, found
@@ -80,7 +80,7 @@ class Lineup:
         self.tables = tables
         self.agents = agents  # its owner may add to it, and replace those who are not seated
         self.seated = np.zeros((len(tables), MAX_PLAYERS), np.int64)  # indices into `agents`
-        self.watched = np.full(len(tables), NOBODY)  # a table stops when this seat is out
+        self.watched = np.full(len(tables), NONE)  # a table stops when these seats are all out
         self._log: list[tuple[NDArray[np.int32], NDArray[np.int8]]] | None = [] if logging else None
 
     def play(self, rows: Rows, actions: Actions | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from kortspel import files, user_code
-from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_false
 from kortspel.facade import core_of
@@ -16,7 +16,7 @@ from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.baselines.catalogue import baselines_of
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.baselines.search import Search
-from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
+from kortspel_agents.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
 from kortspel_agents.policies import FromPolicy, Policy, Recurrent, RecurrentPolicy
 from kortspel_agents.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.trained import Trained
@@ -32,6 +32,7 @@ def load(
     *,
     deterministic: bool = False,
     encoder: object = None,
+    network: object = None,
 ) -> Agent:
     """An agent that is ready to act.
 
@@ -42,10 +43,14 @@ def load(
         seed: Seeds the choices that `act` makes.
         deterministic: A checkpoint then plays its best move, rather than sampling.
         encoder: Needed only for a checkpoint that was trained with your own.
+        network: Likewise: your torch module's class, or its `module:attribute`. Of a list, the
+            one with the name that the checkpoint has is taken.
     """
     found_game = get_game(game)
     own_encoder = None if encoder is None else get_encoder(found_game, encoder)
-    loaded = resolve(agent, found_game, own_encoder).another()
+    networks = [] if network is None else network if is_list(network) else [network]
+    own = OwnCode(own_encoder, [user_code.Named.of(each) for each in networks])
+    loaded = resolve(agent, found_game, own).another()
     if true_or_false("deterministic", deterministic) and isinstance(loaded, Trained | SB3Model):
         loaded.deterministic = True
     return Agent(loaded, seed)
@@ -90,17 +95,15 @@ def is_path(text: str, game: Game) -> bool:
     return not (named or user_code.is_reference(text))
 
 
-def resolve_all(
-    agents: object, game: Game, own_encoder: EncoderCore | None = None
-) -> list[AgentCore]:
+def resolve_all(agents: object, game: Game, own: OwnCode = NO_OWN_CODE) -> list[AgentCore]:
     """One agent, or a list of them."""
     wanted = list(agents) if is_list(agents) else [agents]
     if not wanted:
         raise KortspelError("The list of agents is empty.")
-    return [resolve(agent, game, own_encoder) for agent in wanted]
+    return [resolve(agent, game, own) for agent in wanted]
 
 
-def resolve(agent: object, game: Game, own_encoder: EncoderCore | None = None) -> AgentCore:
+def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
     if isinstance(agent, Agent):
         agent = core_of(agent)
     if isinstance(agent, AgentCore):
@@ -108,9 +111,9 @@ def resolve(agent: object, game: Game, own_encoder: EncoderCore | None = None) -
             raise KortspelError(f"{agent.name} plays {agent.game.title}, not {game.title}.")
         return agent
     if isinstance(agent, os.PathLike) or (isinstance(agent, str) and is_path(agent, game)):
-        return Trained(Checkpoint.load(_file_of(agent, game), game, own_encoder), os.fspath(agent))
+        return Trained(Checkpoint.load(_file_of(agent, game), game, own), os.fspath(agent))
     if is_sb3_model(agent):
-        return SB3Model(agent, game, type(agent).__name__, own_encoder)
+        return SB3Model(agent, game, type(agent).__name__, own.encoder)
     if not isinstance(agent, str):
         if not isinstance(agent, type) and not looks_like_an_agent(agent):
             raise KortspelError(f"{shown(agent)} is not an agent: it has no act(view) method.")
@@ -124,18 +127,18 @@ def resolve(agent: object, game: Game, own_encoder: EncoderCore | None = None) -
         if not (playouts := baselines_of(game).playouts):
             raise KortspelError(f"{game.title} has no search agent.")
         return Search(game, playouts, int(search[1]) if search[1] else None)
-    return _users(user_code.look_up(agent), game, agent, own_encoder)
+    return _users(user_code.look_up(agent), game, agent, own)
 
 
-def _users(found: Any, game: Game, name: str, own_encoder: EncoderCore | None = None) -> AgentCore:
+def _users(found: Any, game: Game, name: str, own: OwnCode = NO_OWN_CODE) -> AgentCore:
     ready = not isinstance(found, type) and (looks_like_an_agent(found) or is_sb3_model(found))
     factory = None if ready else found
-    own = user_code.call(factory, name) if factory is not None else found
-    if is_sb3_model(own):
-        return SB3Model(own, game, name, own_encoder)
-    if not isinstance(own, Agent):
-        return users_agent(game, name, own, factory)
-    renamed = resolve(own, game).another()
+    made = user_code.call(factory, name) if factory is not None else found
+    if is_sb3_model(made):
+        return SB3Model(made, game, name, own.encoder)
+    if not isinstance(made, Agent):
+        return users_agent(game, name, made, factory)
+    renamed = resolve(made, game).another()
     renamed.name = name
     return renamed
 

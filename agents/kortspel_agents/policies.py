@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine.encoders import EncoderCore, Observations
 from kortspel.engine.memory import Memories
-from kortspel.engine.state import NOT_YET
 from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError, shown
 from kortspel_agents.agent import Actions, AgentCore, Turns
+from kortspel_agents.states import States
 from kortspel_agents.users import checked_actions
 
 Masks = NDArray[np.bool_]
@@ -42,11 +42,11 @@ class Recurrent(FromPolicy):
     ) -> None:
         super().__init__(policy, encoder, name)
         self._initial = _checked_initial(initial)
-        self._states: Memories[_States] = Memories()
+        self._states: Memories[States] = Memories()
 
     def _answer(self, views: ViewBatch) -> object:
         assert views.origin
-        states = self._states.at(views.origin, lambda: _States(self._initial))
+        states = self._states.at(views.origin, lambda: States(self._initial))
         before = states.before(views)
         answer = self._policy(*self._inputs(views), before.copy())
         if not isinstance(answer, tuple | list) or len(answer) != 2:
@@ -72,39 +72,3 @@ def _checked_initial(initial: ArrayLike) -> NDArray[np.generic]:
     if state.dtype.kind not in "biuf":
         raise KortspelError(problem)
     return state
-
-
-class _States:
-    """By table and seat: the last decision, and the state before and after it.
-
-    A decision that is asked about twice, as by `probabilities` and then `act`, counts once.
-    """
-
-    def __init__(self, initial: NDArray[np.generic]) -> None:
-        self._initial = initial
-        state = (initial.dtype, initial.shape)
-        fields = [("game", np.int64), ("move", np.int64), ("before", *state), ("after", *state)]
-        self._last: NDArray[np.void] = np.zeros((0, 0), fields)
-
-    def before(self, views: ViewBatch) -> NDArray[np.generic]:
-        seats = views.seats
-        self._make_room(int(views.tables.max()) + 1, int(seats.max()) + 1)
-        last = self._last[views.tables, seats]
-        states: NDArray[np.generic] = last["after"].copy()
-        again = last["move"] == views.records["moves"]
-        states[again] = last["before"][again]
-        first = views.records["last_decision"][np.arange(len(views)), seats] == NOT_YET
-        states[first | (last["game"] != views.games)] = self._initial
-        return states
-
-    def keep(self, views: ViewBatch, before: ArrayLike, after: ArrayLike) -> None:
-        places = views.tables, views.seats
-        self._last["game"][places], self._last["move"][places] = views.games, views.records["moves"]
-        self._last["before"][places], self._last["after"][places] = before, after
-
-    def _make_room(self, tables: int, seats: int) -> None:
-        old = self._last
-        if tables > old.shape[0] or seats > old.shape[1]:
-            self._last = np.zeros(np.maximum(old.shape, (tables, seats)), old.dtype)
-            self._last["game"] = -1
-            self._last[: old.shape[0], : old.shape[1]] = old

@@ -1,86 +1,65 @@
 """A checkpoint as an agent."""
 
-import math
 import warnings
-from collections.abc import Callable
-from functools import cache
+from typing import Self
 
 import numpy as np
 
-from kortspel.engine.chance import uniform
-from kortspel.engine.compiling import kernel
 from kortspel.engine.game import Setup
-from kortspel.engine.intrinsics import lowest
-from kortspel.engine.layout import Row
-from kortspel.engine.sets import ActionSet, has
-from kortspel.engine.structs import Array
+from kortspel.engine.memory import Memories
 from kortspel.engine.views import ViewBatch
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
 from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.layers import Floats
-from kortspel_agents.network import Network
-
-
-@cache
-def _sample_kernel() -> Callable[
-    [Array[Row], Array[ActionSet], Array[int], bool, Array[int]], None
-]:
-    def sample(
-        logits: Array[Row],
-        legal: Array[ActionSet],
-        rng_keys: Array[int],
-        best_only: bool,
-        actions: Array[int],
-    ) -> None:
-        """Overwrites the logits. The action is legal whatever they hold."""
-        for i in range(len(actions)):
-            row = logits[i]
-            best = lowest(legal[i])
-            for action in range(len(row)):
-                best = action if has(legal[i], action) and row[action] > row[best] else best
-            actions[i] = best
-            if best_only:
-                continue
-            top, total = row[best], 0.0
-            for action in range(len(row)):
-                row[action] = math.exp(row[action] - top) if has(legal[i], action) else 0.0
-                total += float(row[action])
-            left = uniform(rng_keys[i], 0) * total
-            for action in range(len(row)):
-                left -= float(row[action])
-                if has(legal[i], action) and left < 0:
-                    actions[i] = action
-                    break
-
-    return kernel(sample)
+from kortspel_agents.networks.architecture import Network, Outputs, with_memory
+from kortspel_agents.networks.layers import Floats
+from kortspel_agents.sampling import sample_actions
+from kortspel_agents.states import States
 
 
 class Trained(AgentCore):
     def __init__(self, checkpoint: Checkpoint, name: str, deterministic: bool = False) -> None:
         super().__init__(checkpoint.encoder.game, name)
-        self.checkpoint = checkpoint
-        self.network = Network(checkpoint.architecture, checkpoint.weights)
+        self.follow(checkpoint)
         self.deterministic = deterministic
         self.rules_met = {checkpoint.rules}
+        self._states: Memories[States] = Memories()
 
-    def _logits(self, turns: Turns) -> Floats:
-        return self.network.logits(self.checkpoint.encoder.encode(turns.views))
+    def follow(self, checkpoint: Checkpoint, network: Network | None = None) -> None:
+        """Play on with other weights, and the same memories. `network` may already hold them."""
+        self.checkpoint = checkpoint
+        self.network = network or checkpoint.architecture.network(checkpoint.weights)
+
+    def another(self) -> Self:
+        twin = super().another()
+        vars(twin)["_states"] = Memories()
+        return twin
+
+    def _run(self, views: ViewBatch, with_critic: bool = False) -> Outputs[Floats]:
+        inputs = self.network.inputs(self.checkpoint.encoder.encode(views))
+        if not (size := self.checkpoint.architecture.memory):
+            return self.network.run(inputs, with_critic)
+        assert views.origin
+        states = self._states.at(views.origin, lambda: States(np.zeros(size, np.float32)))
+        before = np.asarray(states.before(views), np.float32)
+        outputs = self.network.run(with_memory(inputs, before), with_critic)
+        # A look between two turns is not remembered: the next turn's events tell it again.
+        if len(turns := np.flatnonzero(views.legal)):
+            states.keep(views.take(turns), before[turns], outputs.memory[turns])
+        return outputs
 
     def choose(self, turns: Turns) -> Actions:
-        actions = np.empty(len(turns.views), np.int64)
-        sample = _sample_kernel()
-        sample(self._logits(turns), turns.views.legal, turns.rng_keys, self.deterministic, actions)
-        return actions
+        logits = self._run(turns.views).logits
+        return sample_actions(logits, turns.views.legal, turns.rng_keys, self.deterministic)
 
     def probabilities(self, turns: Turns) -> Numbers:
         if self.deterministic:
             return super().probabilities(turns)
-        logits = np.where(turns.views.masks(), self._logits(turns).astype(float), -np.inf)
+        logits = np.where(turns.views.masks(), self._run(turns.views).logits.astype(float), -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def values(self, views: ViewBatch) -> Numbers:
-        return self.network.values(self.checkpoint.encoder.encode(views)).astype(np.float64)
+        return self._run(views, with_critic=True).values.astype(np.float64)
 
     def meet(self, setup: Setup) -> None:
         if setup.rules not in self.rules_met:
@@ -94,7 +73,8 @@ class Trained(AgentCore):
             warnings.warn(f"{self.name} plays under other rules: {changes}.", stacklevel=5)
 
     def provenance(self) -> dict[str, object]:
-        return {
+        kind = self.checkpoint.architecture.kind
+        return ({"network": kind} if ":" in kind else {}) | {
             "steps": self.checkpoint.steps,
             "encoder": self.checkpoint.encoder.name,
             "deterministic": self.deterministic,

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from kortspel_app.commands import comparing, playing, training
+from kortspel_app.commands import comparing, exporting, playing, training
 
 app = typer.Typer(
     help="Train, compare and play agents for Stop the Bus and Banka bäver.",
@@ -75,6 +75,7 @@ for _command in (
     training.exploit,
     training.sweep,
     comparing.report,
+    exporting.export,
 ):
     app.command()(_with_exit_status(_command))
 

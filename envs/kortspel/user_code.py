@@ -6,11 +6,12 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, shown
 
 Made = TypeVar("Made")
 
@@ -34,6 +35,30 @@ def look_up(reference: str) -> Any:
     except Exception as error:
         hint = " Leave out the .py." if module_name.endswith(".py") else ""
         raise KortspelError(f"Cannot load {reference}: {describe(error)}{hint}") from error
+
+
+@dataclass(frozen=True)
+class Named:
+    """A user's class or function, and the `module:attribute` by which files know it."""
+
+    name: str
+    found: Callable[..., object]
+
+    @classmethod
+    def of(cls, wanted: object) -> "Named":
+        """From such a name, or from the thing itself."""
+        if isinstance(wanted, Named):
+            return wanted
+        found = look_up(wanted) if isinstance(wanted, str) and is_reference(wanted) else wanted
+        if not (callable(found) and hasattr(found, "__qualname__")):
+            raise KortspelError(f"{shown(wanted)} is not a class, or one as module:attribute.")
+        own_name = f"{found.__module__}:{found.__qualname__}"
+        return cls(wanted if isinstance(wanted, str) else own_name, found)
+
+
+def same_attribute(first: str, second: str) -> bool:
+    """Whether two references name the same thing, in a module that may have moved."""
+    return first.rpartition(":")[2] == second.rpartition(":")[2]
 
 
 def call(factory: Callable[[], Made], name: str) -> Made:

@@ -7,7 +7,7 @@ import torch
 from helpers import SCRIPTED, view_of
 from kortspel import KortspelError, stop_the_bus
 from kortspel_agents import benchmark, load
-from kortspel_train.torch_network import ActorCritic
+from kortspel_train import to_torch
 
 
 @pytest.fixture
@@ -33,11 +33,9 @@ def test_a_batch_gets_what_its_views_get_one_by_one(game, views, name):
 
 def test_values_are_the_critics(game, package, views):
     agent = load("pretrained", game)
-    values, checkpoint = agent.values(views), agent._core.checkpoint
+    values = agent.values(views)
     np.testing.assert_allclose(values, [agent.values(view) for view in views], atol=1e-5)
-    twin = ActorCritic(checkpoint.architecture)
-    twin.load_state_dict({name: torch.tensor(w) for name, w in checkpoint.weights.items()})
-    expected = twin(torch.tensor(package.encoder()(views)))[1].detach().flatten()
+    expected = to_torch(agent)(torch.tensor(package.encoder()(views)))[1].detach().flatten()
     np.testing.assert_allclose(values, expected, atol=1e-4)
     with pytest.raises(KortspelError, match="random has no critic"):
         load("random", game).values(views)

@@ -5,17 +5,14 @@ import zipfile
 import numpy as np
 import pytest
 import safetensors.numpy
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import SCRIPTED, json_values, python, random_actions, view_of
+from helpers import SCRIPTED, json_values, python, view_of
 from kortspel import KortspelError, stop_the_bus
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark, load
 from kortspel_agents.loading import _pretrained_file
-from kortspel_agents.network import Architecture, Network
-from kortspel_train.torch_network import ActorCritic
 
 
 def rewritten(source, target, change):
@@ -25,21 +22,6 @@ def rewritten(source, target, change):
     change(document, tensors)
     safetensors.numpy.save_file(tensors, target, {"kortspel": json.dumps(document)})
     return target
-
-
-@pytest.mark.parametrize("kind", ["mlp", "candidates"])
-@pytest.mark.parametrize("hidden", [[8], [16, 8, 4]])
-def test_a_network_equals_its_torch_twin(kind, hidden):
-    architecture = Architecture.of(kind, hidden, stop_the_bus.encoder()._core)
-    twin, rng = ActorCritic(architecture), np.random.default_rng(0)
-    weights = {k: rng.normal(size=shape).astype("f4") for k, shape in architecture.shapes().items()}
-    twin.load(weights)
-    tables = stop_the_bus.batch(300)
-    seen = tables.step(random_actions(tables.reset(seed=0).action_mask, rng)).observation
-    expected = twin(torch.as_tensor(seen))[0].detach().numpy()
-    assert Network(architecture, weights).logits(seen) == pytest.approx(
-        expected, rel=1e-3, abs=1e-3
-    )
 
 
 def test_a_copied_checkpoint_plays_an_aec_game_without_torch(bus_run, here):

@@ -13,7 +13,7 @@ from kortspel_agents import load
 from kortspel_agents.arena.results import load_report
 from kortspel_train import train
 from kortspel_train.history import History
-from kortspel_train.learner import Learner
+from kortspel_train.learning.learner import Learner
 
 BUS = {"game": "stop_the_bus", **QUICK}
 MORE = {"resume": True, "overrides": {"steps": 2048}}

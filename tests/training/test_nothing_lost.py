@@ -23,8 +23,9 @@ from kortspel_agents import load
 from kortspel_train import interrupts, train
 from kortspel_train.config.loading import load_config
 from kortspel_train.history import History
-from kortspel_train.learner import Learner
-from kortspel_train.optimiser import Optimiser
+from kortspel_train.learning.algorithm import QuickPPO
+from kortspel_train.learning.learner import Learner
+from kortspel_train.learning.optimiser import OPTIMISERS
 from kortspel_train.train_state import TrainState
 
 BUS = {"game": "stop_the_bus", **QUICK, "steps": 2048, "opponents": {"past_share": 1}}
@@ -61,7 +62,8 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, monkeypa
     assert [event.step for event in logs.Scalars("train/loss")] == steps[1:]
 
 
-def test_a_restored_optimiser_takes_the_same_steps():
+@pytest.mark.parametrize("name", OPTIMISERS)
+def test_a_restored_optimiser_takes_the_same_steps(name):
     def take_steps(network, optimiser, seeds):
         for seed in seeds:
             generator = torch.Generator().manual_seed(seed)
@@ -70,11 +72,11 @@ def test_a_restored_optimiser_takes_the_same_steps():
             optimiser.step()
 
     network = torch.nn.Linear(300, 6)  # one axis is too wide to be rotated
-    optimiser = Optimiser(network, 0.01)
+    optimiser = OPTIMISERS[name](network, 0.01)
     take_steps(network, optimiser, range(20))
     twin = copy.deepcopy(network)
-    restored = Optimiser(twin, 0.01)
-    assert restored.blank() == {name: array.shape for name, array in optimiser.arrays().items()}
+    restored = OPTIMISERS[name](twin, 0.01)
+    assert restored.blank() == {key: array.shape for key, array in optimiser.arrays().items()}
     restored.restore(optimiser.arrays())
     take_steps(network, optimiser, range(20, 40))
     take_steps(twin, restored, range(20, 40))
@@ -85,8 +87,7 @@ def test_a_resumed_run_meets_new_deals():
     deals = []
     for steps in (0, 256):
         learner = Learner(load_config(BUS), steps, None)
-        learner._model.env.reset()
-        deals.append(set(learner._tables.tables.states["seed"]))
+        deals.append(set(learner.seats.tables.states["seed"]))
     assert not deals[0] & deals[1]
 
 
@@ -137,7 +138,8 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(
     tmp_path, monkeypatch, step, last_good
 ):
     def poison():
-        monkeypatch.setattr("torch.nn.functional.mse_loss", lambda a, b: (a * b).mean() * np.nan)
+        terms = QuickPPO._terms
+        monkeypatch.setattr(QuickPPO, "_terms", lambda ppo: terms(ppo)._replace(vf_coef=np.nan))
 
     with pytest.raises(KortspelError, match=r"NaN.*last good agent"):
         train(BUS, tmp_path, progress=at_step(step, poison))

@@ -11,7 +11,7 @@ import pytest
 from helpers import QUICK, command, quick_toml
 from kortspel_train import train
 from kortspel_train.history import History
-from kortspel_train.optimiser import Optimiser
+from kortspel_train.learning.optimiser import Soap
 from kortspel_train.train_state import TrainState
 
 BUS = {"game": "stop_the_bus", **QUICK}
@@ -67,14 +67,14 @@ def test_a_run_stopped_in_its_first_evaluation_starts_again(tmp_path):
 
 
 def test_half_an_update_is_not_saved(bus_run, tmp_path, monkeypatch):
-    step, taken = Optimiser.step, []
+    step, taken = Soap.step, []
 
     def stalling_step(optimiser):
         taken.append(step(optimiser))
         if len(taken) == 5:  # the first of the third update's two
             interrupt_and_go_on_for_ever()
 
-    monkeypatch.setattr(Optimiser, "step", stalling_step)
+    monkeypatch.setattr(Soap, "step", stalling_step)
     with pytest.raises(KeyboardInterrupt, match="Saved at step 512"):
         train(BUS, tmp_path)
     saved = TrainState.load(tmp_path / "resume.safetensors").learner

@@ -16,7 +16,7 @@ from kortspel_train.config.loading import load_config
 from kortspel_train.config.schema import Opponents
 from kortspel_train.history import History
 from kortspel_train.league import League, PastSelf
-from kortspel_train.scaling import measure_inputs
+from kortspel_train.learning.scaling import measure_inputs
 
 BUS = {"game": "stop_the_bus", **QUICK}
 
@@ -67,7 +67,7 @@ def test_a_second_run_trains_against_the_first_and_a_third_fine_tunes_it(bus_run
 
     frozen = {"init_from": bus_run.folder, "ppo.learning_rate": 0}
     third = train(BUS, tmp_path / "3", overrides=frozen)
-    assert third.agent.checkpoint.digest() == bus_run.agent.checkpoint.digest()
+    assert third.agent._core.checkpoint.digest() == bus_run.agent._core.checkpoint.digest()
     with pytest.raises(KortspelError, match="init_from brings"):
         train(BUS, tmp_path / "4", overrides=frozen | {"network.hidden": [5]})
 
@@ -117,13 +117,13 @@ class LargeTokens:
 
 def test_inputs_are_standardised_but_those_that_never_vary_are_only_shifted():
     resolved = load_config(BUS, {"env.encoder": LargeTokens()})
-    measured = measure_inputs(resolved, seed=0)
+    measured = measure_inputs(resolved, resolved.architecture, seed=0)
     assert measured["input_mean"] == pytest.approx([2200, 7], rel=0.1)
     assert measured["input_scale"] == pytest.approx([1 / 800, 1], rel=0.1)
 
 
 def test_all_candidates_are_standardised_alike(bus_run):
-    checkpoint = bus_run.agent.checkpoint
+    checkpoint = bus_run.agent._core.checkpoint
     for name in ("input_mean", "input_scale"):
         by_candidate = checkpoint.weights[name][checkpoint.architecture.context :].reshape(10, -1)
         assert (by_candidate == by_candidate[0]).all()
@@ -139,7 +139,7 @@ def test_house_rules_get_their_share_of_games():
 
 
 def test_past_selves_are_frozen_and_finish_their_games(bus_run):
-    snapshot = bus_run.agent.checkpoint
+    snapshot = bus_run.agent._core.checkpoint
     config = Opponents(current_share=1.0, past_share=1.0, past_selves=2)
     league, nobody = League(config, [], snapshot), np.zeros(1, int)
     assert league.shares() == [2]
@@ -148,7 +148,7 @@ def test_past_selves_are_frozen_and_finish_their_games(bus_run):
     league.report(np.array([1] * 98 + [2] * 98), np.array([True] * 98 + [False] * 98))
     assert league.shares() == pytest.approx([1, 1, 0], abs=0.01)
 
-    league.follow(replace(snapshot, steps=3))
+    league.current.follow(replace(snapshot, steps=3))
     league.admit(replace(snapshot, steps=3), PastSelf(3), seated=np.array([2]))
     assert [agent.checkpoint.steps for agent in league.agents] == [3, 1, 2, 3]
     assert league.shares()[2] == 0

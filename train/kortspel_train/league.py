@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.interfaces.opponents import Flags, Pool
-from kortspel_agents.layers import Weights
+from kortspel_agents.networks.layers import Weights
 from kortspel_agents.trained import Trained
 from kortspel_train.config.schema import Opponents
 
-_CURRENT = 0
+CURRENT = 0
 _REMEMBERED_GAMES = 2000
 
 
@@ -33,14 +33,12 @@ class League(Pool):
     """A seat keeps its opponent for the whole game. Only the current policy changes under it."""
 
     def __init__(self, config: Opponents, fixed: list[AgentCore], current: Checkpoint) -> None:
-        super().__init__([Trained(current, "the current policy"), *fixed])
+        self.current = Trained(current, "the current policy")
+        super().__init__([self.current, *fixed])
         self._config = config
         self._fixed = range(1, len(self.agents))
         self.past: dict[int, PastSelf] = {}  # by place in `agents`
         self._weights: dict[int, Weights] = {}  # likewise
-
-    def follow(self, current: Checkpoint) -> None:
-        self.agents[_CURRENT] = Trained(current, "the current policy")
 
     def admit(self, snapshot: Checkpoint, record: PastSelf, seated: NDArray[np.int64]) -> None:
         """Add a past self. One that has to leave still finishes the games that it is in."""
@@ -54,7 +52,7 @@ class League(Pool):
                     key=lambda i: self.past[i].win_rate if by_wins else self.past[i].steps,
                 )
             ]
-        taken = {_CURRENT, *self._fixed, *self.past, *np.unique(seated).tolist()}
+        taken = {CURRENT, *self._fixed, *self.past, *np.unique(seated).tolist()}
         place = min(set(range(len(self.agents) + 1)) - taken)
         self.agents[place : place + 1] = [Trained(snapshot, f"the policy of step {snapshot.steps}")]
         self.past[place], self._weights[place] = record, snapshot.weights
@@ -65,7 +63,7 @@ class League(Pool):
 
     def shares(self) -> list[float]:
         config, shares = self._config, [0.0] * len(self.agents)
-        shares[_CURRENT] = config.current_share + (0 if self.past else config.past_share)
+        shares[CURRENT] = config.current_share + (0 if self.past else config.past_share)
         for place in self._fixed:
             shares[place] = config.fixed_share / len(self._fixed)
         weights = {

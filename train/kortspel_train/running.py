@@ -48,7 +48,7 @@ class Run:
 
 def choose_folder(resolved: ResolvedConfig, out: Path | None) -> RunFolder:
     """`out`, or else a new one. A device that cannot be used must leave no folder behind."""
-    from kortspel_train.learner import usable_device
+    from kortspel_train.learning.learner import usable_device
 
     with about(resolved.origin):
         usable_device(resolved.config.device)
@@ -58,7 +58,7 @@ def choose_folder(resolved: ResolvedConfig, out: Path | None) -> RunFolder:
 def run_training(
     resolved: ResolvedConfig, folder: RunFolder, resume: bool, progress: ProgressCallback | None
 ) -> Run:
-    from kortspel_train.learner import borrowed_globals
+    from kortspel_train.learning.learner import borrowed_globals
     from kortspel_train.trainer import Trainer
 
     with claimed(folder.path, RUN_CONFIG, resume), borrowed_globals(resolved.config.threads):

@@ -1,5 +1,6 @@
 """The public functions."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +8,11 @@ from typing import TYPE_CHECKING
 
 from kortspel import files
 from kortspel.errors import KortspelError, shown
+from kortspel.facade import core_of
+from kortspel_agents import Agent, load
+from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
 from kortspel_agents.interfaces.one_seat import OneSeat
+from kortspel_agents.trained import Trained
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
@@ -19,6 +24,8 @@ from kortspel_train.progress import ProgressCallback
 from kortspel_train.running import Run, changed_settings, choose_folder, run_training
 
 if TYPE_CHECKING:  # it needs torch, which is slow to import
+    from torch import nn
+
     from kortspel_train.vec_env import SeatVecEnv
 
 
@@ -92,6 +99,38 @@ def _latest_run_of(checked: CheckedConfig) -> Path | None:
             if not changed_settings(stored, resolved, DependencyRecord(folder.path)):
                 return folder.path
     return latest
+
+
+def to_torch(agent: Agent | Run | files.PathLike) -> "nn.Module":
+    """A trained agent as a torch module, with its own copy of the weights, in eval mode.
+
+    Args:
+        agent: What `load` gives for a checkpoint, a finished run, or the path of either.
+
+    Returns:
+        A module whose `forward(observations)` gives logits `(N, actions)`, before any masking, and
+        values `(N,)`. One of your own comes back as your class. A recurrent one also takes a
+        memory, or None at a game's start, and gives the next as its third result.
+    """
+    checkpoint = checkpoint_of(agent)
+    from kortspel_train.export import as_module
+
+    return as_module(checkpoint)
+
+
+def checkpoint_of(agent: object) -> Checkpoint:
+    if isinstance(agent, Run):
+        agent = agent.agent
+    elif isinstance(agent, str | os.PathLike) and os.path.exists(path := files.as_path(agent)):
+        agent = load(path, Checkpoint.game_in(path / FILE_NAME if path.is_dir() else path).name)
+    if not isinstance(agent, Agent):
+        raise KortspelError(
+            f"{shown(agent)} is not an agent, a run or a file. For a built-in one, give "
+            "kortspel_agents.load(name, game)."
+        )
+    if not isinstance(core := core_of(agent), Trained):
+        raise KortspelError(f"{agent.name} is not a checkpoint, so it has no network.")
+    return core.checkpoint
 
 
 def make_vec_env(

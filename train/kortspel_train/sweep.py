@@ -14,7 +14,6 @@ from kortspel_train.config.loading import check_config
 from kortspel_train.config.reading import read_config
 from kortspel_train.config.resolving import ResolvedConfig, resolve_config, warn_of_overshoot
 from kortspel_train.config.stored import as_stored, as_toml
-from kortspel_train.config.trees import flattened
 from kortspel_train.folder import (
     BEST_CONFIG,
     RUN_CONFIG,
@@ -87,7 +86,9 @@ class Sweep:
         with about(f"{base.origin}: ranges.{key}"):
             values = extremes(key, base.config.ranges[key], list(base.settings.setup.rules))
             configs = [self._resolve({key: value}).config for value in values]
-        value = flattened(as_stored(configs[0])).get(key)
+        value: object = as_stored(configs[0])
+        for name in key.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
         return isinstance(value[0] if isinstance(value, list) and value else value, int)
 
     def _resolve(self, settings: Mapping[str, object]) -> ResolvedConfig:

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kortspel import files
-from kortspel_agents.layers import Shapes, Weights
+from kortspel_agents.networks.layers import Shapes, Weights
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
 from kortspel_train.config.trees import Tree

@@ -21,8 +21,8 @@ from kortspel_train.folder import RunFolder
 from kortspel_train.history import Evaluation, History, Score
 from kortspel_train.interrupts import Interrupts
 from kortspel_train.league import PastSelf
-from kortspel_train.learner import Learner
-from kortspel_train.policy import DivergedError
+from kortspel_train.learning.learner import Learner
+from kortspel_train.learning.policy import DivergedError
 from kortspel_train.progress import Progress, ProgressCallback
 from kortspel_train.train_state import TrainState
 

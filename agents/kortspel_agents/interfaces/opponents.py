@@ -14,6 +14,7 @@ from kortspel.errors import is_list
 from kortspel.interfaces.config import EnvConfig
 from kortspel_agents.agent import Actions, AgentCore
 from kortspel_agents.baselines.scripted import scripted_names
+from kortspel_agents.checkpoint import OwnCode
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve_all
 
@@ -34,7 +35,7 @@ class Pool:
             wanted = scripted_names(settings.game)[-1]
         # A tuple, since appending to a list that was read back would change nothing.
         wanted = tuple(wanted) if is_list(wanted) else wanted
-        return cls(resolve_all(wanted, settings.game, settings.encoder), wanted)
+        return cls(resolve_all(wanted, settings.game, OwnCode(settings.encoder)), wanted)
 
     def shares(self) -> Sequence[float]:
         return [1.0] * len(self.agents)
@@ -84,7 +85,7 @@ class Opponents:
             drawn = chance.pick(pool.shares(), draws[own])
             lineup.seated[rows[own]] = np.where(exists[own], drawn, CALLER)
             lineup.seated[rows[own], seats[own]] = CALLER
-            lineup.watched[rows[own]] = seats[own]
+            lineup.watched[rows[own]] = 1 << seats[own]
 
     def play(self, rows: Rows, actions: Actions | None) -> None:
         """Make the learner's moves, if any, and the opponents' until it is the learner's turn."""

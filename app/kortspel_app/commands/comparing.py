@@ -30,6 +30,7 @@ def benchmark(
         bool, Option("--deterministic", help="Let AGENT play its best move instead of sampling.")
     ] = False,
     encoder: opt.OwnEncoder = None,
+    network: opt.OwnNetworks = None,
     save_losses: Annotated[
         str | None, Option(metavar="DIR", help="Save the first 20 games lost to each opponent.")
     ] = None,
@@ -56,12 +57,14 @@ def benchmark(
         json,
         csv,
         html,
-        reads=files_behind(setup.game, [agent, *against, *table, encoder]),
+        reads=files_behind(setup.game, [agent, *against, *table, encoder, network]),
         also_writes=[files.as_path(save_losses) / LOSS_FILES] if save_losses else [],
     )
-    subject = kortspel_agents.load(agent, game, deterministic=deterministic, encoder=encoder)
+    subject = kortspel_agents.load(
+        agent, game, deterministic=deterministic, encoder=encoder, network=network
+    )
     loaded = {
-        name: kortspel_agents.load(name, game, encoder=encoder)
+        name: kortspel_agents.load(name, game, encoder=encoder, network=network)
         for name in dict.fromkeys(against + table)
     }
     opponents: list[object] = [loaded[name] for name in against]
@@ -95,6 +98,7 @@ def tournament(
     seed: opt.Seed = 0,
     rule: opt.Rule = None,
     encoder: opt.OwnEncoder = None,
+    network: opt.OwnNetworks = None,
     workers: opt.Workers = 1,
     scheduler: opt.Scheduler = None,
     json: opt.JsonFile = None,
@@ -110,8 +114,12 @@ def tournament(
 
     setup = opt.setup_of(game, players, rule)
     named = with_snapshots(agents)
-    outputs = Outputs.checked(json, csv, html, reads=files_behind(setup.game, [*named, encoder]))
-    entrants = [kortspel_agents.load(name, game, encoder=encoder) for name in named]
+    outputs = Outputs.checked(
+        json, csv, html, reads=files_behind(setup.game, [*named, encoder, network])
+    )
+    entrants = [
+        kortspel_agents.load(name, game, encoder=encoder, network=network) for name in named
+    ]
     with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
         found = kortspel_agents.tournament(
             game,

@@ -28,6 +28,13 @@ OwnEncoder = Annotated[
     str | None,
     Option(metavar="MODULE:ATTRIBUTE", help="Your encoder, for checkpoints trained with it."),
 ]
+OwnNetworks = Annotated[
+    list[str] | None,
+    Option(
+        metavar="MODULE:ATTRIBUTE",
+        help="Your network, for checkpoints trained with it. Repeatable.",
+    ),
+]
 JsonFile = Annotated[
     str | None, Option("--json", metavar="FILE", help="Write the results as JSON.")
 ]

@@ -22,18 +22,21 @@ def play(
     seed: Annotated[int | None, Option(help="Seeds the deals and the agents.")] = None,
     rule: opt.Rule = None,
     encoder: opt.OwnEncoder = None,
+    network: opt.OwnNetworks = None,
     port: opt.Port = None,
     no_browser: opt.NoBrowser = False,
 ) -> None:
     """Sit down against agents in the browser."""
     from kortspel import KortspelError
+    from kortspel_app.table.rivals import UsersCode
     from kortspel_app.table.room import USUAL_PLAYERS, Room
     from kortspel_app.table.routes import live_routes
     from kortspel_app.table.server import listen, serve
 
-    if game is None and (against or rule or encoder):
+    if game is None and (against or rule or encoder or network):
         raise KortspelError(
-            "--against, --rule and --encoder are for one game. Name it: kortspel play GAME ..."
+            "--against, --rule, --encoder and --network are for one game. Name it: "
+            "kortspel play GAME ..."
         )
     names = against or ["pretrained"]
     if players is None:
@@ -41,7 +44,7 @@ def play(
     room = Room(players, seed)
     with listen(port) as listener:
         if game is not None:
-            room.seat_own(opt.setup_of(game, players, rule), names, encoder)
+            room.seat_own(opt.setup_of(game, players, rule), names, UsersCode(encoder, network))
         serve(live_routes(room), listener, not no_browser)
 
 

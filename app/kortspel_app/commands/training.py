@@ -65,6 +65,7 @@ def exploit(
     rule: opt.Rule = None,
     sets: opt.Sets = None,
     encoder: opt.OwnEncoder = None,
+    network: opt.OwnNetworks = None,
     out: opt.Out = None,
     json: opt.JsonFile = None,
 ) -> None:
@@ -87,12 +88,12 @@ def exploit(
 
     setup = opt.setup_of(game, players, rule)
     whole_number("games", games, 1, MAX_GAMES)
-    target = core_of(load(agent, game, encoder=encoder))
+    target = core_of(load(agent, game, encoder=encoder, network=network))
     minutes = 10 if minutes is None and steps is None else minutes
     # By name where it can be, so that the run's config can be resumed.
-    config = exploiter_config(setup, target if encoder else agent, minutes, steps)
+    config = exploiter_config(setup, target if encoder or network else agent, minutes, steps)
     overrides, path = opt.assignments(sets), files.as_path(out) if out else None
-    reads = files_behind(setup.game, [agent, encoder, overrides])
+    reads = files_behind(setup.game, [agent, encoder, network, overrides])
     run_files = parts_of_run(path or next_default_folder(exploiter_name(setup.game)))
     outputs = Outputs.checked(json, reads=reads, also_writes=run_files)
     with _progress_bar() as show:

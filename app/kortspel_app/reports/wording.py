@@ -66,6 +66,8 @@ def _options_to_repeat(report: Report) -> list[str]:
     encoders = (str(facts.get("encoder")) for facts in report.agents.values())
     own_encoder = next(filter(is_reference, encoders), None)
     words = ["--encoder", own_encoder] if own_encoder else []
+    networks = dict.fromkeys(str(facts.get("network")) for facts in report.agents.values())
+    words += [word for name in filter(is_reference, networks) for word in ("--network", name)]
     words += ["--players", str(report.num_players)]
     words += ["--games", str(max(result.games for result in report.results))]
     words += ["--seed", str(report.seed)]

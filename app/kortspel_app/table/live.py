@@ -15,7 +15,7 @@ from kortspel_app.table.coach import USER, Coach
 from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
-from kortspel_app.table.rivals import Rivals
+from kortspel_app.table.rivals import Rivals, UsersCode
 
 _LINES_KEPT = 80
 # Once the user is out, a reply holds about so many frames, or a skip passes so many.
@@ -23,12 +23,12 @@ _FRAMES_AT_ONCE, _FRAMES_IN_A_SKIP = 20, 2000
 
 
 class LiveTable:
-    def __init__(self, setup: Setup, level: Level, encoder: str | None = None) -> None:
+    def __init__(self, setup: Setup, level: Level, own: UsersCode | None = None) -> None:
         self.setup = setup
         self.level = level
         self._coach = Coach(setup)
         self._guide = GUIDES[setup.game.name]
-        self._rivals = Rivals(setup, level, encoder)
+        self._rivals = Rivals(setup, level, own)
         self._names = ["You", *self._rivals.names]
         options = {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
         self._env: CardEnv[View] = makers.env(setup.game, options)

@@ -2,6 +2,7 @@
 
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +20,24 @@ _ANIMALS = (
 )
 
 
+class UsersCode(NamedTuple):
+    """What the command line names for checkpoints that were trained with it."""
+
+    encoder: str | None = None
+    network: list[str] | None = None
+
+
 class Rivals:
     """Seats 1 and up."""
 
-    def __init__(self, setup: Setup, level: Level, encoder: str | None = None) -> None:
+    def __init__(self, setup: Setup, level: Level, own: UsersCode | None = None) -> None:
         seats, named = setup.num_players - 1, len(level.agents)
         if named > seats:
             raise KortspelError(f"{named} opponents need --players {named + 1}.")
         seated = list(islice(cycle(level.agents), seats))
-        self._agents = [load(name, setup.game.name, encoder=encoder) for name in seated]
+        self._agents = [
+            load(name, setup.game.name, **(own or UsersCode())._asdict()) for name in seated
+        ]
         self._guide = GUIDES[setup.game.name]
         self._lapses = level.lapses
         self.names = list(_ANIMALS[:seats])

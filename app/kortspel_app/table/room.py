@@ -12,6 +12,7 @@ from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import HouseRule, Level
 from kortspel_app.table.live import LiveTable
 from kortspel_app.table.replay import Replay
+from kortspel_app.table.rivals import UsersCode
 
 USUAL_PLAYERS = 4
 
@@ -42,7 +43,7 @@ class Room:
         self._table: LiveTable | None = None
         self._finished: Finished | None = None
         self._levels = {game: list(guide.levels) for game, guide in GUIDES.items()}
-        self._encoder: str | None = None
+        self._own_code: UsersCode | None = None
 
     @property
     def table(self) -> LiveTable:
@@ -56,14 +57,14 @@ class Room:
             raise KortspelError("No game has been played to its end yet.")
         return self._finished
 
-    def seat_own(self, setup: Setup, agents: list[str], encoder: str | None) -> None:
+    def seat_own(self, setup: Setup, agents: list[str], own_code: UsersCode | None) -> None:
         """The table of the command line. The page can come back to it, as one more level."""
         if setup.game.name not in GUIDES:
             raise KortspelError(f"{setup.game.title} cannot be played in the browser.")
         blurb = "The agents and rules that the command named."
         level = Level("Your own", blurb, tuple(agents), dict(setup.rules), is_users_own=True)
         self._levels[setup.game.name].append(level)
-        self._encoder = encoder
+        self._own_code = own_code
         self._seat(setup, level)
 
     def sit(self, message: Mapping[str, object]) -> None:
@@ -82,7 +83,7 @@ class Room:
         self._seat(Setup.of(get_game(game), message.get("players", self._players), rules), level)
 
     def _seat(self, setup: Setup, level: Level) -> None:
-        table = LiveTable(setup, level, self._encoder if level.is_users_own else None)
+        table = LiveTable(setup, level, self._own_code if level.is_users_own else None)
         table.deal((self._seed + self.turn) % (MAX_SEED + 1))
         self._table = table
         self.end_turn()

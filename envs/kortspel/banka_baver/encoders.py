@@ -13,7 +13,7 @@ from kortspel.engine.structs import Array
 
 _TABLE = Layout(
     *SEATING.parts,
-    Part("top_card", CARD_SIZE, "its rank, then its suit"),
+    Part("top_card", CARD_SIZE, "its rank, then its suit", cards=[0]),
     Part("middle", 2, "the share of the deck in the pile, and in the penalty cards"),
     Part("stack_sizes", MAX_PLAYERS, "per seat, its share of the deck"),
     Part("layer", MAX_PLAYERS, "who laid the top card"),

@@ -1,6 +1,6 @@
 """Built-in encoders and users' own, behind one interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol, TypeAlias, TypeVar
 
@@ -39,6 +39,8 @@ class EncoderCore:
     layout: dict[str, slice]
     built_in: str | None = None  # its name, if it is compiled
     candidates: Candidates | None = None
+    cards: Sequence[int] = ()  # the columns at which a card starts
+    tokens: Sequence[int] = ()  # the columns that hold tokens
 
     def encode(self, views: ViewBatch) -> Observations:
         raise NotImplementedError
@@ -73,6 +75,11 @@ class _BuiltIn(EncoderCore):
         self.space = encoding.space()
         self.layout = dict(encoding.layout.slices)
         self.candidates = encoding.candidates
+        parts = [(self.layout[part.name].start, part) for part in encoding.layout.parts]
+        self.cards = [start + at for start, part in parts for at in part.cards]
+        self.tokens = [
+            start + at for start, part in parts if part.tokens for at in range(part.size)
+        ]
 
     def encode(self, views: ViewBatch) -> Observations:
         observations = np.empty((len(views), *self.space.shape), np.float32)

@@ -32,7 +32,9 @@ def one_hot_part(name: str, rows: int, kinds: Sequence[EventKind], which: str) -
     cards = max(kind.cards for kind in kinds)
     size = len(kinds) + MAX_PLAYERS + cards * CARD_SIZE
     meaning = f"{which}, newest first, as {rows} rows of {size}: kind, seat, and each card"
-    return Part(name, rows * size, meaning)
+    first = size - cards * CARD_SIZE
+    starts = [row * size + at for row in range(rows) for at in range(first, size, CARD_SIZE)]
+    return Part(name, rows * size, meaning, starts)
 
 
 def news_parts(view: type[ViewRecord], kinds: Sequence[EventKind]) -> tuple[Part, ...]:
@@ -45,6 +47,7 @@ def news_parts(view: type[ViewRecord], kinds: Sequence[EventKind]) -> tuple[Part
             rows * size,
             f"all of `view.events`, newest first, as {rows} rows of {size} tokens: kind, seat, "
             f"and each card; number n is (n + 1) / {_TOKEN_SCALE}, and 0 is none",
+            tokens=True,
         ),
         Part("gap", 1, "whether older events did not fit"),
     )

@@ -44,7 +44,7 @@ def _write_nothing(view: ViewRecord, row: Row) -> None:
     """Stands in for a user's encoder, which Python calls afterwards."""
 
 
-def _encoding_kernel(
+def encoding_kernel(
     write: Callable[[Source, Row], None], size: int
 ) -> Callable[[Array[Source], Observations], None]:
     def encode(records: Array[Source], rows: Observations) -> None:
@@ -113,12 +113,12 @@ class Kernels:
 
     @cached_property
     def encode(self) -> Callable[[ViewRecords, Observations], None]:
-        return _encoding_kernel(self._write, self._size)
+        return encoding_kernel(self._write, self._size)
 
     @cached_property
     def encode_states(self) -> Callable[[States, Observations], None]:
         whole = self._game.whole_state
-        return _encoding_kernel(whole.write, whole.layout.size)
+        return encoding_kernel(whole.write, whole.layout.size)
 
     @cached_property
     def collect(self) -> Callable[[States, Ints, Ints, bool, Array[float]], None]:

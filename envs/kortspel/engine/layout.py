@@ -1,7 +1,7 @@
 """Flat observations with named parts."""
 
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -23,6 +23,8 @@ class Part(NamedTuple):
     name: str
     size: int
     meaning: str
+    cards: Sequence[int] = ()  # where in it a card starts, as its rank and then its suit
+    tokens: bool = False  # whether its numbers are names for an embedding, rather than amounts
 
 
 class Layout:

@@ -25,12 +25,13 @@ MOVE = Layout(
     Part("seat", 1, "who moved, as (places from the viewer + 1) / 16"),
 )
 _THREE_CARDS = HAND_SIZE * CARD_SIZE
+_SLOTS = range(0, _THREE_CARDS, CARD_SIZE)
 
 _NOW = Layout(
     *SEATING.parts,
     *STANDING.parts,
-    Part("hand", _THREE_CARDS, f"the seat's cards by slot, as 3 rows of {CARD_SIZE}"),
-    Part("table", _THREE_CARDS, "the open cards, likewise"),
+    Part("hand", _THREE_CARDS, f"the seat's cards by slot, as 3 rows of {CARD_SIZE}", _SLOTS),
+    Part("table", _THREE_CARDS, "the open cards, likewise", _SLOTS),
 )
 _CARDS_V1 = Layout(
     *_NOW.parts,

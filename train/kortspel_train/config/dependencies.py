@@ -22,10 +22,11 @@ from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import Agent, AgentCore
-from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
+from kortspel_agents.checkpoint import FILE_NAME, Checkpoint, OwnCode
 from kortspel_agents.loading import is_path, resolve
 from kortspel_agents.stored import parse_as
 from kortspel_agents.trained import Trained
+from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import stored_value
 from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
@@ -33,6 +34,7 @@ from kortspel_train.folder import RunFolder
 FORMAT_VERSION = 1
 MAX_BYTES = 16 * 2**20
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
+_LATER_KEYS = ("optimizer", "all_seats", "all_seeing_critic", "network.options")
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,11 @@ class DependencyRecord:
                 return known[old].sha256 == known[new].sha256
             return _looks_moved(Path(old), Path(new))
 
-        before, now = flattened(before), flattened(now)
+        # A key that did not exist when `before` was stored had its default.
+        defaults = {
+            key: field.default for key, field in dotted_keys().items() if key in _LATER_KEYS
+        }
+        before, now = defaults | flattened(before), flattened(now)
         keys = (key for key in before | now if key not in _MACHINE_KEYS)
         return [key for key in keys if not same(before.get(key), now.get(key))]
 
@@ -121,16 +127,16 @@ class AgentLoader:
         self._repeating = repeating
         self._changed: dict[str, bool] = {}  # whether its copy is used in its place
 
-    def agent(self, named: object, game: Game, encoder: EncoderCore) -> AgentCore:
+    def agent(self, named: object, game: Game, own: OwnCode) -> AgentCore:
         if not (isinstance(named, str) and is_path(named, game)):
-            agent = resolve(named, game, encoder)
+            agent = resolve(named, game, own)
             if not isinstance(agent, Trained):
                 self.note_code(named)
             elif named != "pretrained":
                 self._note(named, agent.checkpoint.digest())
             return agent
         if named not in self.found:
-            self.hold(named, self._read(named, game, encoder))
+            self.hold(named, self._read(named, game, own))
         dependency = self.found[named]
         assert dependency.checkpoint
         return Trained(dependency.checkpoint, dependency.identity.label)
@@ -143,7 +149,7 @@ class AgentLoader:
         self.found[path] = Dependency(identity or Identity(sha256, path), checkpoint)
 
     def note_code(self, named: object) -> None:
-        """Of a user's agent or encoder that has been loaded."""
+        """Of a user's agent, encoder, network or algorithm that has been loaded."""
         if source := _source_of(named):
             self._note(named, hashlib.sha256(source.encode(errors="replace")).hexdigest())
 
@@ -166,13 +172,13 @@ class AgentLoader:
             if name in self._recorded and self._recorded[name].sha256 != sha256:
                 self._changed[name] = False
 
-    def _read(self, path: str, game: Game, encoder: EncoderCore) -> Checkpoint:
+    def _read(self, path: str, game: Game, own: OwnCode) -> Checkpoint:
         identity = self._recorded.get(path)
         copy = self._record.copy_of(identity) if self._record and identity else None
         may_use_copy = not (self._repeating and os.path.exists(path))
         copy = copy if copy and may_use_copy and copy.is_file() else None
         try:
-            agent = resolve(path, game, encoder)
+            agent = resolve(path, game, own)
         except KortspelError:
             if not copy:
                 raise
@@ -185,19 +191,21 @@ class AgentLoader:
                 return agent.checkpoint
         if os.path.exists(path):
             self._changed[path] = True
-        return Checkpoint.load(copy, game, encoder)
+        return Checkpoint.load(copy, game, own)
 
 
 def _source_of(named: object) -> str | None:
     """The module behind a `module:attribute`, or the class or function behind an object."""
     if isinstance(named, Agent | AgentCore):
         named = named.name
+    if isinstance(named, user_code.Named):
+        named = named.found
     try:
         if isinstance(named, str):
             module, _, attribute = named.partition(":")
             is_code = user_code.is_reference(named) and module in sys.modules
             return attribute + inspect.getsource(sys.modules[module]) if is_code else None
-        if named is None or isinstance(named, EncoderCore | EncoderCore):
+        if named is None or isinstance(named, EncoderCore):
             return None
         if inspect.isclass(named) or inspect.isfunction(named):
             return inspect.getsource(named)

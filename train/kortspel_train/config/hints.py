@@ -21,6 +21,7 @@ SYNONYMS: hints.Synonyms = {
     "init_from": "trained_agent load_path pretrained_model",
     "device": "cuda gpu use_gpu num_gpus",
     "threads": "num_threads n_threads",
+    "optimizer": "optimiser optim optimizer_class",
     "env": "env_kwargs env_config",
     "ppo": "hyperparams hyperparameters algo_kwargs",
     "evaluation": "eval",
@@ -50,7 +51,7 @@ ADVICE: hints.Advice = {
     "Say how often in a run, as evaluation.times, which saves too.": (
         "eval_freq eval_interval save_freq save_interval checkpoint_freq"
     ),
-    "The network is set by network.kind and network.hidden.": (
+    "The network is set by network.kind, and network.hidden or network.options.": (
         "policy policy_kwargs activation_fn ortho_init features_extractor_class log_std_init"
     ),
     "Inputs are always standardised, and rewards never: leave it out.": (
@@ -65,7 +66,7 @@ ADVICE: hints.Advice = {
         "exp_name run_name log_folder log_dir output_dir save_path tensorboard_log save_model"
     ),
     "Training is always PPO, with discrete actions: leave it out.": (
-        "algo algorithm use_sde sde_sample_freq buffer_size learning_starts train_freq tau "
+        "algo use_sde sde_sample_freq buffer_size learning_starts train_freq tau "
         "gradient_steps target_update_interval target_network_frequency train_frequency "
         "exploration_fraction exploration_initial_eps exploration_final_eps use_rms_prop"
     ),

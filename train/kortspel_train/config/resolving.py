@@ -3,14 +3,17 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, about
 from kortspel.interfaces.config import DEFAULTS, EnvConfig
+from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.baselines.scripted import scripted_names
-from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.network import Architecture, usual_kind
+from kortspel_agents.checkpoint import Checkpoint, OwnCode
+from kortspel_agents.networks.architecture import Architecture
+from kortspel_agents.networks.kinds import KINDS, architecture_of, usual_kind
 from kortspel_agents.trained import Trained
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, Dependencies
@@ -32,6 +35,7 @@ class ResolvedConfig:
     settings: EnvConfig
     setup_shares: list[float]  # the share of games for each of `settings.setups`
     architecture: Architecture
+    algorithm: Named | None
     start: Checkpoint | None
     fixed_opponents: list[AgentCore]
     eval_opponents: list[AgentCore]
@@ -54,18 +58,26 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         settings = EnvConfig.of(game, options, mixed=True)
         if settings.render_mode:
             raise KortspelError("training is not rendered: leave render_mode out.")
-    loader.note_code(options.get("encoder"))
+    with about("network.kind"):
+        kind = config.network.kind
+        kind = kind if kind in ("auto", *KINDS) else Named.of(kind)
+    with about("algorithm"):
+        algorithm = _algorithm(config.algorithm)
+    code = [options.get("encoder"), config.network.kind, config.algorithm]
+    for each in code:
+        loader.note_code(each)
+    own = OwnCode(settings.encoder, [kind] if isinstance(kind, Named) else [])
     rules, sizes = settings.setup.rules, [setup.num_players for setup in settings.setups]
 
     def agents(key: str, named: list[object]) -> list[AgentCore]:
         with about(key):
-            return [loader.agent(agent, game, settings.encoder) for agent in named]
+            return [loader.agent(agent, game, own) for agent in named]
 
     start = None
     if config.init_from is not None and not has_weights:
         start = _starting_point(agents("init_from", [config.init_from])[0], settings)
     with about("network"):
-        architecture = _architecture(checked, start, settings)
+        architecture = _architecture(checked, kind, start, settings)
     with about("house_rules.variants"):
         variants = [
             Setup.of(game, size, {**rules, **_with_whole_numbers(variant)})
@@ -76,6 +88,8 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         eval_sizes = config.evaluation.num_players or sorted({min(sizes), max(sizes)})
         eval_setups = [Setup.of(game, size, rules) for size in dict.fromkeys(eval_sizes)]
     _check_opponents(config)
+    if config.all_seeing_critic and not find_spec(f"kortspel_train.learning.secrets.{game.name}"):
+        raise KortspelError(f"all_seeing_critic: {game.title} has none.")
     _check_memory(config, architecture)
     fixed_opponents = agents("opponents.fixed", config.opponents.fixed)
     eval_opponents = agents(
@@ -86,11 +100,12 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     filled_in = {
         "env": {**DEFAULTS, **options, **rules},
         "network": Network(
-            kind=architecture.kind if start else config.network.kind,
+            kind=architecture.kind if start and kind == "auto" else config.network.kind,
             hidden=list(architecture.hidden),
+            options=dict(architecture.options),
         ),
     }
-    named = [options.get("encoder"), config.init_from]
+    named = [*code, config.init_from]
     named += config.opponents.fixed + config.evaluation.against
     names = [str(stored_value(each)) for each in named]
     return ResolvedConfig(
@@ -101,6 +116,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         setup_shares=[(1 - share) / len(sizes)] * len(sizes)
         + [share / len(variants) for _ in variants],
         architecture=architecture,
+        algorithm=algorithm,
         start=start,
         fixed_opponents=fixed_opponents,
         eval_opponents=eval_opponents,
@@ -135,20 +151,38 @@ def _starting_point(agent: AgentCore, settings: EnvConfig) -> Checkpoint:
 
 
 def _architecture(
-    checked: CheckedConfig, start: Checkpoint | None, settings: EnvConfig
+    checked: CheckedConfig, kind: str | Named, start: Checkpoint | None, settings: EnvConfig
 ) -> Architecture:
     network = checked.config.network
+    hidden_given = "network.hidden" in checked.own_keys and bool(network.hidden)
+    if isinstance(kind, Named) and hidden_given:
+        warnings.warn(f"network.hidden is ignored: {kind.name} takes only options.", stacklevel=5)
+        hidden_given = False
     if not start:
-        kind = usual_kind(settings.encoder) if network.kind == "auto" else network.kind
-        return Architecture.of(kind, network.hidden, settings.encoder)
+        kind = usual_kind(settings.encoder) if kind == "auto" else kind
+        return architecture_of(kind, network.hidden, settings.encoder, network.options)
     own = start.architecture
-    other_widths = "network.hidden" in checked.own_keys and tuple(network.hidden) != own.hidden
-    if other_widths or network.kind not in ("auto", own.kind):
+    other_widths = hidden_given and tuple(network.hidden) != own.hidden
+    other_options = network.options and network.options != own.options
+    name = kind.name if isinstance(kind, Named) else kind
+    if other_widths or other_options or name not in ("auto", own.kind):
+        size = f"hidden = {list(own.hidden)}" if own.hidden else f"options = {own.options}"
         raise KortspelError(
-            f"init_from brings kind = {own.kind!r} and hidden = {list(own.hidden)}. "
+            f"init_from brings kind = {own.kind!r} and {size}. "
             "Leave this section out, or make it the same."
         )
     return own
+
+
+def _algorithm(wanted: str | Named | None) -> Named | None:
+    if wanted is None:
+        return None
+    from sb3_contrib import MaskablePPO  # slow to import, but the user's module needs it too
+
+    named = Named.of(wanted)
+    if not (isinstance(named.found, type) and issubclass(named.found, MaskablePPO)):
+        raise KortspelError(f"{named.name} is not a subclass of sb3_contrib.MaskablePPO.")
+    return named
 
 
 def _check_opponents(config: Config) -> None:
@@ -165,7 +199,9 @@ def _check_memory(config: Config, architecture: Architecture) -> None:
             "to normalise by. Change one of the three."
         )
     # SB3 holds a rollout twice while it reorders it, and torch keeps activations and gradients.
-    rollout = 2 * 4 * samples * (architecture.inputs + architecture.actions + 8)
+    rollout = (
+        2 * 4 * samples * (architecture.observed + architecture.memory + architecture.actions + 8)
+    )
     rows = max(min(config.ppo.batch_size, samples), config.num_envs)
     minibatch = 3 * 4 * rows * architecture.activations()
     for keys, needed, limit in (

@@ -1,5 +1,6 @@
 """Every key of a config, with its limits and its meaning."""
 
+import math
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -7,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.fields import FieldInfo
 
 from kortspel.errors import MAX_SEED, listed, one_of, real_number, shown
-from kortspel_agents.network import KINDS
+from kortspel.user_code import Named, is_reference
+from kortspel_agents.networks.kinds import KINDS
 
 FORMAT_VERSION = 1
 AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
@@ -48,10 +50,43 @@ def _clipping(value: object, high: float) -> Schedule:
     return schedule
 
 
+def _own_code(value: object) -> str | Named:
+    """A reference is not looked up yet: checking a config runs no code."""
+    if isinstance(value, str) and not is_reference(value):
+        raise ValueError(
+            f"must be a class of your own, as module:attribute, not {shown(value)}. "
+            "For ours, leave it out."
+        )
+    return value if isinstance(value, str) else Named.of(value)
+
+
+def _kind(value: object) -> str | Named:
+    if callable(value) or isinstance(value, Named) or (isinstance(value, str) and ":" in value):
+        return _own_code(value)
+    return one_of("kind", value, ["auto", *KINDS])
+
+
+def _storable(value: object) -> object:
+    """A checkpoint and a run's config must both be able to hold it."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            _storable(each)
+    elif (
+        not isinstance(value, str | int | float) or value in (math.inf, -math.inf) or value != value
+    ):
+        raise ValueError(f"holds {shown(value)}. Use only finite numbers, text, true and false.")
+    return value
+
+
 Count = Annotated[int, BeforeValidator(whole_if_possible)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list)]
 Agents = Annotated[list[object], BeforeValidator(_as_list)]
-Kind = Annotated[str, AfterValidator(lambda kind: one_of("kind", kind, ["auto", *KINDS]))]
+Kind = Annotated[str | Named, PlainValidator(_kind)]
+Algorithm = Annotated[str | Named, PlainValidator(_own_code)]
+NetworkOptions = Annotated[dict[str, object], AfterValidator(_storable)]
+OptimiserName = Annotated[
+    str, AfterValidator(lambda name: one_of("optimizer", name.lower(), ["soap", "adam"]))
+]
 Rate = Annotated[Schedule, PlainValidator(partial(_schedule, high=1))]
 PolicyClipping = Annotated[Schedule, PlainValidator(partial(_clipping, high=100))]
 ValueClipping = Annotated[Schedule, PlainValidator(partial(_clipping, high=1e6))]
@@ -84,9 +119,10 @@ class Opponents(Section):
 
 class Network(Section):
     kind: Kind = _key(
-        "auto", '`"mlp"`, `"candidates"`, or `"auto"`: candidates where the encoder has them'
+        "auto", 'one of [ours](#networks), `module:attribute`, or `"auto"`: candidates or mlp'
     )
-    hidden: Counts = _key([64, 64], "the widths of the hidden layers")
+    hidden: Counts = _key([64, 64], "the widths of the hidden layers, in ours")
+    options: NetworkOptions = _key({}, "the keyword arguments of your own")
 
 
 class PPO(Section):
@@ -133,6 +169,12 @@ class Config(Section):
     num_envs: Count = _key(512, "tables played at once", ge=1, le=1_000_000)
     device: str = _key("cpu", 'where torch computes, such as `"cuda"`, or `"auto"`')
     threads: Count = _key(1, "torch's threads", ge=1, le=256)
+    optimizer: OptimiserName = _key("soap", '`"soap"` or `"adam"`')
+    algorithm: Algorithm | None = _key(
+        None, "your subclass of `MaskablePPO`, as `module:attribute`"
+    )
+    all_seats: bool = _key(False, "every seat that the policy in training plays learns")
+    all_seeing_critic: bool = _key(False, "moves are judged by a critic that sees the hidden cards")
     env: dict[str, object] = _key({}, "the env's options")
     house_rules: HouseRules = HouseRules()
     opponents: Opponents = Opponents()

@@ -1,5 +1,7 @@
 """The shift and scale that give a new network's inputs a mean of 0 and a spread of about 1."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from kortspel.engine import chance
@@ -7,32 +9,32 @@ from kortspel_agents.agent import Turns
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.interfaces.opponents import Pool
-from kortspel_agents.layers import MEAN, SCALE, Floats, Weights
+from kortspel_agents.networks.architecture import Layered
+from kortspel_agents.networks.layers import MEAN, SCALE, Floats, NumpyLayers, Weights
 from kortspel_train.config.resolving import ResolvedConfig
 
 _TABLES, _STEPS = 64, 128
 _LEAST_VARIANCE = 0.01  # so that a rare feature is not blown up
 
 
-def measure_inputs(resolved: ResolvedConfig, seed: int) -> Weights:
-    observations = _scripted_play(resolved, seed).astype(np.float64)
-    mean, variance = resolved.architecture.input_moments(observations)
+def measure_inputs(resolved: ResolvedConfig, architecture: Layered, seed: int) -> Weights:
+    picked = [architecture.pick(NumpyLayers({}), seen) for seen in _scripted_play(resolved, seed)]
+    mean, variance = architecture.input_moments(np.concatenate(picked, dtype=np.float64))
     # What never varied here, such as a rule option, may do so wherever the agent plays later.
     scale = np.where(variance > 1e-12, (variance + _LEAST_VARIANCE) ** -0.5, 1.0)
     return {MEAN: mean.astype(np.float32), SCALE: scale.astype(np.float32)}
 
 
-def _scripted_play(resolved: ResolvedConfig, seed: int) -> Floats:
+def _scripted_play(resolved: ResolvedConfig, seed: int) -> Iterator[Floats]:
     """What a seat observes when all play as the best scripted agent does."""
     game = resolved.settings.game
     bot = Scripted(game, scripted_names(game)[-1])
     seat = OneSeat(resolved.settings, _TABLES, Pool([bot]), None, resolved.setup_shares)
-    rows, seen = seat.tables.all_rows, []
+    rows = seat.tables.all_rows
     seat.reset(seed, None)
     for step in range(_STEPS):
-        seen.append(seat.observe(rows))
+        yield seat.observe(rows)
         rng_keys = chance.derive(seat.tables.states["seed"], chance.AGENT, step)
         views = seat.tables.observe(rows, seat.seats)
         seat.step(rows, bot.choose(Turns(views, rng_keys)))
         seat.deal(np.flatnonzero(seat.ended))
-    return np.concatenate(seen)

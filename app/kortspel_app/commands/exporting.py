@@ -1,0 +1,33 @@
+"""export."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kortspel_app.commands import options as opt
+
+
+def export(
+    game: opt.GameName,
+    agent: Annotated[
+        str, Argument(metavar="AGENT", help="A checkpoint, a run's folder, or pretrained.")
+    ],
+    onnx: Annotated[str, Option(metavar="FILE", help="Write the policy as ONNX.")],
+    encoder: opt.OwnEncoder = None,
+    network: opt.OwnNetworks = None,
+) -> None:
+    """Write a trained agent for other tools: observations and masks in, probabilities out."""
+    from kortspel import files
+    from kortspel.engine.game import get_game
+    from kortspel_agents import load
+    from kortspel_app.reports.destinations import checked_outputs, files_behind
+    from kortspel_app.terminal import say
+    from kortspel_train.runs import checkpoint_of
+
+    reads = files_behind(get_game(game), [agent, encoder, network])
+    path = checked_outputs({"--onnx": onnx}, reads)["--onnx"]
+    checkpoint = checkpoint_of(load(agent, game, encoder=encoder, network=network))
+    from kortspel_train.export import as_onnx
+
+    files.write_atomically(path, as_onnx(checkpoint))
+    say(f"Wrote {path}. It takes the observations of the encoder {checkpoint.encoder.name}.")

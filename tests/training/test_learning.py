@@ -1,0 +1,159 @@
+"""Our rollouts and updates, held against the libraries' and against the games themselves."""
+
+import copy
+from collections import defaultdict
+
+import numpy as np
+import pytest
+import torch
+from pytorch_optimizer import SOAP
+from sb3_contrib import MaskablePPO
+
+from helpers import QUICK
+from kortspel_train import train
+from kortspel_train.config.loading import load_config
+from kortspel_train.learning.learner import Learner
+from kortspel_train.learning.optimiser import Soap
+from kortspel_train.train_state import TrainState
+
+SHORT_GAMES = {"stop_the_bus": {}, "banka_baver": {"env.max_cards": 60}}
+RECURRENT = {"network.kind": "recurrent", "env.encoder": "events", "network.hidden": [8]}
+
+
+def learner_for(game, **overrides):
+    return Learner(load_config(QUICK | {"game": game}, overrides), 0, None)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"ppo.clip_range": 0.01, "ppo.clip_range_vf": 0.01, "ppo.n_epochs": 3},
+        {"ppo.normalize_advantage": False, "ppo.target_kl": 1e-6, "ppo.n_epochs": 3},
+        RECURRENT,
+    ],
+    ids=["usual", "clipped", "stopped early", "recurrent"],
+)
+def test_our_update_is_the_stock_one(game, settings):
+    found = []
+    for algorithm in (None, MaskablePPO):
+        learner = learner_for(game, algorithm=algorithm, optimizer="adam", **settings)
+        if algorithm and not settings.get("network.kind"):  # the same minibatches, that is
+            learner._model.rollout_buffer.__class__ = type(found[0][2])
+        before = learner.checkpoint().weights
+        figures = learner.update(0.5)
+        moved = {name: array - before[name] for name, array in learner.checkpoint().weights.items()}
+        found.append((figures, moved, learner._model.rollout_buffer))
+    (ours, our_moves, _), (stock, stock_moves, _) = found
+    assert ours.keys() == stock.keys()
+    for name in ours.keys() - {"train/loss", "train/approx_kl"}:  # theirs are of the last ones
+        assert ours[name] == pytest.approx(stock[name], rel=1e-3, abs=1e-5), name
+    assert max(abs(move).max() for move in stock_moves.values()) > 1e-3
+    for name, move in stock_moves.items():
+        assert our_moves[name] == pytest.approx(move, abs=1e-4), name
+
+
+def test_our_soap_is_the_librarys():
+    torch.manual_seed(0)
+    network = torch.nn.ModuleList(
+        [torch.nn.Linear(5, 5), torch.nn.Linear(300, 6), torch.nn.Conv1d(3, 3, 3)]
+    )
+    twin = copy.deepcopy(network)
+    ours = Soap(network.double(), 0.01)
+    theirs = SOAP(twin.double().parameters(), **ours.defaults)
+    for _ in range(70):
+        for own, other in zip(network.parameters(), twin.parameters(), strict=True):
+            own.grad = torch.randn_like(own)
+            other.grad = own.grad.clone()
+        ours.step()
+        theirs.step()
+    torch.testing.assert_close(network.state_dict(), twin.state_dict(), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("all_seats", [False, True])
+def test_each_seat_has_its_own_trajectory_and_rewards(game, all_seats):
+    settings = {"env.num_players": [2, 4], "ppo.n_steps": 300, "num_envs": 8, **SHORT_GAMES[game]}
+    learner = learner_for(game, all_seats=all_seats, **settings, **{"opponents.current_share": 2})
+    seats, games, finished = learner.seats, defaultdict(list), []
+    step = seats.step
+
+    def watched_step(actions):
+        tables = seats.tables
+        numbers = tables.games.copy()
+        for row, seat in enumerate(tables.public("to_act")):
+            games[row, seat, numbers[row]].append([actions[row], 0.0])
+        outcome = step(actions)
+        for row, seat, reward, over, cut_short in zip(*outcome, strict=True):
+            if decisions := games.get((row, seat, numbers[row])):
+                decisions[-1][1] += reward
+                finished.extend([(row, seat, decisions)] * int(over and not cut_short))
+        return outcome
+
+    seats.step = watched_step
+    rollout, _ = learner._play()
+    stored = defaultdict(list)
+    for row in range(8):
+        for steps in np.split(np.arange(300), np.flatnonzero(rollout.ends[:-1, row]) + 1):
+            (seat,) = set(rollout.seats[steps, row])
+            stored[row, seat].append(
+                np.c_[rollout.actions[steps, row], rollout.rewards[steps, row]]
+            )
+    assert sum(map(len, stored.values())) == len(games)
+    assert len(finished) > 8
+    for row, seat, decisions in finished:
+        alike = [each for each in stored[row, seat] if len(each) == len(decisions)]
+        assert any(np.allclose(each, decisions, atol=1e-6) for each in alike)
+    seats_in_a_game = defaultdict(set)
+    for row, seat, number in games:
+        seats_in_a_game[row, number].add(seat)
+    assert max(map(len, seats_in_a_game.values())) == (4 if all_seats else 1)
+
+
+def test_in_self_play_every_games_loser_sees_its_loss():
+    settings = {"opponents.fixed_share": 0, "env.reward": "win", "ppo.n_steps": 200}
+    rollout, _ = learner_for("stop_the_bus", all_seats=True, **settings)._play()
+    written_off = rollout.rewards == rollout.values
+    assert written_off.sum(axis=0).max() == 1 and rollout.ends[written_off].all()
+    outcomes = rollout.rewards[rollout.ends & ~written_off]
+    assert len(outcomes) > 200 and sorted(set(outcomes)) == [-1, 1] and outcomes.sum() == 0
+
+
+@pytest.mark.parametrize("all_seats", [False, True])
+def test_a_memory_trained_through_time_is_the_one_that_played(game, all_seats):
+    settings = {"ppo.n_steps": 64, "num_envs": 4, "ppo.learning_rate": 0, **SHORT_GAMES[game]}
+    learner = learner_for(game, all_seats=all_seats, **RECURRENT, **settings)
+    learner.update(0)
+    learner.update(0)
+    (batch,) = learner._model.rollout_buffer.get()
+    inputs = batch.observations.clone().requires_grad_()
+    memory = slice(learner._policy.architecture.inputs, -1)
+    with torch.no_grad():
+        inputs[4:, memory] *= 1 - inputs[4:, -1:]  # so it has to come from the steps before
+    values = learner._policy.run(inputs).values
+    assert values.detach().numpy() == pytest.approx(batch.old_values.numpy(), abs=1e-4)
+    later = int(inputs[4:, -1].argmax()) + 4
+    values[later].backward()
+    assert inputs.grad[later - 4].abs().sum() > 0
+
+
+def test_the_all_seeing_critic_learns_from_the_secrets_and_the_actor_never_gets_them(game):
+    plain, seeing = (learner_for(game, all_seeing_critic=wanted) for wanted in (False, True))
+    torch.nn.init.normal_(seeing._critic.correction[-1].weight)
+    ours, theirs = seeing._play()[0], plain._play()[0]
+    assert (ours.log_chances == theirs.log_chances).all() and (ours.inputs == theirs.inputs).all()
+    assert (ours.values != theirs.values).mean() > 0.9
+    targets = np.ascontiguousarray(
+        ours.secrets[..., ours.secrets[..., :-1].var(axis=(0, 1)).argmax()]
+    )
+    errors = [seeing._critic.fit(ours.secrets, targets) for _ in range(100)]
+    assert targets.var() > 0 and errors[-1] < errors[0] / 4
+
+
+def test_a_resumed_run_keeps_its_all_seeing_critic(tmp_path):
+    config = QUICK | {"game": "stop_the_bus", "all_seeing_critic": True, "all_seats": True}
+    run = train(config, tmp_path)
+    assert not [name for name in run.agent._core.checkpoint.weights if "correction" in name]
+    saved = TrainState.load(tmp_path / "resume.safetensors").learner
+    restored = Learner.restored(load_config(config), saved).state()
+    assert saved.optimiser["critic/correction.4.weight"].any()
+    np.testing.assert_equal(restored.optimiser, saved.optimiser)
