@@ -20,7 +20,8 @@ def blocks(path, language):
 
 
 @every_page
-def test_the_samples_work(path, here):
+def test_the_samples_work(path, here, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
     for code in blocks(path, "python"):
         exec(code, {})
     for config in blocks(path, "toml"):

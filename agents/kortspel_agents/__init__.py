@@ -1,4 +1,4 @@
-"""Agents for Kortspel's games, and ways to compare them. Nothing here needs torch.
+"""Agents for Kortspel's games, and ways to compare them. Only a user's network needs torch.
 
 The public names are those in `__all__`. Every module below is internal.
 """

@@ -119,7 +119,7 @@ class Opponents(Section):
 
 class Network(Section):
     kind: Kind = _key(
-        "auto", 'one of [ours](#networks), `module:attribute`, or `"auto"`: candidates or mlp'
+        "auto", 'one of [ours](networks.md), `module:attribute`, or `"auto"`: candidates or mlp'
     )
     hidden: Counts = _key([64, 64], "the widths of the hidden layers, in ours")
     options: NetworkOptions = _key({}, "the keyword arguments of your own")
