@@ -77,9 +77,10 @@ class SeatVecEnv(ManyTables, VecEnv):
         core.deal(ended)
         observations = core.show(self._rows)
 
+        masks = self.action_masks()
         infos: list[Info] = [
             {"action_mask": mask, "seat": seat, "TimeLimit.truncated": False}
-            for mask, seat in zip(self.action_masks(), seats, strict=True)
+            for mask, seat in zip(masks, seats, strict=True)
         ]
         seconds, new_seats = round(time.monotonic() - self._made_at, 6), core.seats.tolist()
         for row, last, earned, length in zip(
@@ -89,7 +90,7 @@ class SeatVecEnv(ManyTables, VecEnv):
             info["TimeLimit.truncated"] = bool(truncated[row])
             info["terminal_observation"] = last
             info["episode"] = {"r": earned, "l": length, "t": seconds}
-            self.reset_infos[row] = {"action_mask": core.masks(row), "seat": new_seats[row]}
+            self.reset_infos[row] = {"action_mask": info["action_mask"], "seat": new_seats[row]}
         return observations, rewards.astype(np.float32), terminated | truncated, infos
 
     def env_method(

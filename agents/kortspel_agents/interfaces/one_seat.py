@@ -13,6 +13,7 @@ from kortspel.engine.game import Game, get_game
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
 from kortspel.engine.view import View
+from kortspel.engine.views import masks_of
 from kortspel.errors import KortspelError, checked_seed, is_list, listed, one_of, whole_number
 from kortspel.hints import check_options
 from kortspel.interfaces.config import DEFAULTS, EnvConfig, game_over, not_reset
@@ -197,12 +198,11 @@ class OneSeat:
 
     def observe(self, rows: Rows) -> NDArray[np.float32]:
         """Also brings the masks of these rows up to date."""
-        views = self.tables.observe(rows, self.seats[rows])
+        observations, legal = self.tables.encode(rows, self.seats[rows], self.settings.encoder)
         # Trainers cannot sample from an empty mask, even where the episode is over.
-        views.legal[self.ended[rows]] = 1
-        self._legal[rows] = views.legal
-        self._masks[rows] = views.masks()
-        return self.settings.encoder.encode(views)
+        legal[self.ended[rows]] = 1
+        self._legal[rows], self._masks[rows] = legal, masks_of(legal, self.settings.game)
+        return observations
 
     def show(self, rows: Rows) -> NDArray[np.float32]:
         """Observe, and draw the tables that render in the terminal after every step."""

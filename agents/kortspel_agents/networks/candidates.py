@@ -51,7 +51,7 @@ class CandidateScorer(Layered):
         scores = layers.reshaped(scores, -1, self._number * self._scores)
         values = logits = layers.times(scores, self._to_actions)
         if with_critic:
-            values = head(layers, "critic", 1, layers.side_by_side(context, layers.mean(signal, 0)))
+            values = head(layers, "critic", 1, layers.side_by_side(context, layers.mean(signal)))
         return Outputs(logits, values[:, 0], inputs[:, :0])
 
     def activations(self) -> int:

@@ -15,6 +15,7 @@ Shapes = dict[str, tuple[int, ...]]
 # Beside its layers, a network has a shift and a scale for each input. They are not trained.
 MEAN, SCALE = "input_mean", "input_scale"
 
+_MANY_ROWS = 32
 _Index = int | slice | EllipsisType | None
 
 
@@ -65,7 +66,8 @@ class Layers(Protocol[Array]):
 
     def reshaped(self, signal: Array, *shape: int) -> Array: ...
 
-    def mean(self, signal: Array, axis: int) -> Array: ...
+    def mean(self, signal: Array) -> Array:
+        """Over the first axis."""
 
     def columns(self, signal: Array, which: Sequence[int]) -> Array: ...
 
@@ -102,16 +104,21 @@ class NumpyLayers(Layers[Floats]):
     def linear(self, layer: str, signal: Floats, with_bias_of: str | None = None) -> Floats:
         bias = self._weights[f"{layer}.bias"]
         signal = self.weigh(layer, signal)
-        signal += bias + self._weights[f"{with_bias_of}.bias"] if with_bias_of else bias
+        bias = bias + self._weights[f"{with_bias_of}.bias"] if with_bias_of else bias
+        if signal.size % (_MANY_ROWS * len(bias)):
+            signal += bias
+        else:  # NumPy pays for each row that it adds to, so many are taken as one
+            long_rows = signal.reshape(-1, _MANY_ROWS * len(bias))
+            long_rows += bias[None].repeat(_MANY_ROWS, axis=0).ravel()
         return signal
 
     def weigh(self, layer: str, signal: Floats) -> Floats:
         return self.times(signal, self._weights[f"{layer}.weight"])
 
     def times(self, signal: Floats, matrix: Floats) -> Floats:
-        if signal.ndim == 2:
-            return signal @ matrix
-        # As one matrix: NumPy would multiply a stack of them one at a time.
+        if signal.ndim == 2 or signal.shape[-2] >= _MANY_ROWS:
+            return np.ascontiguousarray(signal @ matrix)
+        # As one matrix: NumPy would multiply a stack of small ones one at a time.
         flat = signal.reshape(-1, signal.shape[-1]) @ matrix
         return flat.reshape(*signal.shape[:-1], -1)
 
@@ -139,8 +146,9 @@ class NumpyLayers(Layers[Floats]):
     def reshaped(self, signal: Floats, *shape: int) -> Floats:
         return signal.reshape(shape)
 
-    def mean(self, signal: Floats, axis: int) -> Floats:
-        return np.asarray(signal.mean(axis))
+    def mean(self, signal: Floats) -> Floats:
+        shares = np.full((1, len(signal)), 1 / len(signal), np.float32)
+        return self.mixed(shares, signal).reshape(signal.shape[1:])
 
     def columns(self, signal: Floats, which: Sequence[int]) -> Floats:
         return signal.take(which, axis=1)

@@ -96,7 +96,7 @@ class Cards(Layered):
         scores = layers.linear(f"actor.{last}", signal).swapaxes(0, 1)
         values = logits = layers.times(layers.reshaped(scores, -1, 2 * _CANDIDATES), _TO_ACTIONS)
         if with_critic:
-            values = head(layers, "critic", 1, layers.side_by_side(context, layers.mean(signal, 0)))
+            values = head(layers, "critic", 1, layers.side_by_side(context, layers.mean(signal)))
         return Outputs(logits, values[:, 0], inputs[:, :0])
 
     def activations(self) -> int:

@@ -116,6 +116,22 @@ class Kernels:
         return encoding_kernel(self._write, self._size)
 
     @cached_property
+    def observe_many(self) -> Callable[[States, Ints, Ints, Observations, Array[ActionSet]], None]:
+        observe, legal_action_mask = self._game.observe, self._game.legal_action_mask
+        write, size = self._write, self._size
+
+        def observe_many(
+            states: States, rows: Ints, seats: Ints, seen: Observations, legal: Array[ActionSet]
+        ) -> None:
+            for i in range(len(rows)):
+                view = observe(states[rows[i]], seats[i])
+                clear_ahead(seen, size, i, 0, len(rows))
+                write(view, seen[i])
+                legal[i] = legal_for_viewer(legal_action_mask, view)
+
+        return kernel(observe_many)
+
+    @cached_property
     def encode_states(self) -> Callable[[States, Observations], None]:
         whole = self._game.whole_state
         return encoding_kernel(whole.write, whole.layout.size)

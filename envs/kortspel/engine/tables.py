@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine import chance
+from kortspel.engine.encoders import EncoderCore, Observations
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.memory import Origin
@@ -145,6 +146,18 @@ class Tables:
         self.kernels.copy_views(self.states, rows, np.asarray(seats, np.intp), records, legal)
         setup_of, games = self.setup_of[rows], self.games[rows]
         return ViewBatch(records, legal, self.setups, setup_of, self.origin, rows, games)
+
+    def encode(
+        self, rows: Rows, seats: ArrayLike, encoder: EncoderCore
+    ) -> tuple[Observations, NDArray[np.int64]]:
+        """Observations and legal sets. A built-in encoder needs no copy of the views."""
+        if not encoder.built_in:
+            views = self.observe(rows, seats)
+            return encoder.encode(views), views.legal
+        observations = np.empty((len(rows), *encoder.space.shape), np.float32)
+        legal, kernels = np.empty(len(rows), np.int64), kernels_for(self.game, encoder.built_in)
+        kernels.observe_many(self.states, rows, np.asarray(seats, np.intp), observations, legal)
+        return observations, legal
 
     def view(self, row: int, seat: int) -> View:
         view: View = self.observe(np.array([row], np.intp), [seat])[0]

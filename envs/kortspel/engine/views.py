@@ -18,6 +18,12 @@ ViewType = TypeVar("ViewType", bound=View, covariant=True, default=View)
 Selection = slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 
 
+def masks_of(legal: NDArray[np.int64], game: Game) -> NDArray[np.int8]:
+    """From sets of actions."""
+    bits = legal.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(bits, axis=1, count=game.num_actions, bitorder="little").view(np.int8)
+
+
 @dataclass(frozen=True, eq=False)
 class ViewBatch:
     records: NDArray[np.void]
@@ -55,9 +61,7 @@ class ViewBatch:
         return self.records["seat"].astype(np.int64)
 
     def masks(self) -> NDArray[np.int8]:
-        bits = self.legal.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
-        count = self.game.num_actions
-        return np.unpackbits(bits, axis=1, count=count, bitorder="little").view(np.int8)
+        return masks_of(self.legal, self.game)
 
     def take(self, rows: NDArray[np.intp]) -> "ViewBatch":
         # As bytes, which NumPy copies many times faster than records.

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.chance import DRAW_LIMIT
+from kortspel.engine.views import masks_of
 from kortspel_agents.interfaces.opponents import Flags
 from kortspel_agents.networks.architecture import Network, Outputs, with_memory
 from kortspel_agents.networks.layers import Floats
@@ -74,9 +75,10 @@ class Rollouts:
         self._look()
 
     def _look(self) -> None:
-        self._views = self.seats.views()
-        self._acting = self._views.seats
-        self._observations = self._encoder.encode(self._views)
+        self._acting = self.seats.to_act()
+        self._observations, self._legal = self.seats.tables.encode(
+            self._rows, self._acting, self._encoder
+        )
 
     def play(self, network: Network) -> tuple[Rollout, Floats]:
         """Also gives the value of where each table then stands. The next call reuses the arrays."""
@@ -110,12 +112,12 @@ class Rollouts:
         rollout, rows, seats = self._rollout, self._rows, self._acting
         rollout.inputs[step], rollout.secrets[step], (logits, values, memory) = self._think(network)
         actions = sample_actions(
-            logits, self._views.legal, self._rng.integers(DRAW_LIMIT, size=len(rows))
+            logits, self._legal, self._rng.integers(DRAW_LIMIT, size=len(rows))
         )
         with np.errstate(all="ignore"):  # a network that has diverged is told of later
             odds = logits @ np.ones(logits.shape[1], np.float32)
             rollout.log_chances[step] = np.log(logits[rows, actions] / odds)
-        rollout.masks[step], rollout.seats[step] = self._views.masks(), seats
+        rollout.masks[step], rollout.seats[step] = masks_of(self._legal, self._encoder.game), seats
         rollout.actions[step], rollout.values[step] = actions, values
         self._memory[rows, seats], self._latest[rows, seats] = memory, step
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from kortspel.engine import chance
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Rows, Tables
-from kortspel.engine.views import ViewBatch
 from kortspel_agents.agent import Actions, Numbers
 from kortspel_agents.interfaces.opponents import Flags
 from kortspel_agents.lineup import CALLER, Lineup
@@ -54,8 +53,8 @@ class LearningSeats:
         self.tables.seed(seed)
         self._deal(self.tables.all_rows)
 
-    def views(self) -> ViewBatch:
-        return self.tables.observe(self.tables.all_rows, self._to_act)
+    def to_act(self) -> Rows:
+        return self._to_act.astype(np.intp)
 
     def step(self, actions: Actions) -> Outcome:
         tables = self.tables

@@ -107,8 +107,8 @@ class _TorchLayers(Layers[Tensor]):
     def reshaped(self, signal: Tensor, *shape: int) -> Tensor:
         return signal.reshape(shape)
 
-    def mean(self, signal: Tensor, axis: int) -> Tensor:
-        return signal.sum(axis) / signal.shape[axis]  # whose gradient is never laid out in full
+    def mean(self, signal: Tensor) -> Tensor:
+        return signal.sum(0) / len(signal)  # whose gradient is never laid out in full
 
     def columns(self, signal: Tensor, which: Sequence[int]) -> Tensor:
         return signal.index_select(1, torch.as_tensor(which, device=signal.device))
