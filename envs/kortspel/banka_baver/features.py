@@ -2,18 +2,28 @@
 
 import numpy as np
 
-from kortspel.banka_baver.forecast import FORECAST, JACKS, NEVER, scaled, worth, write_forecast
+from kortspel.banka_baver.forecast import (
+    FORECAST,
+    JACKS,
+    NEVER,
+    ONE_IN,
+    SCALED,
+    worth,
+    write_forecast,
+)
 from kortspel.banka_baver.heaps import back_card, front_card
-from kortspel.banka_baver.rules import DEBT, matches, would_match
+from kortspel.banka_baver.rules import DEBT, would_match
 from kortspel.banka_baver.state import PENALTIES, PILE, BankaView
 from kortspel.cards import DECK_SIZE, UNKNOWN
+from kortspel.engine.cards import rank_of
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, lowest
-from kortspel.engine.layout import Encoding, Layout, Part, Row, squashed
+from kortspel.engine.lanes import Ints, as_floats, lanes_of, larger, places, write_columns
+from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.sets import SeatSet, has, without, without_lowest
 from kortspel.engine.state import NOBODY, left_of
 
-_OWN_AHEAD, _RIVAL_AHEAD = 6, 4
+_OWN_AHEAD, _RIVAL_AHEAD = places(range(6)), places(range(4))
 _MOST_PENALTIES = 3
 
 LAYOUT = Layout(
@@ -32,9 +42,11 @@ LAYOUT = Layout(
     Part("unshown", 1, "the share of the deck that has never been shown"),
     Part("rules", 4, "`pounce`, `early_rate`, whether early costs a card, the seat's speed edge"),
     Part(
-        "own_next", 2 * _OWN_AHEAD, "the seat's next cards: 1 / the debt, and 1 if it would match"
+        "own_next",
+        2 * len(_OWN_AHEAD),
+        "the seat's next cards: 1 / the debt, and 1 if it would match",
     ),
-    Part("rival_next", 2 * _RIVAL_AHEAD, "the same for its rival, the next other seat to lay"),
+    Part("rival_next", 2 * len(_RIVAL_AHEAD), "the same for its rival, the next other seat to lay"),
     Part(
         "forecasts",
         (_MOST_PENALTIES + 2) * FORECAST.size,
@@ -46,15 +58,19 @@ LAYOUT = Layout(
 _AT, _FORECAST_SIZE = LAYOUT.at, FORECAST.size
 # By rank. Then come an unknown card, which is marked below 0, and no card.
 _THREAT = np.array([1 / debt if debt else 0 for debt in list(DEBT)[:-1]] + [-0.25, 0], np.float32)
-_NO_CARD = UNKNOWN + 4
-_PER_CARD = np.float32(1 / DECK_SIZE)
+_NO_CARD = len(_THREAT) - 1
+# By a number of cards, since looking up is quicker than converting and dividing.
+_SIZES = np.arange(DECK_SIZE + 1)
+_OF_THE_DECK = _SIZES.astype(np.float32) * np.float32(1 / DECK_SIZE)
+_SHORT = (1 - _SIZES / (_SIZES + 1)).astype(np.float32)
+_QUARTERS = _SIZES.astype(np.float32) / 4
 
 
 @compiled
 def _write(view: BankaView, row: Row) -> None:
-    seat = view.seat & 15  # as the compiler then knows that it is no negative index
+    seat = view.seat
     rivals = without(view.playing, seat)
-    row[_AT.players] = 1 / max(count(rivals), 1)
+    row[_AT.players] = ONE_IN[count(rivals)]
     row[_AT.players + 1] = count(rivals) == 1
     if not rivals or not has(view.playing, seat):
         return
@@ -86,29 +102,36 @@ def _write(view: BankaView, row: Row) -> None:
 
 @inlined
 def _write_standing(view: BankaView, rivals: SeatSet, rival: int, pot: int, row: Row) -> None:
-    seat, leader = view.seat & 15, rival
+    seat, leader = view.seat, rival
     fastest = view.reaction_ms[rival]
     while rivals:
-        other = lowest(rivals) & 15
+        other = lowest(rivals)
         leader = other if view.size[other] > view.size[leader] else leader
         fastest = min(fastest, view.reaction_ms[other])
         rivals = without_lowest(rivals)
 
-    row[_AT.cards] = (view.size[PILE] + view.size[PENALTIES]) * _PER_CARD
-    row[_AT.worth] = scaled(pot)
-    row[_AT.jacks] = count((view.shown[PILE] | view.shown[PENALTIES]) & JACKS) / 4
-    for i, heap in enumerate((seat, rival, leader)):
-        row[_AT.cards + 1 + i] = view.size[heap] * _PER_CARD
-        row[_AT.worth + 1 + i] = min(worth(view, heap) / 128, 1.0)
-    for i, heap in enumerate((seat, rival)):
-        row[_AT.jacks + 1 + i] = count(view.shown[heap] & JACKS) / 4
-        row[_AT.short + i] = 1 - squashed(view.size[heap], 1.0)
-        row[_AT.lost_turn + i] = has(view.lost_turn, heap)
-    row[_AT.unshown] = count(view.unshown) * _PER_CARD
+    row[_AT.cards] = _OF_THE_DECK[view.size[PILE] + view.size[PENALTIES]]
+    row[_AT.worth] = SCALED[pot]
+    row[_AT.jacks] = _QUARTERS[count((view.shown[PILE] | view.shown[PENALTIES]) & JACKS)]
+    _write_stack(view, seat, 0, row)
+    _write_stack(view, rival, 1, row)
+    _write_stack(view, leader, 2, row)
+    row[_AT.unshown] = _OF_THE_DECK[count(view.unshown)]
     row[_AT.rules] = view.pounce
     row[_AT.rules + 1] = view.early_rate
     row[_AT.rules + 2] = view.early_costs_card
     row[_AT.rules + 3] = min(max((fastest - view.reaction_ms[seat]) / 400, -1.0), 1.0)
+
+
+@inlined
+def _write_stack(view: BankaView, seat: int, place: int, row: Row) -> None:
+    """The places are the viewer's, its rival's and the leader's."""
+    row[_AT.cards + 1 + place] = _OF_THE_DECK[view.size[seat]]
+    row[_AT.worth + 1 + place] = np.float32(min(worth(view, seat), 128)) / np.float32(128)
+    if place < 2:
+        row[_AT.jacks + 1 + place] = _QUARTERS[count(view.shown[seat] & JACKS)]
+        row[_AT.short + place] = _SHORT[view.size[seat]]
+        row[_AT.lost_turn + place] = has(view.lost_turn, seat)
 
 
 @inlined
@@ -117,10 +140,8 @@ def _write_window(view: BankaView, rival: int, row: Row) -> None:
     row[_AT.next_layer] = view.next_to_lay == view.seat
     row[_AT.next_layer + 1] = view.next_to_lay == rival
     row[_AT.next_layer + 2] = view.next_to_lay == NOBODY
-    row[_AT.claimant] = view.claimant == view.seat
-    row[_AT.claimant + 1] = (view.claimant != view.seat) & (view.claimant != NOBODY)
-    for cards in range(1, 5):
-        row[_AT.owed + cards - 1] = view.owed == cards
+    row[_AT.claimant + (view.claimant != view.seat)] = view.claimant != NOBODY
+    row[_AT.owed + max(view.owed - 1, 0)] = view.owed > 0
     if view.next_to_lay != NOBODY:
         card = front_card(view, view.next_to_lay)
         if card == UNKNOWN:
@@ -131,14 +152,17 @@ def _write_window(view: BankaView, rival: int, row: Row) -> None:
 
 
 @inlined
-def _write_next_cards(view: BankaView, seat: int, ahead: int, row: Row, at: int) -> None:
-    top, bottom = back_card(view, PILE), front_card(view, PILE)
-    slot, size = np.uint8(view.front[seat]), view.size[seat]
-    for i in range(ahead):
-        card = view.face[slot] if i < size else _NO_CARD
-        row[at + 2 * i] = _THREAT[np.uint8(card >> 2)]
-        row[at + 2 * i + 1] = matches(card, top, bottom)
-        slot = np.uint8(view.behind[slot])
+def _write_next_cards(view: BankaView, seat: int, ahead: Ints, row: Row, at: int) -> None:
+    face, behind, a = view.face, view.behind, view.front[seat]
+    b = behind[a]
+    c = behind[b]
+    d = behind[c]
+    e = behind[d]
+    cards = lanes_of(face[a], face[b], face[c], face[d], face[e], face[behind[e]])[ahead]
+    past_the_end = lanes_of(0, 1, 2, 3, 4, 5)[ahead] >= view.size[seat]
+    ranks = larger(cards >> 2, past_the_end * _NO_CARD)
+    top, bottom = rank_of(back_card(view, PILE)), rank_of(front_card(view, PILE))
+    write_columns(row, at, 2, _THREAT[ranks], as_floats((ranks == top) | (ranks == bottom)))
 
 
 FEATURES = Encoding(LAYOUT, _write, -1.0)

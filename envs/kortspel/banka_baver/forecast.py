@@ -6,7 +6,7 @@ from kortspel.banka_baver.heaps import back_card, front_card
 from kortspel.banka_baver.rules import debt_after, hands_over, matches, owner, who_lays
 from kortspel.banka_baver.state import NUM_HEAPS, PILE, BankaView
 from kortspel.cards import UNKNOWN
-from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import copy_array, count, scratch
 from kortspel.engine.layout import Layout, Part, Row
 from kortspel.engine.sets import minus, only_if
@@ -29,16 +29,25 @@ FORECAST = Layout(
 )
 _OF = FORECAST.at
 NEVER = 64
-_ONE_IN = 1 / np.arange(NEVER, dtype=np.float32).clip(1)
+ONE_IN = 1 / np.arange(NEVER, dtype=np.float32).clip(1)
+
+
+def _worth_beyond_one(lowest_rank: int) -> Array[int]:
+    """For each set of the eight cards of two ranks."""
+    each = [WORTH[lowest_rank + card // 4] - 1 for card in range(8)]
+    held = np.arange(256)[:, None] >> np.arange(8) & 1
+    extras: Array[int] = np.array(held @ each, np.int64)
+    return extras
+
+
+_JACKS_AND_QUEENS, _KINGS_AND_ACES = _worth_beyond_one(9), _worth_beyond_one(11)
 
 
 @inlined
 def worth(view: BankaView, heap: int) -> int:
-    shown = view.shown[heap]
-    total = view.size[heap] + (WORTH[UNKNOWN >> 2] - 1) * (view.size[heap] - count(shown))
-    for court in range(4):
-        total += (WORTH[9 + court] - 1) * count(shown & JACKS << 4 * court)
-    return total
+    shown, size = view.shown[heap], view.size[heap]
+    extra = _JACKS_AND_QUEENS[shown >> 36 & 255] + _KINGS_AND_ACES[shown >> 44 & 255]
+    return size + extra + (WORTH[UNKNOWN >> 2] - 1) * (size - count(shown))
 
 
 @inlined
@@ -46,13 +55,13 @@ def _pay(view: BankaView, fronts: Array[int], sizes: Array[int], payer: int, pen
     """Returns the worth of the cards paid."""
     paid = 0
     for _ in range(min(penalties, view.size[payer])):
-        paid += WORTH[np.uint8(view.face[fronts[payer]] >> 2)]
+        paid += WORTH[view.face[fronts[payer]] >> 2]
         fronts[payer] = view.behind[fronts[payer]]
         sizes[payer] -= 1
     return paid
 
 
-@compiled
+@inlined
 def write_forecast(
     view: BankaView, own_pays: int, rival: int, rival_pays: int, pot: int, row: Row, at: int
 ) -> int:
@@ -63,7 +72,7 @@ def write_forecast(
     fronts, sizes = scratch(NUM_HEAPS, np.uint8), scratch(NUM_HEAPS, np.uint8)
     copy_array(fronts, view.front)
     copy_array(sizes, view.size)
-    seat = view.seat & 15
+    seat = view.seat
     own_stake = _pay(view, fronts, sizes, seat, own_pays)
     staked = own_stake + _pay(view, fronts, sizes, rival, rival_pays)
     holding = minus(view.holding, only_if(not sizes[seat], seat) | only_if(not sizes[rival], rival))
@@ -75,28 +84,28 @@ def write_forecast(
     while not (match | unknown | hands_over(holding, layer, claimant, owed)):
         layer, lost_turn = who_lays(holding, after, claimant, lost_turn)
         slot = fronts[layer]
-        card = view.face[slot] & 63
+        card = view.face[slot]
         fronts[layer] = view.behind[slot]
         sizes[layer] -= 1
         holding = minus(holding, only_if(not sizes[layer], layer))
         own = layer == view.seat
         own_first = min(own_first, laid if own else NEVER)
-        staked += WORTH[np.uint8(card >> 2)]
-        own_stake += WORTH[np.uint8(card >> 2)] * own
+        staked += WORTH[card >> 2]
+        own_stake += WORTH[card >> 2] * own
         laid += 1
         match, unknown, top = matches(card, top, bottom), card == UNKNOWN, card
         claimant, owed, after = debt_after(card, layer, claimant, owed)
 
     handed_over = not (match | unknown)
     won = handed_over & (owner(layer, claimant) == view.seat)
-    race = np.float32(not handed_over) * _ONE_IN[np.uint8(count(view.playing))]
+    race = np.float32(not handed_over) * ONE_IN[count(view.playing)]
     row[at + _OF.won] = won
     row[at + _OF.lost] = handed_over & (not won)
     row[at + _OF.match] = match
     row[at + _OF.claim] = 2 * (claimant == view.seat) - (claimant != NOBODY)
-    row[at + _OF.soon] = _ONE_IN[np.uint8(laid + 1)]
-    row[at + _OF.own_stake] = scaled(own_stake)
-    row[at + _OF.their_stake] = scaled(staked - own_stake)
+    row[at + _OF.soon] = ONE_IN[laid + 1]
+    row[at + _OF.own_stake] = SCALED[own_stake]
+    row[at + _OF.their_stake] = SCALED[staked - own_stake]
     chance = np.float32(won) + race
     row[at + _OF.gain] = scaled(chance * np.float32(pot + staked) - np.float32(own_stake))
     return own_first
@@ -106,3 +115,6 @@ def write_forecast(
 def scaled(amount: float | np.float32) -> np.float32:
     """A worth as -1 to 1."""
     return np.float32(amount) / (abs(np.float32(amount)) + np.float32(24))
+
+
+SCALED = np.array([scaled(amount) for amount in range(256)])  # by worth: the whole deck has less

@@ -1,7 +1,5 @@
 """Moving the cards of Banka bäver between the seats' stacks, the pile and the penalty cards."""
 
-import numpy as np
-
 from kortspel.banka_baver.state import BankaView
 from kortspel.cards import UNKNOWN
 from kortspel.engine.compiling import inlined
@@ -58,12 +56,12 @@ def show(view: BankaView, slot: int, card: int) -> None:
 
 @inlined
 def front_card(view: BankaView, heap: int) -> int:
-    return view.face[np.uint8(view.front[heap])]
+    return view.face[view.front[heap]]
 
 
 @inlined
 def back_card(view: BankaView, heap: int) -> int:
-    return view.face[np.uint8(view.back[heap])]
+    return view.face[view.back[heap]]
 
 
 def slots_in(view: BankaView, heap: int) -> list[int]:

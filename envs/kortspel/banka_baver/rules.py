@@ -37,8 +37,19 @@ from kortspel.engine.chance import (
 )
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.events import announce, announce_each
-from kortspel.engine.intrinsics import count
-from kortspel.engine.sets import NONE, ActionSet, SeatSet, has, minus, nth, only, only_if, without
+from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.sets import (
+    NONE,
+    ActionSet,
+    SeatSet,
+    has,
+    minus,
+    nth,
+    only,
+    only_if,
+    without,
+    without_lowest,
+)
 from kortspel.engine.state import MAX_PLAYERS, NOBODY, declare_winner, left_of
 from kortspel.engine.structs import Array
 
@@ -235,10 +246,10 @@ def _land_pounces(state: BankaState) -> None:
     """Rule 7."""
     view = state.seen
     rng_key = stream_for(state.seed, POUNCES, view.cards_laid)
-    early = NONE
-    for seat in range(view.num_players):
-        if has(state.pouncing, seat) and uniform(rng_key, seat) < view.early_rate:
-            early |= only(seat)
+    early, seats = NONE, state.pouncing
+    while seats:
+        early |= only_if(uniform(rng_key, lowest(seats)) < view.early_rate, lowest(seats))
+        seats = without_lowest(seats)
     on_time = minus(state.pouncing, early)
     state.pouncing = NONE
     announce_each(view, POUNCES_EARLY, early)

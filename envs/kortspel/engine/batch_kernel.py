@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from kortspel.engine.compiling import kernel
 from kortspel.engine.events import prefetch_log
 from kortspel.engine.game import Game
-from kortspel.engine.intrinsics import fetch_and_add, prefetch
+from kortspel.engine.intrinsics import fetch_and_add, lowest, prefetch
 from kortspel.engine.layout import Row
-from kortspel.engine.sets import ActionSet, has
+from kortspel.engine.sets import ActionSet, all_below, has, minus, without_lowest
 from kortspel.engine.state import MAX_PLAYERS, NOBODY, StateRecord, ViewRecord
 from kortspel.engine.steps import (
     clear_ahead,
@@ -108,8 +108,10 @@ def step_many_kernel(
                 if rewards_due and (shaped or view.playing != paid_for or terminated[row]):
                     for seat in range(view.num_players):
                         rewards[row, seat] = collect_reward(pot_share, state, seat, shaped)
-                for seat in range(view.num_players):
-                    out[row, seat] = not has(view.playing, seat)
+                gone = minus(all_below(view.num_players), view.playing)
+                while gone:
+                    out[row, lowest(gone)] = True
+                    gone = without_lowest(gone)
 
                 if truncated[row]:
                     continue  # the caller takes the last observations, then deals

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kortspel.cards import NAMES
-from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import lowest, prefetch_item
 from kortspel.engine.sets import SeatSet, without_lowest
 from kortspel.engine.state import ViewRecord
@@ -56,7 +56,7 @@ def prefetch_log(view: ViewRecord) -> None:
     prefetch_item(view.log, view.num_events & (len(view.log) - 1))
 
 
-@compiled
+@inlined
 def announce_each(view: ViewRecord, kind: int, seats: SeatSet) -> None:
     while seats:
         announce(view, kind, lowest(seats), 0)

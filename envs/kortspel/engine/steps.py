@@ -17,7 +17,7 @@ from kortspel.engine.structs import Array
 State = TypeVar("State", bound=StateRecord)
 Source = TypeVar("Source")
 
-_FLOATS_PER_BLOCK = 4096  # few enough to stay in the nearest cache
+_FLOATS_PER_BLOCK = 6144  # few enough to stay in the nearest cache
 
 
 @inlined

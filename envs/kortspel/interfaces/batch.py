@@ -103,8 +103,7 @@ class Batch(Generic[ViewType]):
         self._finish_step()
         self._tables.reset(seed, options)
         step = self._blank_step()
-        for nothing_yet in (step.out, step.terminated, step.truncated):
-            nothing_yet[:] = 0
+        step.terminated[:] = step.truncated[:] = False
         step.winner[:] = NOBODY
         self._observe(self._tables.all_rows, step)
         return step
@@ -172,7 +171,7 @@ class Batch(Generic[ViewType]):
             action_mask=np.empty((tables, self._tables.game.num_actions), np.int8),
             seat=np.empty(tables, np.int64),
             rewards=np.zeros((tables, seats), np.float32),
-            out=np.empty((tables, seats), np.bool_),
+            out=np.zeros((tables, seats), np.bool_),
             terminated=np.empty(tables, np.bool_),
             truncated=np.empty(tables, np.bool_),
             winner=np.empty(tables, np.int64),
