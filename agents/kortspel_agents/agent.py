@@ -42,6 +42,7 @@ class AgentCore:
 
     script = NOT_SCRIPTED  # else its number in the game's compiled loop
     tables_at_once = 2048
+    remembers = False  # whether it must be shown a seat's decisions in order, and no others
 
     def __init__(self, game: Game, name: str) -> None:
         self.game = game

@@ -17,12 +17,15 @@ from kortspel_agents.baselines.catalogue import baselines_of
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.baselines.search import Search
 from kortspel_agents.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
+from kortspel_agents.lookahead.agent import Searching
 from kortspel_agents.policies import FromPolicy, Policy, Recurrent, RecurrentPolicy
 from kortspel_agents.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.trained import Trained
 from kortspel_agents.users import looks_like_an_agent, users_agent
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
+_WITH_SEARCH = re.compile(rf"(.+)\+{_SEARCH.pattern}", re.DOTALL)
+_PRETRAINED = ("pretrained", "pretrained-v0")
 
 
 def load(
@@ -38,7 +41,8 @@ def load(
 
     Args:
         agent: A built-in's name, the path of a checkpoint or a run, `module:attribute`, or your
-            own object. "search:500" sets the search budget.
+            own object. "search:500" sets the search budget. "+search" or "+search:100" after a
+            checkpoint lets it search.
         game: Its name.
         seed: Seeds the choices that `act` makes.
         deterministic: A checkpoint then plays its best move, rather than sampling.
@@ -85,12 +89,27 @@ def from_policy(
 
 def built_in_names(game: Game) -> list[str]:
     searching = ["search"] if baselines_of(game).playouts else []
-    trained = ["pretrained"] if _pretrained_file(game).exists() else []
+    trained = list(_PRETRAINED) if _pretrained_file(game).exists() else []
     return [*scripted_names(game), *searching, *trained]
+
+
+def without_search(text: str) -> str:
+    """The agent in "AGENT+search". A file or folder of that very name comes first."""
+    found = _WITH_SEARCH.fullmatch(text)
+    return found[1] if found and not os.path.exists(text) else text
+
+
+def with_search(agent: AgentCore, text: str) -> AgentCore:
+    """`agent`, searching as "AGENT+search:BUDGET" says."""
+    found = _WITH_SEARCH.fullmatch(text)
+    assert found
+    name = agent.name + text.removeprefix(found[1])
+    return Searching(agent, int(found[2]) if found[2] else None, name)
 
 
 def is_path(text: str, game: Game) -> bool:
     """Whether a name is to be looked for on disk."""
+    text = without_search(text)
     named = text in built_in_names(game) or _SEARCH.fullmatch(text)
     return not (named or user_code.is_reference(text))
 
@@ -110,6 +129,8 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         if agent.game is not game:
             raise KortspelError(f"{agent.name} plays {agent.game.title}, not {game.title}.")
         return agent
+    if isinstance(agent, str) and (plain := without_search(agent)) != agent:
+        return with_search(resolve(plain, game, own), agent)
     if isinstance(agent, os.PathLike) or (isinstance(agent, str) and is_path(agent, game)):
         return Trained(Checkpoint.load(_file_of(agent, game), game, own), os.fspath(agent))
     if is_sb3_model(agent):
@@ -121,7 +142,7 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
     if agent in scripted_names(game):
         return Scripted(game, agent)
-    if agent == "pretrained":
+    if agent in _PRETRAINED:
         return Trained(Checkpoint.load(_pretrained_file(game), game), agent)
     if search := _SEARCH.fullmatch(agent):
         if not (playouts := baselines_of(game).playouts):

@@ -25,6 +25,7 @@ class FromPolicy(AgentCore):
         super().__init__(encoder.game, name)
         self._policy = policy
         self._encoder = encoder
+        self.remembers = encoder.remembers
 
     def choose(self, turns: Turns) -> Actions:
         return checked_actions(self.name, turns.views, partial(self._answer, turns.views))
@@ -41,7 +42,7 @@ class Recurrent(FromPolicy):
         self, policy: Callable[..., object], encoder: EncoderCore, name: str, initial: ArrayLike
     ) -> None:
         super().__init__(policy, encoder, name)
-        self._initial = _checked_initial(initial)
+        self._initial, self.remembers = _checked_initial(initial), True
         self._states: Memories[States] = Memories()
 
     def _answer(self, views: ViewBatch) -> object:

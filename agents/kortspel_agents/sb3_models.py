@@ -50,6 +50,7 @@ class SB3Model(AgentCore):
                 "Make an agent of it with from_policy."
             )
         self._encoder = _encoder_for(policy.observation_space, game, name, likely_encoder)
+        self.remembers = self._encoder.remembers
 
     def choose(self, turns: Turns) -> Actions:
         edges = self.probabilities(turns).cumsum(axis=1)

@@ -21,6 +21,7 @@ class Trained(AgentCore):
         super().__init__(checkpoint.encoder.game, name)
         self.follow(checkpoint)
         self.deterministic = deterministic
+        self.remembers = bool(checkpoint.architecture.memory) or checkpoint.encoder.remembers
         self.rules_met = {checkpoint.rules}
         self._states: Memories[States] = Memories()
 

@@ -64,6 +64,7 @@ class _OnViews(AgentCore):
         super().__init__(game, name)
         self._own, self._factory = own, factory
         self._copies = Copies(name, own, factory)
+        self.remembers = self._copies.needed
 
     def choose(self, turns: Turns) -> Actions:
         views = turns.views

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kortspel import KortspelError, files, user_code
 from kortspel.engine.game import Game
-from kortspel_agents.loading import is_path
+from kortspel_agents.loading import is_path, without_search
 from kortspel_train.folder import BEST_CONFIG, RunFolder
 from kortspel_train.sweep_state import SWEEP_FILE
 
@@ -43,7 +43,7 @@ def checked_outputs(
 def files_behind(game: Game, agents_and_encoders: list[object]) -> Iterator[Path]:
     """The checkpoints, runs and Python code that these names stand for."""
     yield from Path(str(resources.files("kortspel_agents"))).glob("pretrained/*")
-    for name in _names_in(agents_and_encoders):
+    for name in map(without_search, _names_in(agents_and_encoders)):
         if user_code.is_reference(name):
             user_code.look_up(name)
         elif is_path(name, game):

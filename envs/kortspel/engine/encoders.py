@@ -39,6 +39,7 @@ class EncoderCore:
     layout: dict[str, slice]
     built_in: str | None = None  # its name, if it is compiled
     candidates: Candidates | None = None
+    remembers = False
     cards: Sequence[int] = ()  # the columns at which a card starts
     tokens: Sequence[int] = ()  # the columns that hold tokens
 
@@ -102,6 +103,7 @@ class _UsersOwn(EncoderCore):
         self.space = Box(space.low.astype(np.float32), space.high.astype(np.float32))
         self.layout = dict(getattr(own, "layout", {"observation": slice(0, space.shape[0])}))
         self._copies: Copies[OwnEncoder] = Copies(name, own, factory)
+        self.remembers = self._copies.needed
         # By table and seat: the game and move last seen, and the observation then.
         self._last: Memories[dict[tuple[int, int], tuple[tuple[int, int], Observations]]]
         self._last = Memories()

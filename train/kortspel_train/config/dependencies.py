@@ -23,7 +23,7 @@ from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.checkpoint import FILE_NAME, Checkpoint, OwnCode
-from kortspel_agents.loading import is_path, resolve
+from kortspel_agents.loading import built_in_names, is_path, resolve, with_search, without_search
 from kortspel_agents.stored import parse_as
 from kortspel_agents.trained import Trained
 from kortspel_train.config.schema import dotted_keys
@@ -128,11 +128,13 @@ class AgentLoader:
         self._changed: dict[str, bool] = {}  # whether its copy is used in its place
 
     def agent(self, named: object, game: Game, own: OwnCode) -> AgentCore:
+        if isinstance(named, str) and (plain := without_search(named)) != named:
+            return with_search(self.agent(plain, game, own), named)
         if not (isinstance(named, str) and is_path(named, game)):
             agent = resolve(named, game, own)
             if not isinstance(agent, Trained):
                 self.note_code(named)
-            elif named != "pretrained":
+            elif named not in built_in_names(game):
                 self._note(named, agent.checkpoint.digest())
             return agent
         if named not in self.found:

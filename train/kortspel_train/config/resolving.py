@@ -12,6 +12,7 @@ from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.baselines.scripted import scripted_names
 from kortspel_agents.checkpoint import Checkpoint, OwnCode
+from kortspel_agents.loading import without_search
 from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.networks.kinds import KINDS, architecture_of, usual_kind
 from kortspel_agents.trained import Trained
@@ -107,7 +108,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     }
     named = [*code, config.init_from]
     named += config.opponents.fixed + config.evaluation.against
-    names = [str(stored_value(each)) for each in named]
+    names = [without_search(str(stored_value(each))) for each in named]
     return ResolvedConfig(
         name=checked.name,
         origin=checked.origin,
