@@ -14,9 +14,9 @@ from statistics import fmean, median
 from ours import SCRIPTED
 
 from kortspel_agents import benchmark
+from kortspel_agents.run_files.history import History
 from kortspel_train import train
 from kortspel_train.config.syntax import parse_assignment
-from kortspel_train.history import History
 
 GAMES_AND_AIM = {"stop_the_bus": (20_000, 0.55), "banka_baver": (4000, 0.85)}
 

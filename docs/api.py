@@ -15,7 +15,7 @@ from kortspel import banka_baver, stop_the_bus
 from kortspel_agents.arena import results
 from kortspel_agents.interfaces.single import SeatEnv
 from kortspel_agents.interfaces.vector import SeatVectorEnv
-from kortspel_train.history import Score
+from kortspel_agents.run_files.history import Score
 from kortspel_train.progress import Progress
 from kortspel_train.vec_env import SeatVecEnv
 

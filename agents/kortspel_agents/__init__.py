@@ -7,5 +7,6 @@ from kortspel_agents.agent import Agent
 from kortspel_agents.arena.benchmarks import benchmark
 from kortspel_agents.arena.tournaments import tournament
 from kortspel_agents.loading import from_policy, load
+from kortspel_agents.report_files import load_report
 
-__all__ = ["Agent", "benchmark", "from_policy", "load", "tournament"]
+__all__ = ["Agent", "benchmark", "from_policy", "load", "load_report", "tournament"]

@@ -10,7 +10,7 @@ from PIL import Image
 from helpers import cli, command, play_out, python, quick_toml
 from kortspel_agents import from_policy, tournament
 from kortspel_agents.arena.results import load_report
-from kortspel_app.reports.wording import command_to_repeat
+from kortspel_app.reports.contents.repeating import command_to_repeat
 
 NASTY = ['=HYPERLINK("x")', "<img src=x onerror=alert(1)>", "[red]å[/red]\x1b[31m"]
 
@@ -60,7 +60,7 @@ def test_a_report_has_the_same_figures_everywhere_and_names_stay_text(here, page
     page.goto((here / "t.html").as_uri())
     assert len(requests) == 1
     assert page.locator("img").count() == 0
-    assert NASTY[1] in page.locator(".verdict").inner_text()
+    assert NASTY[1] in page.locator(".matrix").inner_text()
     assert all(f"{r.win_rate:.1%}" in page.locator(".matrix").inner_text() for r in report.results)
 
 
@@ -95,11 +95,10 @@ def test_a_mistake_gets_status_2_and_a_message(here, arguments, message):
     assert not list(here.iterdir())
 
 
-def test_a_file_of_the_wrong_kind_is_named_for_what_it_is(bus_run, here):
-    assert "'kortspel-history'" in cli("report", bus_run.folder / "history.json").stderr
+def test_json_under_another_name_is_warned_of_and_still_opens(here):
     with pytest.warns(UserWarning, match="will hold JSON"):
         tournament("stop_the_bus", ["random", "greedy"], games=4).save("r.csv")
-    assert "reported alone" in cli("report", "r.csv", bus_run.folder).stderr
+    assert cli("report", "r.csv").exit_code == 0
 
 
 def test_a_port_in_use_is_named():

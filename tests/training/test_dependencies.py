@@ -11,8 +11,8 @@ from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import load
 from kortspel_agents.arena.results import load_report
+from kortspel_agents.run_files.history import History
 from kortspel_train import train
-from kortspel_train.history import History
 from kortspel_train.learning.learner import Learner
 
 BUS = {"game": "stop_the_bus", **QUICK}

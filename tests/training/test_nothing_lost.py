@@ -20,9 +20,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import load
+from kortspel_agents.run_files.history import History
 from kortspel_train import interrupts, train
 from kortspel_train.config.loading import load_config
-from kortspel_train.history import History
 from kortspel_train.learning.algorithm import QuickPPO
 from kortspel_train.learning.learner import Learner
 from kortspel_train.learning.optimiser import OPTIMISERS

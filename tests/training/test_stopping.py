@@ -9,8 +9,8 @@ import time
 import pytest
 
 from helpers import QUICK, command, quick_toml
+from kortspel_agents.run_files.history import History
 from kortspel_train import train
-from kortspel_train.history import History
 from kortspel_train.learning.optimiser import Soap
 from kortspel_train.train_state import TrainState
 

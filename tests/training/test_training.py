@@ -11,10 +11,10 @@ from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import benchmark, load
 from kortspel_agents.arena.results import load_report
+from kortspel_agents.run_files.history import History
 from kortspel_train import train
 from kortspel_train.config.loading import load_config
 from kortspel_train.config.schema import Opponents
-from kortspel_train.history import History
 from kortspel_train.league import League, PastSelf
 from kortspel_train.learning.scaling import measure_inputs
 

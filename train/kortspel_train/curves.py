@@ -9,35 +9,43 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from numpy.typing import NDArray
 
-from kortspel_train.history import History
+from kortspel_agents.run_files.history import History
+
+_LONGEST_NAME = 34
 
 
-def learning_curves(groups: Mapping[str, Sequence[History]]) -> Figure:
-    """A panel per opponent and table size, and a line per group of runs.
+def learning_curves(groups: Mapping[str, Sequence[History]], only: str | None = None) -> Figure:
+    """A panel per opponent and table size, or `only` that label's, and a line per group of runs.
 
     The band is the 95% interval of a single run, or the range over several.
     """
     runs = [history for group in groups.values() for history in group]
     panels = {score.label: score.num_players for run in runs for score in run.points[0].scores}
+    panels = {only: panels[only]} if only else panels
     columns = min(len(panels), 3)
     rows = -(-len(panels) // columns)
-    figure = Figure((max(4.2 * columns, 6), 3.3 * rows), layout="constrained")
+    legend_height = 0.2 * len(groups) if len(runs) > 1 else 0
+    size = 4.2 if only else max(4.2 * columns, 6), (3.3 + legend_height) * rows
+    figure = Figure(size, layout="constrained")
     for place, (label, num_players) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
         for colour, (name, group) in enumerate(groups.items()):
             if curves := [curve for run in group if len(curve := _curve(run, label))]:
                 _draw(axes, curves, name, f"C{colour % 10}")
         axes.axhline(1 / num_players, color="0.6", linestyle=":", linewidth=1)
-        axes.set_title(f"against {label[-60:]}", fontsize=10, parse_math=False)
+        axes.set_title(f"against {_tail(label)}", fontsize=10, parse_math=False)
         axes.set(xlabel="steps", ylabel="games won")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.spines[["top", "right"]].set_visible(False)
         if len(runs) > 1:
             lines = axes.get_lines()[:-1]
-            legend = axes.legend(lines, [str(line.get_gid()) for line in lines], frameon=False)
+            names = [str(line.get_gid()) for line in lines]
+            legend = axes.legend(
+                lines, names, frameon=False, loc="upper left", bbox_to_anchor=(-0.15, -0.18)
+            )
             for text in legend.get_texts():
-                text.set(parse_math=False, fontsize=8)
+                text.set(parse_math=False, fontsize=9)
     return figure
 
 
@@ -54,11 +62,16 @@ def _draw(axes: Axes, curves: list[NDArray[np.float64]], name: str, colour: str)
         rates = np.array([np.interp(steps, curve[:, 0], curve[:, 1]) for curve in curves])
         rate, low, high = rates.mean(axis=0), rates.min(axis=0), rates.max(axis=0)
         name += f" ({len(curves)} seeds)"
-    axes.plot(steps, rate, color=colour, marker=".", gid=name[-60:])
+    axes.plot(steps, rate, color=colour, marker=".", gid=_tail(name))
     axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def _tail(name: str) -> str:
+    """Paths differ at their ends."""
+    return name if len(name) <= _LONGEST_NAME else f"...{name[-_LONGEST_NAME:]}"
 
 
 def as_png(figure: Figure) -> bytes:
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=130)
+    figure.savefig(picture, format="png", dpi=160)
     return picture.getvalue()

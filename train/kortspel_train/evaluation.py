@@ -6,7 +6,7 @@ from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel_agents import benchmark
 from kortspel_agents.agent import AgentCore
-from kortspel_train.history import Score
+from kortspel_agents.run_files.history import Score
 
 
 def deals_for(purpose: int) -> int:

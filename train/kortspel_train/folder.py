@@ -11,7 +11,8 @@ import filelock
 from kortspel import files
 from kortspel.errors import KortspelError
 from kortspel_agents.checkpoint import FILE_NAME
-from kortspel_train.history import MAX_BYTES
+from kortspel_agents.run_files.document import MAX_BYTES
+from kortspel_agents.run_files.history import HISTORY_FILE
 
 RUN_CONFIG, BEST_CONFIG = "config.toml", "best.toml"
 _RUNS = Path("runs")
@@ -24,7 +25,7 @@ class RunFolder:
         self.path = path
         self.config = path / RUN_CONFIG
         self.agent = path / FILE_NAME
-        self.history = path / "history.json"
+        self.history = path / HISTORY_FILE
         self.curve = path / "learning_curve.png"
         self.resume = path / "resume.safetensors"
         self.snapshots = path / "snapshots"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kortspel_train.history import Score
+from kortspel_agents.run_files.history import Score
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from kortspel import files
 from kortspel.errors import KortspelError, about, shown
 from kortspel_agents import Agent
+from kortspel_agents.run_files.history import Score
 from kortspel_agents.trained import Trained
 from kortspel_train.config.dependencies import DependencyRecord
 from kortspel_train.config.resolving import ResolvedConfig
@@ -15,7 +16,6 @@ from kortspel_train.config.stored import as_stored, as_toml
 from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import Tree, flattened
 from kortspel_train.folder import RUN_CONFIG, RunFolder, claimed, new_default_folder
-from kortspel_train.history import Score
 from kortspel_train.progress import ProgressCallback
 from kortspel_train.train_state import TrainState
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from kortspel import files
 from kortspel.errors import KortspelError, about, whole_number
 from kortspel_agents.arena.workers import Workers, open_workers
+from kortspel_agents.run_files.history import History
+from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState, Trial
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
@@ -23,9 +25,7 @@ from kortspel_train.folder import (
     home_of,
     new_default_folder,
 )
-from kortspel_train.history import History
 from kortspel_train.ranges import extremes, suggest, values_at
-from kortspel_train.sweep_state import SWEEP_FILE, SweepState, Trial
 from kortspel_train.trials import Outcome, run_here, run_on_cluster, run_on_local_worker
 
 MAX_TRIALS = 100_000
@@ -66,7 +66,7 @@ class Sweep:
         """The default folder in which this same sweep was begun, if it was."""
         for folder in default_folders(f"{checked.name}-sweep"):
             if (folder / SWEEP_FILE).is_file():
-                stored = SweepState.load(folder)
+                stored = SweepState.load(folder / SWEEP_FILE)
                 if stored.config.get("seed") == checked.config.seed:
                     loader = AgentLoader(folder)
                     if self._is_same(stored, folder, resolve_config(checked, loader), loader):
@@ -113,11 +113,11 @@ class Sweep:
 
     def _open_folder(self) -> None:
         if (self.folder / SWEEP_FILE).exists():
-            self.state = SweepState.load(self.folder)
+            self.state = SweepState.load(self.folder / SWEEP_FILE)
             if not self._is_same(self.state, self.folder, self._base, self._loader):
                 raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
         self._loader.warn_of_changes()
-        self.state.save(self.folder)  # first, since its file marks the folder as a sweep's
+        self.state.save(self.folder / SWEEP_FILE)  # first, since it marks the folder as a sweep's
         files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._base.config))
         DependencyRecord(self.folder).add(self._loader.found)
         (self.folder / _STOP_FILE).unlink(missing_ok=True)
@@ -167,7 +167,7 @@ class Sweep:
             trial = self.state.add(point, values_at(point, ranges))
         else:
             trial = self.state.add({}, {"seed": seed})
-        self.state.save(self.folder)
+        self.state.save(self.folder / SWEEP_FILE)
         return trial
 
     def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[Outcome]:
@@ -201,7 +201,7 @@ class Sweep:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
             trial.score, trial.error = History.load(folder.history).best.mean, None
-        self.state.save(self.folder)
+        self.state.save(self.folder / SWEEP_FILE)
         if self.state.best is trial:
             self._write_best()
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from kortspel import files
 from kortspel_agents.networks.layers import Shapes, Weights
+from kortspel_agents.run_files.history import History
 from kortspel_agents.stored import parse_as
 from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
 from kortspel_train.config.trees import Tree
-from kortspel_train.history import History
 from kortspel_train.league import PastSelf
 
 FORMAT_VERSION = 1

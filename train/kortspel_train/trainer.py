@@ -11,6 +11,7 @@ from kortspel.errors import KortspelError, about
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.baselines.scripted import Scripted, scripted_names
 from kortspel_agents.checkpoint import Checkpoint
+from kortspel_agents.run_files.history import Evaluation, History, Score
 from kortspel_agents.trained import Trained
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.config.stored import as_stored, keys_with_stand_ins
@@ -18,7 +19,6 @@ from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import deals_for, evaluate
 from kortspel_train.event_log import EventLog
 from kortspel_train.folder import RunFolder
-from kortspel_train.history import Evaluation, History, Score
 from kortspel_train.interrupts import Interrupts
 from kortspel_train.league import PastSelf
 from kortspel_train.learning.learner import Learner

@@ -1,11 +1,10 @@
 """What benchmarks and tournaments find, and how it is stored."""
 
 import platform
-import warnings
 from collections.abc import Container, Iterable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from itertools import chain, count
+from itertools import chain, combinations, count
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from kortspel.errors import KortspelError
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
-from kortspel_agents.stored import parse_as
+from kortspel_agents.stored import parse_as, save_as_json
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
@@ -162,10 +161,7 @@ class Report:
         Args:
             path: The file to write. Missing folders are made, and an earlier file is replaced.
         """
-        path = files.as_path(path)
-        if path.suffix.lower() in (".csv", ".html"):
-            warnings.warn(f"{path} will hold JSON. `kortspel report` converts it.", stacklevel=2)
-        files.write_json(path, self.to_dict())
+        save_as_json(path, self.to_dict())
 
 
 def _stored_fields(fields: list[tuple[str, object]]) -> dict[str, object]:
@@ -173,17 +169,29 @@ def _stored_fields(fields: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def load_report(path: Path) -> Report:
-    stored = files.parse_json(files.read_text(path, MAX_BYTES), path)
+    """Of this one kind. The public function of the same name opens every kind."""
+    return parse_report(files.parse_json(files.read_text(path, MAX_BYTES), path), path)
+
+
+def parse_report(stored: object, path: Path) -> Report:
     report = parse_as(Report, files.check_stamp(stored, "results", FORMAT_VERSION, path), path)
     seats = {len(result.by_seat) for result in report.results}
     if seats != {report.num_players} or report.kind not in ("benchmark", "tournament"):
         raise KortspelError(f"{path}: these results are incomplete.")
     rated = {rating.agent for rating in report.ratings}
+    if len(rated) != len(report.ratings) or len(rated) == 1:
+        raise KortspelError(f"{path}: its ratings are not of two or more different agents.")
     for place, result in enumerate(report.results):
         if not 0 <= result.win_rate <= 1:
             raise KortspelError(f"{path}: results.{place}.win_rate is not from 0 to 1.")
         if rated and (unrated := sorted({result.agent, result.opponent} - rated)):
             raise KortspelError(f"{path}: results.{place} names {unrated[0]!r}, who has no rating.")
+        if not 0 <= result.truncated <= result.games:
+            raise KortspelError(f"{path}: results.{place}.truncated is not from 0 to its games.")
+    compared = [(pair.first, pair.second) for pair in report.comparisons]
+    every_pair = list(combinations((rating.agent for rating in report.ratings), 2))
+    if compared and sorted(compared) != sorted(every_pair):
+        raise KortspelError(f"{path}: its comparisons are not those of the agents that it rates.")
     return report
 
 

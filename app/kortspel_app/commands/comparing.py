@@ -138,7 +138,10 @@ def tournament(
 def report(
     paths: Annotated[
         list[str],
-        Argument(metavar="PATH...", help="One results file, or the folders of runs and sweeps."),
+        Argument(
+            metavar="PATH...",
+            help="Any JSON file that Kortspel wrote, or the folders or files of runs and sweeps.",
+        ),
     ],
     json: opt.JsonFile = None,
     csv: opt.CsvFile = None,
@@ -146,13 +149,9 @@ def report(
 ) -> None:
     """Show stored results or runs again, or write them as a report."""
     from kortspel import files
-    from kortspel_agents.arena.results import load_report
     from kortspel_app.reports.outputs import Outputs
-    from kortspel_app.reports.runs import load_runs
+    from kortspel_app.reports.sources import home_of, read_sources
 
     sources = [files.as_path(path) for path in paths]
-    outputs = Outputs.checked(json, csv, html, reads=sources)
-    if len(sources) == 1 and not sources[0].is_dir():
-        outputs.present(load_report(sources[0]))
-    else:
-        outputs.present_runs(load_runs(sources))
+    outputs = Outputs.checked(json, csv, html, reads=[*sources, *map(home_of, sources)])
+    outputs.present(read_sources(sources))

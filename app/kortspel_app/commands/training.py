@@ -9,8 +9,8 @@ from typer import Argument, Option
 from kortspel_app.commands import options as opt
 
 if TYPE_CHECKING:
+    from kortspel_agents.run_files.sweep_state import Trial
     from kortspel_train.progress import Progress, ProgressCallback
-    from kortspel_train.sweep_state import Trial
 
 
 def train(
@@ -24,17 +24,21 @@ def train(
 ) -> None:
     """Train an agent with PPO."""
     import kortspel_train
-    from kortspel_app.reports.screen import show_scores
-    from kortspel_app.terminal import say
+    from kortspel_app.reports.contents.run_verdicts import against_opponents
+    from kortspel_app.reports.contents.runs import scores_table
+    from kortspel_app.reports.screen import show_figures
+    from kortspel_app.terminal import say, say_wrapped
 
     overrides = opt.assignments(sets)
     with _progress_bar() as show:
         run = kortspel_train.train(
             config, out, seed=seed, overrides=overrides, resume=resume, progress=show
         )
-    say(f"Trained {run.steps:,} steps in {run.seconds:.0f} s. On deals that it has never met:")
-    show_scores(run.results)
-    say(f"The agent is {run.checkpoint}")
+    say_wrapped(against_opponents(str(run.folder), run.results))
+    say("")
+    say_wrapped(f"Trained {run.steps:,} steps in {run.seconds:.0f} s. On deals it has never met:")
+    show_figures(scores_table(run.results))
+    say(f"\nThe agent is {run.checkpoint}")
 
 
 @contextmanager
@@ -121,8 +125,8 @@ def sweep(
 ) -> None:
     """Train over several seeds, or search for settings. Run it again to carry on."""
     from kortspel import KortspelError, files
-    from kortspel_app.reports.runs import load_runs
-    from kortspel_app.reports.screen import show_runs
+    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.sources import read_sources
     from kortspel_app.terminal import note, say
     from kortspel_train.folder import BEST_CONFIG
     from kortspel_train.sweep import Sweep
@@ -142,5 +146,5 @@ def sweep(
         raise KeyboardInterrupt("The same command carries the sweep on.") from None
     if not (best := runs.state.best):
         raise KortspelError(f"Every trial failed. The last: {runs.state.trials[-1].error}")
-    show_runs(load_runs([runs.folder]))
-    say(f"Best on the selection deals: {best.folder}. Its config is {runs.folder / BEST_CONFIG}")
+    Outputs().present(read_sources([runs.folder]))
+    say(f"\nBest on the selection deals: {best.folder}. Its config is {runs.folder / BEST_CONFIG}")

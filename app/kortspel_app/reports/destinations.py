@@ -9,8 +9,8 @@ from pathlib import Path
 from kortspel import KortspelError, files, user_code
 from kortspel.engine.game import Game
 from kortspel_agents.loading import is_path, without_search
+from kortspel_agents.run_files.sweep_state import SWEEP_FILE
 from kortspel_train.folder import BEST_CONFIG, RunFolder
-from kortspel_train.sweep_state import SWEEP_FILE
 
 
 def checked_outputs(

@@ -1,19 +1,19 @@
 """Shows results, and writes the files that were asked for."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
 from kortspel import files
-from kortspel_agents.arena.results import FORMAT_VERSION, Report
+from kortspel_app.reports.contents.choosing import content_of
 from kortspel_app.reports.destinations import checked_outputs
-from kortspel_app.reports.page import report_page, runs_page
-from kortspel_app.reports.runs import RunGroup
-from kortspel_app.reports.screen import show_report, show_runs
-from kortspel_app.reports.spreadsheet import as_csv, report_rows, run_rows
+from kortspel_app.reports.page import as_page
+from kortspel_app.reports.screen import show
+from kortspel_app.reports.sources import Findings
+from kortspel_app.reports.spreadsheet import as_csv
 from kortspel_app.terminal import note
 
 
@@ -39,7 +39,7 @@ class Outputs:
 
     @contextmanager
     def keeping_partial_results(self) -> Iterator[None]:
-        """Presents what a benchmark or tournament had finished, if something stops it."""
+        """Presents what a command had finished, if something stops it."""
         try:
             yield
         except BaseException as stop:
@@ -50,30 +50,20 @@ class Outputs:
                     note(f"The results so far are in {path}")
             raise
 
-    def present(self, report: Report) -> None:
+    def present(self, found: Findings) -> None:
         """The files come first and the screen regardless, so that one failing loses no results."""
         try:
             if self.json:
-                report.save(self.json)
-            if self.csv:
-                files.write_atomically(self.csv, as_csv(report_rows(report)))
-            if self.html:
-                files.write_atomically(self.html, report_page(report))
+                found.save(self.json)
         finally:
-            show_report(report)
-
-    def present_runs(self, groups: Sequence[RunGroup]) -> None:
-        if self.json:
-            summaries = [
-                asdict(group) | {"final": [asdict(score) for score in group.final_scores()]}
-                for group in groups
-            ]
-            files.write_json(self.json, files.stamp("runs", FORMAT_VERSION) | {"groups": summaries})
-        if self.csv:
-            files.write_atomically(self.csv, as_csv(run_rows(groups)))
-        if self.html:
-            files.write_atomically(self.html, runs_page(groups))
-        show_runs(groups)
+            content = content_of(found)
+            try:
+                if self.csv:
+                    files.write_atomically(self.csv, as_csv(found))
+                if self.html:
+                    files.write_atomically(self.html, as_page(content))
+            finally:
+                show(content)
 
 
 def _partial_path(path: Path) -> Path:

@@ -1,63 +1,62 @@
-"""Runs read back from their folders, and grouped where they differ only in their seed."""
+"""Runs, grouped where they differ only in their seed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import math
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
-from kortspel import files
 from kortspel.errors import KortspelError
+from kortspel_agents.arena.results import unused_name
 from kortspel_agents.arena.student import student_t95
-from kortspel_train.config.syntax import MAX_BYTES, read_config_file
-from kortspel_train.config.trees import flattened
-from kortspel_train.folder import RunFolder
-from kortspel_train.history import History, Score
-from kortspel_train.sweep_state import SWEEP_FILE, SweepState
+from kortspel_agents.run_files.groups import RunGroup
+from kortspel_agents.run_files.history import History, Score
 
 
 @dataclass(frozen=True)
-class RunGroup:
+class StoredRun:
     name: str
-    config: str  # of its first run
-    runs: dict[str, History]
-
-    @property
-    def finished(self) -> list[History]:
-        return [history for history in self.runs.values() if history.final]
-
-    def final_scores(self) -> list[Score]:
-        """One run's own, or the mean over seeds with Student's interval."""
-        means = []
-        for scores in zip(*(history.final for history in self.finished), strict=False):
-            first, rates = scores[0], [score.win_rate for score in scores]
-            mean, ci95 = fmean(rates), first.ci95
-            if len(rates) > 1:
-                reach = student_t95(len(rates) - 1) * stdev(rates) / len(rates) ** 0.5
-                # The runs share their deals, so the deals' own luck does not average out.
-                reach = max(reach, (ci95[1] - ci95[0]) / 2)
-                ci95 = max(mean - reach, 0.0), min(mean + reach, 1.0)
-            means.append(Score(first.opponent, first.num_players, mean, ci95))
-        return means
+    config: str  # empty if it is not known
+    history: History
 
 
-def load_runs(paths: Sequence[Path]) -> list[RunGroup]:
-    groups: dict[str, RunGroup] = {}
-    for folder in (RunFolder(run) for path in paths for run in _runs_in(path)):
-        settings = flattened(read_config_file(folder.config)) | {"seed": None}
-        group = RunGroup(str(folder.path), files.read_text(folder.config, MAX_BYTES), {})
-        group = groups.setdefault(repr(sorted(settings.items())), group)
-        history = History.load(folder.history)
-        if all(other.seed != history.seed for other in group.runs.values()):  # else it is a repeat
-            group.runs[str(folder.path)] = history
-    if not groups:
-        raise KortspelError(f"{paths[0]}: no trial has finished yet.")
-    return list(groups.values())
+def grouped(runs: Iterable[StoredRun]) -> list[RunGroup]:
+    groups: list[tuple[object, RunGroup]] = []
+    names: set[str] = set()
+    for run in runs:
+        settings = settings_in(run.config, run.name) | {"seed": None} if run.config else run.history
+        name = unused_name(run.name, names)
+        group = next((group for known, group in groups if known == settings), None)
+        if group is None:
+            groups.append((settings, group := RunGroup(name, run.config, {})))
+        if all(other.seed != run.history.seed for other in group.runs.values()):  # else a repeat
+            group.runs[name] = run.history
+            names.add(name)
+    return [replace(group, final=_final_scores(group.finished)) for _, group in groups]
 
 
-def _runs_in(path: Path) -> list[Path]:
-    if (path / SWEEP_FILE).is_file():
-        return [path / t.folder for t in SweepState.load(path).trials if t.score is not None]
-    if not RunFolder(path).history.is_file():
-        hint = " A results file is reported alone." if path.is_file() else ""
-        raise KortspelError(f"{path}: not the folder of a run or a sweep.{hint}")
-    return [path]
+def settings_in(config: str, run: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(config)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise KortspelError(f"{run}: its config is not valid TOML: {error}.") from None
+
+
+def reach_over_seeds(rates: Sequence[float]) -> float:
+    """Of Student's 95% interval for their mean, or 0 for a single seed."""
+    seeds = len(rates)
+    return student_t95(seeds - 1) * stdev(rates) / math.sqrt(seeds) if seeds > 1 else 0.0
+
+
+def _final_scores(runs: Sequence[History]) -> tuple[Score, ...]:
+    """One run's own, or the mean over seeds with Student's interval."""
+    means = []
+    for scores in zip(*(history.final for history in runs), strict=False):
+        first, rates = scores[0], [score.win_rate for score in scores]
+        mean, ci95 = fmean(rates), first.ci95
+        if len(rates) > 1:
+            # The runs share their deals, so the deals' own luck does not average out.
+            reach = max(reach_over_seeds(rates), (ci95[1] - ci95[0]) / 2)
+            ci95 = max(mean - reach, 0.0), min(mean + reach, 1.0)
+        means.append(Score(first.opponent, first.num_players, mean, ci95))
+    return tuple(means)

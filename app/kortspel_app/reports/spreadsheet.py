@@ -2,16 +2,44 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 
+from kortspel import Record
 from kortspel_agents.arena.results import FORMAT_VERSION, Report
-from kortspel_app.reports.runs import RunGroup
+from kortspel_agents.arena.score_results import ScoreReport
+from kortspel_agents.run_files.dependency_index import DependencyIndex
+from kortspel_agents.run_files.groups import RunGroups
+from kortspel_app.reports.contents.repeating import rules_as_typed
+from kortspel_app.reports.sources import Findings
 
 Row = dict[str, object]
 
 
-def report_rows(report: Report) -> Iterator[Row]:
+def as_csv(found: Findings) -> str:
+    table = [row | {"format_version": FORMAT_VERSION} for row in _rows(found)]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({column: None for row in table for column in row}))
+    writer.writeheader()
+    writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in table)
+    return text.getvalue()
+
+
+def _rows(found: Findings) -> Iterator[Row]:
+    match found:
+        case Report():
+            return _report_rows(found)
+        case ScoreReport():
+            return _score_rows(found)
+        case RunGroups():
+            return _run_rows(found)
+        case Record():
+            return ({"step": step, "action": each} for step, each in enumerate(found.actions, 1))
+        case DependencyIndex():
+            return ({"name": name} | asdict(identity) for name, identity in found.names.items())
+
+
+def _report_rows(report: Report) -> Iterator[Row]:
     ratings = {rating.agent: rating for rating in report.ratings}
     comparisons = dict(_comparison_columns(report))
     for result in report.results:
@@ -41,8 +69,37 @@ def _comparison_columns(report: Report) -> Iterator[tuple[tuple[str, str], Row]]
             )
 
 
-def run_rows(groups: Sequence[RunGroup]) -> Iterator[Row]:
-    for group in groups:
+def _score_rows(report: ScoreReport) -> Iterator[Row]:
+    """A row for each scenario, then for each mean and each agent. `row` says which it is."""
+    rows: list[Row] = []
+    for scenario in report.scenarios:
+        row = {"row": "scenario", "name": scenario.name} | _scored(scenario.score, scenario.ci95)
+        row |= {"held_out": scenario.held_out, "num_players": scenario.num_players}
+        row |= {"opponents": ", ".join(scenario.opponents)}
+        row |= {"rules": ", ".join(rules_as_typed(scenario.rules)), "games": scenario.games}
+        rows.append(row | {"win_rate": scenario.win_rate, "truncated": scenario.truncated})
+    for name, mean in (
+        ("all", report),
+        ("training", report.training),
+        ("held_out", report.held_out),
+    ):
+        if mean and mean.score is not None and mean.ci95:
+            rows.append({"row": "mean", "name": name} | _scored(mean.score, mean.ci95))
+    rows += ({"row": "agent", "name": s.agent} | _scored(s.score, s.ci95) for s in report.seeds)
+    shared: Row = {"game": report.game, "suite": report.suite, "fraction": report.fraction}
+    shared |= {"met_held_out": ", ".join(report.met_held_out), "interrupted": report.interrupted}
+    return (row | shared for row in rows)
+
+
+def _scored(score: float, ci95: tuple[float, float]) -> Row:
+    return {"score": score, "ci95_low": ci95[0], "ci95_high": ci95[1]}
+
+
+def _run_rows(runs: RunGroups) -> Iterator[Row]:
+    if runs.sweep and not runs.groups:
+        for trial in runs.sweep.trials:
+            yield {"run": trial.folder, "deals": "selection", "win_rate": trial.score}
+    for group in runs.groups:
         for name, history in group.runs.items():
             stages = [("selection", point, point.scores) for point in history.points]
             stages.append(("final", history.best, history.final))
@@ -52,15 +109,6 @@ def run_rows(groups: Sequence[RunGroup]) -> Iterator[Row]:
                     del row["ci95"]
                     row["ci95_low"], row["ci95_high"] = score.ci95
                     yield row | {"steps": point.steps, "seconds": point.seconds}
-
-
-def as_csv(rows: Iterator[Row]) -> str:
-    table = [row | {"format_version": FORMAT_VERSION} for row in rows]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({column: None for row in table for column in row}))
-    writer.writeheader()
-    writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in table)
-    return text.getvalue()
 
 
 def _inert(cell: object) -> object:

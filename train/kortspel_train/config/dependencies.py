@@ -11,36 +11,25 @@ import os
 import sys
 import warnings
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import StringConstraints
-
-from kortspel import files, user_code
+from kortspel import user_code
 from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.checkpoint import FILE_NAME, Checkpoint, OwnCode
 from kortspel_agents.loading import built_in_names, is_path, resolve, with_search, without_search
-from kortspel_agents.stored import parse_as
+from kortspel_agents.run_files.dependency_index import DependencyIndex, Identity
 from kortspel_agents.trained import Trained
 from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import stored_value
 from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
 
-FORMAT_VERSION = 1
-MAX_BYTES = 16 * 2**20
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
 _LATER_KEYS = ("optimizer", "all_seats", "all_seeing_critic", "network.options")
-
-
-@dataclass(frozen=True)
-class Identity:
-    sha256: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]  # of weights, or of code
-    label: str  # what scores call it: its first name, so that a curve goes on after a move
 
 
 @dataclass(frozen=True)
@@ -60,9 +49,7 @@ class DependencyRecord:
         self._index = RunFolder(folder).dependencies / "index.json"
         self.identities: dict[str, Identity] = {}
         if os.path.isfile(self._index):
-            stored = files.parse_json(files.read_text(self._index, MAX_BYTES), self._index)
-            stored = files.check_stamp(stored, "dependencies", FORMAT_VERSION, self._index)
-            self.identities = parse_as(dict[str, Identity], stored.get("names"), self._index)
+            self.identities = DependencyIndex.load(self._index).names
 
     def copy_of(self, identity: Identity) -> Path:
         return self._index.with_name(f"{identity.sha256}.safetensors")
@@ -73,9 +60,7 @@ class DependencyRecord:
             if dependency.checkpoint and not self.copy_of(dependency.identity).exists():
                 dependency.checkpoint.save(self.copy_of(dependency.identity))
         if dependencies:
-            names = {name: asdict(identity) for name, identity in self.identities.items()}
-            stamp = files.stamp("dependencies", FORMAT_VERSION)
-            files.write_json(self._index, stamp | {"names": names})
+            DependencyIndex(self.identities).save(self._index)
 
     def changed_keys(
         self, before: Mapping[str, object], now: Mapping[str, object], found: Dependencies

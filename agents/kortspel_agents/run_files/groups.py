@@ -1,0 +1,48 @@
+"""Several runs in one file, as `kortspel report --json` writes them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kortspel.errors import KortspelError
+from kortspel_agents.run_files.document import Document
+from kortspel_agents.run_files.history import History, Score
+from kortspel_agents.run_files.sweep_state import SweepState
+
+
+@dataclass(frozen=True)
+class RunGroup:
+    """Runs that differ only in their seed."""
+
+    name: str
+    config: str  # of its first run, or empty if that is not known
+    runs: dict[str, History]
+    final: tuple[Score, ...] = ()  # the mean over its finished runs
+
+    @property
+    def game(self) -> str:
+        return next(iter(self.runs.values())).game
+
+    @property
+    def finished(self) -> list[History]:
+        return [history for history in self.runs.values() if history.final]
+
+
+@dataclass
+class RunGroups(Document):
+    KIND = "runs"
+
+    groups: list[RunGroup]
+    sweep: SweepState | None = None  # if the runs are the trials of one
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in super().to_dict().items() if value is not None}
+
+    def check(self, path: Path) -> None:
+        if not (self.groups or self.sweep) or not all(group.runs for group in self.groups):
+            raise KortspelError(f"{path}: it has no runs.")
+        for group in self.groups:
+            for history in group.runs.values():
+                history.check(path)
+        if self.sweep:
+            self.sweep.check(path)

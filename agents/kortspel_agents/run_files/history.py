@@ -1,0 +1,64 @@
+"""What a run has measured of itself."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+
+from kortspel.errors import KortspelError
+from kortspel_agents.run_files.document import Document
+
+HISTORY_FILE = "history.json"
+
+
+@dataclass(frozen=True)
+class Score:
+    """How an agent did against copies of one opponent.
+
+    Attributes:
+        opponent: The opponent's name.
+        num_players: The size of the table.
+        win_rate: The share of games won.
+        ci95: The 95% interval of that share.
+    """
+
+    opponent: str
+    num_players: int
+    win_rate: float
+    ci95: tuple[float, float]
+
+    @property
+    def label(self) -> str:
+        """The opponent and the number of players, as logs and charts name them."""
+        return f"{self.opponent}, {self.num_players} players"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The policy's scores at one moment, on the deals kept for selection."""
+
+    steps: int
+    seconds: float
+    scores: tuple[Score, ...]
+
+    @property
+    def mean(self) -> float:
+        return fmean(score.win_rate for score in self.scores)
+
+
+@dataclass
+class History(Document):
+    KIND = "history"
+
+    game: str
+    seed: int
+    points: list[Evaluation] = field(default_factory=list)
+    final: tuple[Score, ...] = ()  # the chosen agent, on deals used for nothing else
+
+    @property
+    def best(self) -> Evaluation:
+        """The later of equals, and the untrained start only if there is nothing else."""
+        return max(self.points[1:] or self.points, key=lambda point: (point.mean, point.steps))
+
+    def check(self, path: Path) -> None:
+        if not self.points or not all(point.scores for point in self.points):
+            raise KortspelError(f"{path}: this run has no evaluations.")

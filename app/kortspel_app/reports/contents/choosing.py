@@ -1,0 +1,34 @@
+"""The right report for each kind of result."""
+
+from kortspel import Record
+from kortspel_agents.arena.results import Report
+from kortspel_agents.arena.score_results import ScoreReport
+from kortspel_agents.run_files.dependency_index import DependencyIndex
+from kortspel_agents.run_files.groups import RunGroups
+from kortspel_app.reports.contents import (
+    benchmarks,
+    dependencies,
+    exploits,
+    records,
+    runs,
+    scores,
+    tournaments,
+)
+from kortspel_app.reports.layout import Content
+from kortspel_app.reports.sources import Findings
+
+
+def content_of(found: Findings) -> Content:
+    match found:
+        case Report(kind="tournament"):
+            return tournaments.content(found)
+        case Report():
+            return (exploits.content if exploits.is_exploit(found) else benchmarks.content)(found)
+        case ScoreReport():
+            return scores.content(found)
+        case RunGroups():
+            return runs.content(found)
+        case Record():
+            return records.content(found)
+        case DependencyIndex():
+            return dependencies.content(found)

@@ -1,0 +1,65 @@
+"""Reads what `kortspel report` is given: a file of any kind, or several runs and sweeps."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from kortspel import Record, files
+from kortspel.errors import KortspelError
+from kortspel_agents.arena.results import Report
+from kortspel_agents.arena.score_results import ScoreReport
+from kortspel_agents.report_files import Stored, file_for, read_stored
+from kortspel_agents.run_files.dependency_index import DependencyIndex
+from kortspel_agents.run_files.groups import RunGroups
+from kortspel_agents.run_files.history import HISTORY_FILE, History
+from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
+from kortspel_app.reports.runs import StoredRun, grouped
+from kortspel_train.config.syntax import MAX_BYTES
+from kortspel_train.folder import RunFolder
+
+Findings = Report | ScoreReport | RunGroups | Record | DependencyIndex
+
+
+def read_sources(paths: Sequence[Path]) -> Findings:
+    sources = [(file, read_stored(file)) for file in map(file_for, paths)]
+    alone = sources[0][1] if len(sources) == 1 else None
+    if alone and not isinstance(alone, History | SweepState):
+        return alone
+    runs = [run for file, stored in sources for run in _runs_in(stored, file)]
+    sweep = alone if isinstance(alone, SweepState) else None
+    if not (runs or sweep):
+        raise KortspelError(f"{paths[0]}: no trial has finished yet.")
+    return RunGroups(grouped(runs), sweep)
+
+
+def home_of(path: Path) -> Path:
+    """The folder for the file that stands for a run or a sweep, and else the path itself."""
+    return path.parent if path.name in (HISTORY_FILE, SWEEP_FILE) else path
+
+
+def _runs_in(stored: Stored, file: Path) -> Iterator[StoredRun]:
+    match stored:
+        case History():
+            config = RunFolder(home_of(file)).config
+            if config.is_file():
+                yield StoredRun(_folder_name(file), files.read_text(config, MAX_BYTES), stored)
+            else:
+                yield StoredRun(str(file), "", stored)
+        case SweepState():
+            scored = (trial for trial in stored.trials if trial.score is not None)
+            folders = [file.parent / trial.folder for trial in scored]
+            # A copy of the file may have been taken out of its folder.
+            if home_of(file) != file and any(folder.is_dir() for folder in folders):
+                for history in map(file_for, folders):
+                    if isinstance(trial := read_stored(history), History):
+                        yield from _runs_in(trial, history)
+        case RunGroups():
+            for group in stored.groups:
+                yield from (StoredRun(name, group.config, run) for name, run in group.runs.items())
+        case _:
+            raise KortspelError(
+                f"{file} is reported alone. Only runs and sweeps can be reported together."
+            )
+
+
+def _folder_name(file: Path) -> str:
+    return str(file.parent) if file.parent.name else file.absolute().parent.name
