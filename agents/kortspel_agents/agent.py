@@ -42,6 +42,7 @@ class AgentCore:
 
     script = NOT_SCRIPTED  # else its number in the game's compiled loop
     tables_at_once = 2048
+    asked_last = False  # whether a call costs so much that all its tables should wait for one
     remembers = False  # whether it must be shown a seat's decisions in order, and no others
 
     def __init__(self, game: Game, name: str) -> None:

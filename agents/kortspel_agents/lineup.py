@@ -99,8 +99,9 @@ class Lineup:
             if not found:
                 return
             rows, agents, seats, rng_keys = waiting[:, :found]
-            actions = np.empty(found, np.int64)
-            for agent in np.bincount(agents).nonzero()[0].tolist():
+            actions = np.full(found, _NO_ACTION)
+            awaited = np.bincount(agents).nonzero()[0].tolist()
+            for agent in [each for each in awaited if not self.agents[each].asked_last] or awaited:
                 own = agents == agent
                 actions[own] = self._ask(agent, rows[own], seats[own], rng_keys[own])
             if self._log is not None:
@@ -118,4 +119,5 @@ class Lineup:
     def logged_actions(self, rows: Rows) -> list[tuple[int, ...]]:
         assert self._log
         where, actions = (np.concatenate(column) for column in zip(*self._log, strict=True))
-        return [tuple(actions[where == row].tolist()) for row in rows]
+        made = actions != _NO_ACTION
+        return [tuple(actions[made & (where == row)].tolist()) for row in rows]

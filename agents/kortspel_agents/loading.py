@@ -24,8 +24,10 @@ from kortspel_agents.trained import Trained
 from kortspel_agents.users import looks_like_an_agent, users_agent
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
-_WITH_SEARCH = re.compile(rf"(.+)\+{_SEARCH.pattern}", re.DOTALL)
-_PRETRAINED = ("pretrained", "pretrained-v0")
+_WITH_SEARCH = re.compile(r"(.+)\+search(?::([^/\\]*))?", re.DOTALL)
+# Each name, and how its file's name ends.
+_PRETRAINED = {"pretrained": "", "pretrained-v0": "", "pretrained-v1": "-v1"}
+_HERE = Path()
 
 
 def load(
@@ -45,7 +47,8 @@ def load(
             checkpoint lets it search.
         game: Its name.
         seed: Seeds the choices that `act` makes.
-        deterministic: A checkpoint then plays its best move, rather than sampling.
+        deterministic: A checkpoint then plays its best move, rather than sampling. With
+            "+search", its moves no longer depend on the seed.
         encoder: Needed only for a checkpoint that was trained with your own.
         network: Likewise: your torch module's class, or its `module:attribute`. Of a list, the
             one with the name that the checkpoint has is taken.
@@ -55,7 +58,8 @@ def load(
     networks = [] if network is None else network if is_list(network) else [network]
     own = OwnCode(own_encoder, [user_code.Named.of(each) for each in networks])
     loaded = resolve(agent, found_game, own).another()
-    if true_or_false("deterministic", deterministic) and isinstance(loaded, Trained | SB3Model):
+    deterministic = true_or_false("deterministic", deterministic)
+    if deterministic and isinstance(loaded, Trained | SB3Model | Searching):
         loaded.deterministic = True
     return Agent(loaded, seed)
 
@@ -89,29 +93,42 @@ def from_policy(
 
 def built_in_names(game: Game) -> list[str]:
     searching = ["search"] if baselines_of(game).playouts else []
-    trained = list(_PRETRAINED) if _pretrained_file(game).exists() else []
+    trained = [name for name in _PRETRAINED if _pretrained_file(game, name).exists()]
     return [*scripted_names(game), *searching, *trained]
 
 
 def without_search(text: str) -> str:
-    """The agent in "AGENT+search". A file or folder of that very name comes first."""
+    """The agent in "AGENT+search". A checkpoint or a run of that very name comes first."""
     found = _WITH_SEARCH.fullmatch(text)
-    return found[1] if found and not os.path.exists(text) else text
+    return found[1] if found and not _is_stored(text, _HERE) else text
 
 
 def with_search(agent: AgentCore, text: str) -> AgentCore:
     """`agent`, searching as "AGENT+search:BUDGET" says."""
     found = _WITH_SEARCH.fullmatch(text)
     assert found
-    name = agent.name + text.removeprefix(found[1])
-    return Searching(agent, int(found[2]) if found[2] else None, name)
+    budget, name = found[2], agent.name + text.removeprefix(found[1])
+    if budget is not None and not re.fullmatch("[0-9]{1,12}", budget):
+        raise KortspelError(f"The search budget must be a whole number, not {shown(budget)}.")
+    return Searching(agent, None if budget is None else int(budget), name)
 
 
-def is_path(text: str, game: Game) -> bool:
-    """Whether a name is to be looked for on disk."""
-    text = without_search(text)
+def is_path(text: str, game: Game, folder: Path = _HERE) -> bool:
+    """Whether a name is to be looked for on disk, from this folder.
+
+    Users had checkpoints before "+search" and "pretrained-v0" meant anything, so theirs come first.
+    """
+    if found := _WITH_SEARCH.fullmatch(text):
+        return _is_stored(text, folder) or is_path(found[1], game, folder)
+    if text.startswith("pretrained-") and _is_stored(text, folder):
+        return True
     named = text in built_in_names(game) or _SEARCH.fullmatch(text)
     return not (named or user_code.is_reference(text))
+
+
+def _is_stored(text: str, folder: Path) -> bool:
+    path = os.path.join(folder, os.path.expanduser(text))
+    return os.path.isfile(path) or os.path.isfile(os.path.join(path, FILE_NAME))
 
 
 def resolve_all(agents: object, game: Game, own: OwnCode = NO_OWN_CODE) -> list[AgentCore]:
@@ -129,8 +146,11 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         if agent.game is not game:
             raise KortspelError(f"{agent.name} plays {agent.game.title}, not {game.title}.")
         return agent
-    if isinstance(agent, str) and (plain := without_search(agent)) != agent:
-        return with_search(resolve(plain, game, own), agent)
+    if isinstance(agent, str | os.PathLike):
+        text = os.fsdecode(agent)
+        if (plain := without_search(text)) != text:
+            inner = resolve(plain if isinstance(agent, str) else Path(plain), game, own)
+            return with_search(inner, text)
     if isinstance(agent, os.PathLike) or (isinstance(agent, str) and is_path(agent, game)):
         return Trained(Checkpoint.load(_file_of(agent, game), game, own), os.fspath(agent))
     if is_sb3_model(agent):
@@ -143,7 +163,7 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
     if agent in scripted_names(game):
         return Scripted(game, agent)
     if agent in _PRETRAINED:
-        return Trained(Checkpoint.load(_pretrained_file(game), game), agent)
+        return Trained(Checkpoint.load(_pretrained_file(game, agent), game), agent)
     if search := _SEARCH.fullmatch(agent):
         if not (playouts := baselines_of(game).playouts):
             raise KortspelError(f"{game.title} has no search agent.")
@@ -164,8 +184,8 @@ def _users(found: Any, game: Game, name: str, own: OwnCode = NO_OWN_CODE) -> Age
     return renamed
 
 
-def _pretrained_file(game: Game) -> Path:
-    return Path(__file__).parent / "pretrained" / f"{game.name}.safetensors"
+def _pretrained_file(game: Game, name: str = "pretrained") -> Path:
+    return Path(__file__).parent / "pretrained" / f"{game.name}{_PRETRAINED[name]}.safetensors"
 
 
 def _file_of(agent: files.PathLike, game: Game) -> Path:

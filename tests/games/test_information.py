@@ -12,6 +12,9 @@ from kortspel.cards import NAMES, UNKNOWN
 from kortspel.engine.game import get_game
 from kortspel.engine.view import facts
 from kortspel.engine.views import ViewBatch
+from kortspel_agents.lineup import CALLER, Lineup
+from kortspel_agents.loading import resolve
+from kortspel_agents.lookahead.agent import Searching
 
 ENCODERS = ["features", "cards", "table", "cards-v1", "events"]
 
@@ -79,6 +82,49 @@ def test_earlier_choices_in_a_window_are_not_seen(encoder):
             (seen["observation"].tobytes(), seen["action_mask"].tobytes(), reward, view_of(env))
         )
     assert len(told) == 1
+
+
+@pytest.mark.parametrize("knows_its_rival", [False, True])
+@pytest.mark.parametrize("players", [2, 4])
+def test_a_search_imagines_and_chooses_the_same_whatever_the_secrets(
+    game, package, players, knows_its_rival
+):
+    policy, rival = (resolve("pretrained", get_game(game)) for _ in range(2))
+    search = Searching(policy, 4, "search", rival if knows_its_rival else None)
+    env, rng, imagined, searches = package.env(players), np.random.default_rng(0), [], 0
+    for agent in (policy, rival):
+        agent._run = lambda views, *more, run=agent._run, **named: (
+            imagined.append([(v, v.events) for v in views]) or run(views, *more, **named)
+        )
+
+    def searched(seat):
+        """As the arena seats it, at the real table."""
+        lineup, before = Lineup(tables, [search.another()]), tables.states.copy()
+        lineup.seated[:], choices = CALLER, []
+        lineup.seated[0, seat] = 0
+        imagined.clear()
+        ask = lineup._ask
+
+        def ask_once(*turn):
+            choices.append(ask(*turn).tolist())
+            raise StopIteration
+
+        lineup._ask = ask_once
+        with pytest.raises(StopIteration):
+            lineup.play(tables.all_rows)
+        tables.states[:] = before
+        return choices, list(imagined)
+
+    env.reset(seed=0)
+    tables = env._core.tables
+    for view, _ in random_moves(env, 0, limit=8):
+        truth, first = tables.states.copy(), searched(view.seat)
+        change_secrets(game, env, view.seat, rng)
+        tables.states["seed"] = truth["seed"]  # the agents' chance comes from it, one way
+        assert searched(view.seat) == first
+        searches += len(first[1]) > 3
+        tables.states[:] = truth
+    assert searches >= 3
 
 
 CHANGES = {

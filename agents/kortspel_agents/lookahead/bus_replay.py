@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from kortspel.engine.compiling import compiled, kernel
 from kortspel.engine.events import card_of, kind_of, logged, oldest_logged, seat_of
-from kortspel.engine.sets import NONE, only
+from kortspel.engine.intrinsics import lowest
+from kortspel.engine.sets import NONE, has, only, without, without_lowest
+from kortspel.engine.state import NOT_YET
 from kortspel.engine.structs import Array
 from kortspel.engine.tables import Rows
 from kortspel.stop_the_bus.actions import KEEP, swap_action
@@ -29,13 +31,14 @@ from kortspel_agents.agent import Actions
 from kortspel_agents.lookahead.imagining import Imagined
 
 
-def rewind(games: Imagined, rounds_before: NDArray[np.int64]) -> NDArray[np.int64]:
-    """To the start of this round, or so many before. Gives the index at which its moves end.
+def rewind(games: Imagined, hands: NDArray[np.int64], rounds_before: Rows) -> NDArray[np.int64]:
+    """From these hands, by game and seat, to the start of this round or of so many before.
 
-    That is 0 where the log does not reach so far, and such a game is of no further use.
+    Gives the index at which that round's moves end. It is 0 where the log does not reach so far,
+    and such a game is of no further use.
     """
     ends = np.empty(len(games), np.int64)
-    _kernels()[0](games.states, rounds_before, ends)
+    _kernels()[0](games.states, np.ascontiguousarray(hands), rounds_before, ends)
     return ends
 
 
@@ -84,18 +87,38 @@ def _rewind(state: BusState, rounds_before: int) -> int:
         _undo(state, event)
         end = index if kind_of(event) == SHOWS else end
         rounds_before -= kind_of(event) == DEALS
-    view.num_events = index
     for seat in range(view.num_players):
-        view.known[seat], view.last_decision[seat] = NONE, index
+        view.known[seat] = NONE
+        view.last_decision[seat] = oldest if oldest else NOT_YET
+    unfound = view.playing
+    for earlier in range(index - 1, oldest - 1, -1):
+        if not unfound:
+            break
+        event = logged(view, earlier)
+        if kind_of(event) in (SWAPS, KEEPS) and has(unfound, seat_of(event)):
+            view.last_decision[seat_of(event)] = earlier
+            unfound = without(unfound, seat_of(event))
+    view.num_events = index
     begin_round(state)
     return end
 
 
 @cache
 def _kernels() -> tuple[Callable[..., None], Callable[..., None]]:
-    def rewind_all(states: Array[BusState], rounds_before: Array[int], ends: Array[int]) -> None:
+    def rewind_all(
+        states: Array[BusState],
+        hands: NDArray[np.int64],
+        rounds_before: Array[int],
+        ends: Array[int],
+    ) -> None:
         for row in range(len(states)):
-            ends[row] = _rewind(states[row], rounds_before[row])
+            state = states[row]
+            for seat in range(state.seen.num_players):
+                cards = hands[row, seat]
+                for slot in range(HAND_SIZE if cards else 0):
+                    state.hands[seat][slot] = lowest(cards)
+                    cards = without_lowest(cards)
+            ends[row] = _rewind(state, rounds_before[row])
 
     def read_moves(
         states: Array[BusState], rows: Array[int], ends: Array[int], actions: Array[int]

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine import chance
+from kortspel.engine.chance import AGENT, derive, stream_for
 from kortspel.engine.compiling import kernel
 from kortspel.engine.game import Game
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.memory import Origin
-from kortspel.engine.state import NOBODY, StateRecord
+from kortspel.engine.state import NOBODY, StateRecord, ViewRecord
 from kortspel.engine.steps import make_move
 from kortspel.engine.structs import Array
 from kortspel.engine.tables import Rows
@@ -21,6 +21,11 @@ from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
 
 Seeds = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Seating = NDArray[np.intp]  # by game and seat, an index into a list of agents
+FarEnough = Callable[[Any, Any], bool]  # compiled; given a game's own views, now and at the start
+
+_NO_ACTION = -1
+_ASKED_AT_ONCE = 512  # so that their views and observations stay in the processor's cache
 
 
 @cache
@@ -34,14 +39,45 @@ def _move_kernel(game: Game) -> Callable[[Array[StateRecord], Array[int], Array[
     return kernel(move)
 
 
-def _as_bytes(records: NDArray[np.void]) -> NDArray[np.uint8]:
-    """Which NumPy copies many times faster than records."""
-    return records.view(np.uint8).reshape(len(records), -1)
+@cache
+def _advance_kernel(game: Game, far_enough: FarEnough) -> Callable[..., None]:
+    step = game.step
+
+    def advance_imagined(
+        states: Array[StateRecord],
+        real: Array[ViewRecord],
+        sources: Array[int],
+        seated: Seating,
+        first_moves: Array[int],
+        rows: Array[int],
+        actions: Array[int],
+        waiting: NDArray[np.int64],
+        counts: Array[int],
+    ) -> None:
+        """Makes the moves, and lists for each agent the games that then wait for it."""
+        for i in range(len(rows)):
+            row = rows[i]
+            state, start = states[row], real[sources[row]]
+            view = state.seen
+            if actions[i] != _NO_ACTION:
+                make_move(step, state, actions[i])
+            if view.to_act == start.seat and first_moves[row] != _NO_ACTION:
+                make_move(step, state, first_moves[row])
+                first_moves[row] = _NO_ACTION
+            if view.to_act != NOBODY and not far_enough(view, start):
+                agent = seated[row, view.to_act]
+                place = counts[agent]
+                waiting[agent, 0, place], waiting[agent, 1, place] = row, view.to_act
+                waiting[agent, 2, place] = stream_for(state.seed, AGENT, view.moves)
+                counts[agent] += 1
+
+    return kernel(advance_imagined)
 
 
-def seeds_for(rng_keys: Seeds, purpose: int, count: int) -> Seeds:
-    """So many for each decision, one decision after another."""
-    return chance.derive(rng_keys[:, None], purpose, np.arange(count)).reshape(-1)
+def _taken(records: NDArray[np.void], rows: Rows) -> NDArray[np.void]:
+    """As bytes, which NumPy copies many times faster than records."""
+    as_bytes = records.view(np.uint8).reshape(len(records), -1)
+    return as_bytes.take(rows, axis=0).reshape(-1).view(records.dtype)
 
 
 class Imagined:
@@ -49,13 +85,16 @@ class Imagined:
         self.real, self.sources, self.states = real, sources, states
         self.viewers = real.seats[sources]
         self._kernels = kernels_for(real.game, None)
+        self._origin = Origin()
 
     @classmethod
-    def from_views(cls, real: ViewBatch, each: int) -> Self:
-        """So many for each view. They await `deal`."""
-        states = np.zeros(len(real), real.game.state.dtype)
-        states["seen"] = real.records
-        return cls(real, np.arange(len(real)), states).take(np.arange(len(real)).repeat(each))
+    def from_views(cls, real: ViewBatch, sources: Rows) -> Self:
+        """One for each of these views. Their secrets are yet to be dealt."""
+        needed, places = np.unique(sources, return_inverse=True)
+        states = np.zeros(len(needed), real.game.state.dtype)
+        whole = f"V{real.records.itemsize}"
+        states["seen"].view(whole)[:] = real.records.view(whole)[needed]
+        return cls(real, sources, _taken(states, places))
 
     def deal(self, seeds: Seeds) -> None:
         self.states["next_seed"] = seeds
@@ -63,8 +102,7 @@ class Imagined:
 
     def take(self, rows: Rows) -> Self:
         """Copies, which will meet the same chance."""
-        states = _as_bytes(self.states).take(rows, axis=0).reshape(-1).view(self.states.dtype)
-        return type(self)(self.real, self.sources[rows], states)
+        return type(self)(self.real, self.sources[rows], _taken(self.states, rows))
 
     def __len__(self) -> int:
         return len(self.states)
@@ -72,18 +110,16 @@ class Imagined:
     def public(self, field: str) -> NDArray[np.integer]:
         return np.asarray(self.states["seen"][field])
 
-    def views(self, rows: Rows, seats: NDArray[np.integer]) -> ViewBatch:
+    def views(self, rows: Rows, seats: Rows) -> ViewBatch:
         records, legal = np.empty(len(rows), self.real.records.dtype), np.empty(len(rows), np.int64)
-        self._kernels.copy_views(self.states, rows, seats.astype(np.intp), records, legal)
+        self._kernels.copy_views(self.states, rows, seats, records, legal)
         setup_of = self.real.setup_of[self.sources[rows]]
-        return ViewBatch(records, legal, self.real.setups, setup_of, Origin(), rows, rows)
+        return ViewBatch(records, legal, self.real.setups, setup_of, self._origin, rows, rows)
 
     def turns(self, rows: Rows) -> Turns:
         """Of the seats to act."""
-        rng_keys = chance.derive(
-            self.states["seed"][rows], chance.AGENT, self.public("moves")[rows]
-        )
-        return Turns(self.views(rows, self.public("to_act")[rows]), rng_keys)
+        rng_keys = derive(self.states["seed"][rows], AGENT, self.public("moves")[rows])
+        return Turns(self.views(rows, self.public("to_act")[rows].astype(np.intp)), rng_keys)
 
     def move(self, rows: Rows, actions: Actions) -> None:
         _move_kernel(self.real.game)(self.states, rows, actions)
@@ -98,26 +134,24 @@ class Imagined:
         self,
         first_moves: Actions,
         agents: Sequence[AgentCore],
-        seated: NDArray[np.integer],
-        goes_on: Callable[[Rows], Flags],
+        seated: Seating,
+        far_enough: FarEnough,
     ) -> None:
-        """Each viewer makes its first move as given, and `agents[seated[row, seat]]` all others."""
-        rows, has_moved = np.arange(len(self)), np.zeros(len(self), np.bool_)
-        while len(rows):
-            seats = self.public("to_act")[rows]
-            own = seats == self.viewers[rows]
-            actions, who = first_moves[rows], seated[rows, seats].astype(np.intp)
-            who[own & ~has_moved[rows]] = len(agents)
-            for number, agent in enumerate(agents):
-                if len(asked := np.flatnonzero(who == number)):
-                    actions[asked] = agent.choose(self.turns(rows[asked]))
-            self.move(rows, actions)
-            has_moved[rows] |= own
-            rows = rows[self.public("to_act")[rows] != NOBODY]
-            rows = rows[goes_on(rows)]
-
-
-def as_if_to_act(views: ViewBatch) -> ViewBatch:
-    """Changes the views. A network has only ever seen positions in which it was to act."""
-    views.records["to_act"] = views.records["seat"]
-    return views
+        """Each viewer makes its first move as given, and the seated agents make all others."""
+        advance = _advance_kernel(self.real.game, far_enough)
+        games = self.states, self.real.records, self.sources, seated, first_moves.copy()
+        waiting = np.empty((len(agents), 3, len(self)), np.int64)
+        rows, actions = np.arange(len(self)), np.full(len(self), _NO_ACTION)
+        while True:
+            counts = np.zeros(len(agents), np.int64)
+            advance(*games, rows, actions, waiting, counts)
+            moved, moves = [], []
+            for agent, own, count in zip(agents, waiting, counts.tolist(), strict=True):
+                for first in range(0, count, _ASKED_AT_ONCE):
+                    part = slice(first, min(first + _ASKED_AT_ONCE, count))
+                    moved.append(own[0, part])
+                    views = self.views(own[0, part], own[1, part])
+                    moves.append(agent.choose(Turns(views, own[2, part])))
+            if not moved:
+                return
+            rows, actions = np.concatenate(moved), np.concatenate(moves)

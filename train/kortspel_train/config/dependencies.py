@@ -113,8 +113,9 @@ class AgentLoader:
         self._changed: dict[str, bool] = {}  # whether its copy is used in its place
 
     def agent(self, named: object, game: Game, own: OwnCode) -> AgentCore:
-        if isinstance(named, str) and (plain := without_search(named)) != named:
-            return with_search(self.agent(plain, game, own), named)
+        may_search = isinstance(named, str) and named not in self._recorded
+        if may_search and (plain := without_search(str(named))) != named:
+            return with_search(self.agent(plain, game, own), str(named))
         if not (isinstance(named, str) and is_path(named, game)):
             agent = resolve(named, game, own)
             if not isinstance(agent, Trained):
@@ -164,6 +165,8 @@ class AgentLoader:
         copy = self._record.copy_of(identity) if self._record and identity else None
         may_use_copy = not (self._repeating and os.path.exists(path))
         copy = copy if copy and may_use_copy and copy.is_file() else None
+        if copy and not os.path.exists(path):
+            return Checkpoint.load(copy, game, own)
         try:
             agent = resolve(path, game, own)
         except KortspelError:
@@ -176,8 +179,7 @@ class AgentLoader:
             if not copy:
                 self._changed[path] = False
                 return agent.checkpoint
-        if os.path.exists(path):
-            self._changed[path] = True
+        self._changed[path] = True
         return Checkpoint.load(copy, game, own)
 
 

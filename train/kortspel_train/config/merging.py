@@ -37,7 +37,7 @@ def with_full_path(agent: object, game: Game, folder: Path) -> object:
     if isinstance(agent, list):
         return [with_full_path(each, game, folder) for each in agent]
     if isinstance(agent, os.PathLike) or (
-        isinstance(agent, str) and agent and is_path(agent, game)
+        isinstance(agent, str) and agent and is_path(agent, game, folder)
     ):
         # A config written on Windows may have backslashes.
         return os.path.abspath(folder / files.as_path(os.fsdecode(agent).replace("\\", "/")))

@@ -108,7 +108,8 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     }
     named = [*code, config.init_from]
     named += config.opponents.fixed + config.evaluation.against
-    names = [without_search(str(stored_value(each))) for each in named]
+    names = [str(stored_value(each)) for each in named]
+    names += map(without_search, list(names))
     return ResolvedConfig(
         name=checked.name,
         origin=checked.origin,
