@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from kortspel_app.commands import comparing, exporting, playing, training
+from kortspel_app.commands import comparing, exploiting, exporting, playing, training
 
 app = typer.Typer(
     help="Train, compare and play agents for Stop the Bus and Banka bäver.",
@@ -72,7 +72,7 @@ for _command in (
     comparing.tournament,
     playing.play,
     playing.replay,
-    training.exploit,
+    exploiting.exploit,
     training.sweep,
     comparing.report,
     exporting.export,

@@ -49,8 +49,7 @@ def benchmark(
     from kortspel_app.terminal import progress_bar
 
     against, table = against or [], table or []
-    source = context.get_parameter_source("players")
-    if table and source and source.name == "DEFAULT":
+    if table and not opt.was_given(context, "players"):
         players = len(table) + 1
     setup = opt.setup_of(game, players, rule)
     outputs = Outputs.checked(

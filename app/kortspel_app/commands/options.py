@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 if TYPE_CHECKING:
     from kortspel.engine.game import Setup
@@ -42,6 +42,11 @@ CsvFile = Annotated[str | None, Option("--csv", metavar="FILE", help="Write the 
 HtmlFile = Annotated[str | None, Option("--html", metavar="FILE", help="Write a report as HTML.")]
 Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default 5252, or a free one.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
+
+
+def was_given(context: Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name != "DEFAULT"
 
 
 def assignments(texts: list[str] | None) -> dict[str, object]:

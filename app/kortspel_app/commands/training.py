@@ -1,10 +1,10 @@
-"""train, exploit and sweep."""
+"""train and sweep."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from kortspel_app.commands import options as opt
 
@@ -30,7 +30,7 @@ def train(
     from kortspel_app.terminal import say, say_wrapped
 
     overrides = opt.assignments(sets)
-    with _progress_bar() as show:
+    with training_bar() as show:
         run = kortspel_train.train(
             config, out, seed=seed, overrides=overrides, resume=resume, progress=show
         )
@@ -42,7 +42,7 @@ def train(
 
 
 @contextmanager
-def _progress_bar() -> Iterator["ProgressCallback"]:
+def training_bar() -> Iterator["ProgressCallback"]:
     from kortspel_app.terminal import progress_bar
 
     with progress_bar("Training") as update:
@@ -54,62 +54,6 @@ def _progress_bar() -> Iterator["ProgressCallback"]:
             update(progress.fraction, 1, ", ".join(rates))
 
         yield show
-
-
-def exploit(
-    game: opt.GameName,
-    agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
-    minutes: Annotated[
-        float | None, Option(help="The exploiter's budget; 10 unless --steps is given.")
-    ] = None,
-    steps: Annotated[int | None, Option(help="A budget in steps, which repeats exactly.")] = None,
-    games: opt.Games = 20_000,
-    players: opt.Players = 2,
-    seed: opt.Seed = 0,
-    rule: opt.Rule = None,
-    sets: opt.Sets = None,
-    encoder: opt.OwnEncoder = None,
-    network: opt.OwnNetworks = None,
-    out: opt.Out = None,
-    json: opt.JsonFile = None,
-) -> None:
-    """Train a fresh agent against a frozen one, and see what it wins."""
-    from kortspel import files
-    from kortspel.errors import whole_number
-    from kortspel.facade import core_of
-    from kortspel_agents import load
-    from kortspel_agents.arena.results import MAX_GAMES
-    from kortspel_app.reports.destinations import files_behind, parts_of_run
-    from kortspel_app.reports.outputs import Outputs
-    from kortspel_app.terminal import say
-    from kortspel_train.exploit import (
-        exploiter_config,
-        exploiter_name,
-        measure_exploiter,
-        train_exploiter,
-    )
-    from kortspel_train.folder import next_default_folder
-
-    setup = opt.setup_of(game, players, rule)
-    whole_number("games", games, 1, MAX_GAMES)
-    target = core_of(load(agent, game, encoder=encoder, network=network))
-    minutes = 10 if minutes is None and steps is None else minutes
-    # By name where it can be, so that the run's config can be resumed.
-    config = exploiter_config(setup, target if encoder or network else agent, minutes, steps)
-    overrides, path = opt.assignments(sets), files.as_path(out) if out else None
-    reads = files_behind(setup.game, [agent, encoder, network, overrides])
-    run_files = parts_of_run(path or next_default_folder(exploiter_name(setup.game)))
-    outputs = Outputs.checked(json, reads=reads, also_writes=run_files)
-    with _progress_bar() as show:
-        run = train_exploiter(config, target, overrides | {"seed": seed}, path, show)
-    with outputs.keeping_partial_results():
-        found = measure_exploiter(run, setup, target, games, seed)
-    outputs.present(found)
-    say(
-        f"With {run.steps:,} steps in {run.seconds / 60:.1f} minutes, the exploiter wins "
-        f"{found.results[0].win_rate:.1%}, where an equal would win {1 / players:.1%}. "
-        "This is a lower bound: more training may find more."
-    )
 
 
 def sweep(
