@@ -12,7 +12,7 @@ import kortspel
 import kortspel_agents
 import kortspel_train
 from kortspel import banka_baver, stop_the_bus
-from kortspel_agents.arena import results
+from kortspel_agents.arena import results, score_results
 from kortspel_agents.interfaces.single import SeatEnv
 from kortspel_agents.interfaces.vector import SeatVectorEnv
 from kortspel_agents.run_files.history import Score
@@ -24,6 +24,8 @@ PACKAGES = stop_the_bus, banka_baver, kortspel, kortspel_agents, kortspel_train
 RETURNED = (
     *(SeatEnv, SeatVectorEnv, SeatVecEnv),
     *(results.Report, results.Result, results.Lengths, results.Rating, results.Comparison),
+    *(score_results.ScoreReport, score_results.MeanScore),
+    *(score_results.ScenarioScore, score_results.SeedScore),
     *(Score, Progress),
 )
 OPENING = """\

@@ -37,6 +37,7 @@ class _Metadata:
     steps: int
     written_by: str
     options: dict[str, object] = field(default_factory=dict)  # of a user's own network
+    met_held_out: list[str] = field(default_factory=list)
 
 
 class OwnCode(NamedTuple):
@@ -57,6 +58,7 @@ class Checkpoint:
     architecture: Architecture
     weights: Weights
     steps: int
+    met_held_out: tuple[str, ...] = ()  # the held-out opponents that it is, or has learnt from
 
     def save(self, path: Path) -> None:
         game = self.encoder.game
@@ -72,6 +74,7 @@ class Checkpoint:
             steps=self.steps,
             written_by=f"kortspel {__version__}",
             options=dict(self.architecture.options),
+            met_held_out=list(self.met_held_out),
         )
         document = files.stamp("checkpoint", FORMAT_VERSION) | asdict(metadata)
         write_tensors(path, self.weights, document)
@@ -89,12 +92,17 @@ class Checkpoint:
             kind = _kind_for(stored, own.networks)
             architecture = architecture_of(kind, stored.hidden, encoder, stored.options)
             check_shapes(weights, architecture.shapes())
-        players = tuple(stored.num_players)
-        return cls(setup.rules, players, encoder, architecture, weights, stored.steps)
+        players, met = tuple(stored.num_players), tuple(stored.met_held_out)
+        return cls(setup.rules, players, encoder, architecture, weights, stored.steps, met)
 
     @staticmethod
     def game_in(path: Path) -> Game:
         return get_game(read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1].get("game"))
+
+    @staticmethod
+    def held_out_met_in(path: Path) -> tuple[str, ...]:
+        document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1]
+        return tuple(parse_as(_Metadata, document, path).met_held_out)
 
     def digest(self) -> str:
         parts = (self.weights[name].tobytes() for name in sorted(self.weights))

@@ -17,14 +17,15 @@ from kortspel.engine.tables import Rows, Tables
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import NOT_SCRIPTED, Actions, AgentCore, ChoiceError, Turns
 from kortspel_agents.baselines.catalogue import baselines_of
-from kortspel_agents.baselines.scripted import follow_script
+from kortspel_agents.baselines.scripted import Follow, follow_script
+from kortspel_agents.population.styled import Styled, with_styles
 
 CALLER = -1  # in place of an agent: a seat whose moves come from outside
 _NO_ACTION = -1
 
 
 @cache
-def _advance_kernel(game: Game) -> Callable[..., tuple[int, int]]:
+def _advance_kernel(game: Game, follow: Follow) -> Callable[..., tuple[int, int]]:
     step, observe, legal_action_mask = game.step, game.observe, game.legal_action_mask
     choose = baselines_of(game).choose
 
@@ -69,7 +70,7 @@ def _advance_kernel(game: Game) -> Callable[..., tuple[int, int]]:
                     break
                 seen = observe(state, view.to_act)
                 legal = legal_action_mask(seen)
-                action = follow_script(choose, scripts[agent], seen, legal, rng_key)
+                action = follow(choose, scripts[agent], seen, legal, rng_key)
         return len(rows), found
 
     return kernel(advance)
@@ -85,7 +86,8 @@ class Lineup:
 
     def play(self, rows: Rows, actions: Actions | None = None) -> None:
         """Make the caller's moves, if any, and play on until it is the caller's turn or the end."""
-        advance = _advance_kernel(self.tables.game)
+        game, styled = self.tables.game, any(isinstance(each, Styled) for each in self.agents)
+        advance = _advance_kernel(game, with_styles(game) if styled else follow_script)
         scripts = np.array([agent.script for agent in self.agents])
         if self._log is not None:
             scripts[:] = NOT_SCRIPTED  # so that every move passes through here

@@ -19,6 +19,8 @@ from kortspel_agents.baselines.search import Search
 from kortspel_agents.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
 from kortspel_agents.lookahead.agent import Searching
 from kortspel_agents.policies import FromPolicy, Policy, Recurrent, RecurrentPolicy
+from kortspel_agents.population.catalogue import population_names
+from kortspel_agents.population.members import member
 from kortspel_agents.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.trained import Trained
 from kortspel_agents.users import looks_like_an_agent, users_agent
@@ -94,7 +96,12 @@ def from_policy(
 def built_in_names(game: Game) -> list[str]:
     searching = ["search"] if baselines_of(game).playouts else []
     trained = [name for name in _PRETRAINED if _pretrained_file(game, name).exists()]
-    return [*scripted_names(game), *searching, *trained]
+    return [*scripted_names(game), *searching, *trained, *population_names(game)]
+
+
+def built_in(name: str, game: Game) -> AgentCore:
+    """Whatever files there are of that name."""
+    return member(game, name) if name in population_names(game) else resolve(name, game)
 
 
 def without_search(text: str) -> str:
@@ -116,11 +123,13 @@ def with_search(agent: AgentCore, text: str) -> AgentCore:
 def is_path(text: str, game: Game, folder: Path = _HERE) -> bool:
     """Whether a name is to be looked for on disk, from this folder.
 
-    Users had checkpoints before "+search" and "pretrained-v0" meant anything, so theirs come first.
+    Users had checkpoints before "+search", "pretrained-v0" and the population's names meant
+    anything, so theirs come first.
     """
     if found := _WITH_SEARCH.fullmatch(text):
         return _is_stored(text, folder) or is_path(found[1], game, folder)
-    if text.startswith("pretrained-") and _is_stored(text, folder):
+    is_later_name = text.startswith("pretrained-") or text in population_names(game)
+    if is_later_name and _is_stored(text, folder):
         return True
     named = text in built_in_names(game) or _SEARCH.fullmatch(text)
     return not (named or user_code.is_reference(text))
@@ -162,6 +171,8 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
     if agent in scripted_names(game):
         return Scripted(game, agent)
+    if agent in population_names(game):
+        return member(game, agent)
     if agent in _PRETRAINED:
         return Trained(Checkpoint.load(_pretrained_file(game, agent), game), agent)
     if search := _SEARCH.fullmatch(agent):

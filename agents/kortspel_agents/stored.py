@@ -1,10 +1,12 @@
 """Writes a document as JSON, and checks a stored one against the dataclass that describes it."""
 
+import platform
 import warnings
 from collections.abc import Mapping
+from importlib.metadata import version
 from typing import Any, TypeVar
 
-from kortspel import files
+from kortspel import __version__, files
 from kortspel.errors import KortspelError
 
 Document = TypeVar("Document")
@@ -19,6 +21,12 @@ def parse_as(kind: type[Document], stored: Any, where: object) -> Document:
         first = errors.errors()[0]
         key = ".".join(map(str, first["loc"]))
         raise KortspelError(f"{where}: {key}: {first['msg']}.") from None
+
+
+def versions() -> dict[str, str]:
+    """Of what results depend on."""
+    libraries = {name: version(name) for name in ("numpy", "numba")}
+    return {"kortspel": __version__, "python": platform.python_version(), **libraries}
 
 
 def save_as_json(path: files.PathLike, document: Mapping[str, object]) -> None:

@@ -74,8 +74,10 @@ class Trained(AgentCore):
             warnings.warn(f"{self.name} plays under other rules: {changes}.", stacklevel=5)
 
     def provenance(self) -> dict[str, object]:
-        kind = self.checkpoint.architecture.kind
-        return ({"network": kind} if ":" in kind else {}) | {
+        kind, met = self.checkpoint.architecture.kind, self.checkpoint.met_held_out
+        return {
+            **({"network": kind} if ":" in kind else {}),
+            **({"met_held_out": list(met)} if met else {}),
             "steps": self.checkpoint.steps,
             "encoder": self.checkpoint.encoder.name,
             "deterministic": self.deterministic,

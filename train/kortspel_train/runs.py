@@ -12,6 +12,7 @@ from kortspel.facade import core_of
 from kortspel_agents import Agent, load
 from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
 from kortspel_agents.interfaces.one_seat import OneSeat
+from kortspel_agents.population.members import warn_of_held_out
 from kortspel_agents.trained import Trained
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
@@ -78,6 +79,7 @@ def train(
     resolved = resolve_config(checked, loader, has_weights=resume and own_run_is_saved)
     loader.warn_of_changes()
     warn_of_overshoot(resolved.config)
+    warn_of_held_out(resolved.met_held_out, stacklevel=2)
     folder = choose_folder(resolved, path)
     if resume and not carries_on:
         warnings.warn(f"{folder.path} holds no run to resume, so a new one starts.", stacklevel=2)

@@ -8,6 +8,7 @@ from pathlib import Path
 from kortspel import files
 from kortspel.errors import KortspelError, about, whole_number
 from kortspel_agents.arena.workers import Workers, open_workers
+from kortspel_agents.population.members import warn_of_held_out
 from kortspel_agents.run_files.history import History
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState, Trial
 from kortspel_train.config.checking import CheckedConfig
@@ -53,6 +54,7 @@ class Sweep:
         else:
             self._loader = AgentLoader(home_of(self._source.path), repeating=True)
         self._base = base = resolve_config(checked, self._loader)
+        warn_of_held_out(base.met_held_out, stacklevel=2)
         sizes = [setup.num_players for setup in base.eval_setups]
         self._overrides = {**overrides, "evaluation.num_players": sizes}
         self.state = SweepState(searching, as_stored(base.config))

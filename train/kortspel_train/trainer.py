@@ -3,6 +3,8 @@
 import shlex
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from kortspel import files
@@ -50,6 +52,9 @@ class Trainer:
             untrained = self._learner.state()
             history = History(self._config.game, self._config.seed)
             self.state = TrainState(stored, untrained, 0.0, history, untrained.policy)
+        self._met_held_out = set(resolved.met_held_out)
+        with suppress(KortspelError):  # a resumed run no longer has the agent that it started from
+            self._met_held_out.update(Checkpoint.held_out_met_in(folder.agent))
         self._history = self.state.history
         self._log = EventLog(folder.tensorboard)
         self._interrupts = Interrupts()
@@ -116,7 +121,7 @@ class Trainer:
 
     def _evaluate(self) -> None:
         """Score the policy on the selection deals, and keep it as a snapshot and a past self."""
-        learner, snapshot = self._learner, self._learner.checkpoint()
+        learner, snapshot = self._learner, self._marked(self._learner.checkpoint())
         scores = self._score(snapshot, self._resolved.eval_opponents, chance.SELECTION)
         evaluation = Evaluation(learner.steps, self.state.seconds, scores)
         self._history.points.append(evaluation)
@@ -164,4 +169,7 @@ class Trainer:
         return f"Saved at step {self.state.learner.steps:,}. Carry on with: {how}"
 
     def best_checkpoint(self) -> Checkpoint:
-        return self._learner.as_checkpoint(self.state.best, self._history.best.steps)
+        return self._marked(self._learner.as_checkpoint(self.state.best, self._history.best.steps))
+
+    def _marked(self, checkpoint: Checkpoint) -> Checkpoint:
+        return replace(checkpoint, met_held_out=tuple(sorted(self._met_held_out)))

@@ -1,22 +1,20 @@
 """What benchmarks and tournaments find, and how it is stored."""
 
-import platform
 from collections.abc import Container, Iterable
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from itertools import chain, combinations, count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kortspel import __version__, files
+from kortspel import files
 from kortspel.engine.game import Setup
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
-from kortspel_agents.stored import parse_as, save_as_json
+from kortspel_agents.stored import parse_as, save_as_json, versions
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
@@ -198,7 +196,6 @@ def parse_report(stored: object, path: Path) -> Report:
 def make_report(
     kind: str, setup: Setup, seed: int, agents: dict[str, AgentCore], results: Iterable[Result]
 ) -> Report:
-    libraries = {name: version(name) for name in ("numpy", "numba")}
     return Report(
         kind=kind,
         game=setup.game.name,
@@ -207,7 +204,7 @@ def make_report(
         rules=dict(setup.rules),
         seed=seed,
         agents={name: agent.provenance() for name, agent in agents.items()},
-        versions={"kortspel": __version__, "python": platform.python_version(), **libraries},
+        versions=versions(),
         results=tuple(results),
     )
 

@@ -17,6 +17,9 @@ from kortspel_agents.baselines.catalogue import baselines_of
 
 _RANDOM = 0
 
+# `follow_script`, or one like it that knows more scripts.
+Follow = Callable[[Callable[[int, ViewRecord], int], int, ViewRecord, ActionSet, int], int]
+
 
 def scripted_names(game: Game) -> tuple[str, ...]:
     return ("random", *baselines_of(game).names)
@@ -37,7 +40,7 @@ def follow_script(
 
 @cache
 def _choose_kernel(
-    game: Game,
+    game: Game, follow: Follow
 ) -> Callable[[int, Array[ViewRecord], Array[ActionSet], Array[int], Array[int]], None]:
     choose = baselines_of(game).choose
 
@@ -49,9 +52,16 @@ def _choose_kernel(
         actions: Array[int],
     ) -> None:
         for i in range(len(views)):
-            actions[i] = follow_script(choose, script, views[i], legal[i], rng_keys[i])
+            actions[i] = follow(choose, script, views[i], legal[i], rng_keys[i])
 
     return kernel(choose_all)
+
+
+def choose_by(follow: Follow, agent: AgentCore, turns: Turns) -> Actions:
+    views, actions = turns.views, np.empty(len(turns.views), np.int64)
+    choose_all = _choose_kernel(agent.game, follow)
+    choose_all(agent.script, views.records, views.legal, turns.rng_keys, actions)
+    return actions
 
 
 class Scripted(AgentCore):
@@ -60,9 +70,7 @@ class Scripted(AgentCore):
         self.script = scripted_names(game).index(name)
 
     def choose(self, turns: Turns) -> Actions:
-        views, actions = turns.views, np.empty(len(turns.views), np.int64)
-        _choose_kernel(self.game)(self.script, views.records, views.legal, turns.rng_keys, actions)
-        return actions
+        return choose_by(follow_script, self, turns)
 
     def probabilities(self, turns: Turns) -> Numbers:
         if self.script != _RANDOM:

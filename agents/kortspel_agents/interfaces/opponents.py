@@ -17,6 +17,7 @@ from kortspel_agents.baselines.scripted import scripted_names
 from kortspel_agents.checkpoint import OwnCode
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve_all
+from kortspel_agents.population.members import held_out_behind, warn_of_held_out
 
 Flags = NDArray[np.bool_]
 
@@ -35,7 +36,9 @@ class Pool:
             wanted = scripted_names(settings.game)[-1]
         # A tuple, since appending to a list that was read back would change nothing.
         wanted = tuple(wanted) if is_list(wanted) else wanted
-        return cls(resolve_all(wanted, settings.game, OwnCode(settings.encoder)), wanted)
+        agents = resolve_all(wanted, settings.game, OwnCode(settings.encoder))
+        warn_of_held_out(held_out_behind(agents), stacklevel=2)
+        return cls(agents, wanted)
 
     def shares(self) -> Sequence[float]:
         return [1.0] * len(self.agents)

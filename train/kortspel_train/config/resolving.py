@@ -15,6 +15,7 @@ from kortspel_agents.checkpoint import Checkpoint, OwnCode
 from kortspel_agents.loading import without_search
 from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.networks.kinds import KINDS, architecture_of, usual_kind
+from kortspel_agents.population.members import held_out_behind
 from kortspel_agents.trained import Trained
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, Dependencies
@@ -42,6 +43,12 @@ class ResolvedConfig:
     eval_opponents: list[AgentCore]
     eval_setups: list[Setup]
     dependencies: Dependencies
+
+    @property
+    def met_held_out(self) -> tuple[str, ...]:
+        """The held-out opponents that a run will learn from, even at second hand."""
+        start = [Trained(self.start, "start")] if self.start else []
+        return held_out_behind([*start, *self.fixed_opponents, *self.eval_opponents])
 
 
 def resolve_config(

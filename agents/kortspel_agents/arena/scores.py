@@ -1,0 +1,173 @@
+"""A method's score on a suite."""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kortspel.engine.game import get_game
+from kortspel.engine.state import NOBODY
+from kortspel.errors import real_number
+from kortspel_agents.agent import AgentCore
+from kortspel_agents.arena.match import Match, Outcomes
+from kortspel_agents.arena.playing import Progress, play_matches
+from kortspel_agents.arena.score_results import MeanScore, ScenarioScore, ScoreReport, SeedScore
+from kortspel_agents.arena.score_statistics import Won, as_score, mean_score, scenario_score
+from kortspel_agents.arena.seeds import load_seeds
+from kortspel_agents.arena.suites import Scenario, Suite
+from kortspel_agents.population.members import held_out_behind
+from kortspel_agents.stored import versions
+
+_LEAST_FRACTION = 0.001
+_LEAST_DEALS = 2  # for there to be a spread
+_PARTS = (False, True), (False,), (True,)  # by `held_out`: all, the training half, the other half
+
+
+def score(
+    game: str,
+    agent: object,
+    suite: str = "suite-v1",
+    *,
+    fraction: float = 1.0,
+    encoder: object = None,
+    network: object = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> ScoreReport:
+    """Play a suite's fixed scenarios, and sum them up in one number.
+
+    Args:
+        game: "stop_the_bus" or "banka_baver".
+        agent: Anything that `load` takes. A list of them, or a sweep's folder, counts as the
+            seeds of one method.
+        suite: The suite's name.
+        fraction: Play only this share of each scenario's deals, from 0.001 to 1. It estimates the
+            same score, with a wider interval.
+        encoder: As for `load`.
+        network: As for `load`.
+        workers: The local processes that share the work, or 0 for one per core.
+        scheduler: The address of a Dask scheduler to work on instead.
+        progress: Called after each batch with the games played and the games in all.
+
+    Returns:
+        The score with its interval, and the result of each scenario and each seed.
+
+    Raises:
+        KortspelError: As `benchmark` does. A `partial_report` scores the agents that had finished.
+            If none had, it has the first one's finished scenarios, and no score.
+    """
+    found = Suite(suite, get_game(game))
+    fraction = real_number("fraction", fraction, _LEAST_FRACTION, 1)
+    agents = load_seeds(agent, found.game, encoder, network)
+    entries = [
+        _Entry(name, scenario, _match(found, scenario, each, fraction), [])
+        for name, each in agents.items()
+        for scenario in found.scenarios
+    ]
+    matches = [entry.match for entry in entries]
+    try:
+        for index, _, outcomes in play_matches(matches, workers, scheduler, progress):
+            entries[index].batches.append(outcomes)
+        return _report(found, fraction, agents, entries)
+    except BaseException as stop:
+        kept = _worth_keeping(entries)
+        report = _report(found, fraction, agents, kept, interrupted=True) if kept else None
+        vars(stop)["partial_report"] = report
+        raise
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    """One agent in one scenario."""
+
+    agent: str
+    scenario: Scenario
+    match: Match
+    batches: list[Outcomes]
+
+    @property
+    def is_finished(self) -> bool:
+        return sum(batch.winners.size for batch in self.batches) == self.match.games
+
+
+def _match(suite: Suite, scenario: Scenario, agent: AgentCore, fraction: float) -> Match:
+    deals = max(math.ceil(round(scenario.deals * fraction, 6)), _LEAST_DEALS)
+    setup, games = suite.setup(scenario), deals * scenario.num_players
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).* plays under other rules")  # that is the test
+        return Match(setup, agent, suite.seated(scenario), suite.seed(scenario), games)
+
+
+def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
+    """Those of the agents that finished, or else the first agent's that did."""
+    unfinished = {entry.agent for entry in entries if not entry.is_finished}
+    whole = [entry for entry in entries if entry.agent not in unfinished]
+    return whole or [e for e in entries if e.agent == entries[0].agent and e.is_finished]
+
+
+def _report(
+    suite: Suite,
+    fraction: float,
+    agents: Mapping[str, AgentCore],
+    entries: Sequence[_Entry],
+    interrupted: bool = False,
+) -> ScoreReport:
+    names = list(dict.fromkeys(entry.agent for entry in entries))
+    results, won = [], []
+    for scenario in suite.scenarios:
+        if own := [entry for entry in entries if entry.scenario is scenario]:
+            won.append(np.array([np.concatenate([b.won for b in e.batches]) for e in own]))
+            results.append(_result(scenario, won[-1], (b for e in own for b in e.batches)))
+
+    def mean(halves: tuple[bool, ...], of: slice = slice(None)) -> MeanScore:
+        return mean_score(
+            [w[of] for w, r in zip(won, results, strict=True) if r.held_out in halves]
+        )
+
+    def seed_score(place: int) -> SeedScore:
+        both, training, held_out = (mean(halves, slice(place, place + 1)) for halves in _PARTS)
+        return SeedScore(names[place], both.score, both.ci95, training.score, held_out.score)
+
+    whole = len(results) == len(suite.scenarios)
+    both, training, held_out = (mean(halves) if whole else None for halves in _PARTS)
+    worst = min(results, key=lambda result: result.score)
+    return ScoreReport(
+        score=both.score if both else None,
+        ci95=both.ci95 if both else None,
+        worst=worst.score if whole else None,
+        worst_scenario=worst.name if whole else None,
+        training=training,
+        held_out=held_out,
+        scenarios=tuple(results),
+        seeds=tuple(map(seed_score, range(len(names)))) if whole else (),
+        met_held_out=held_out_behind(agents[name] for name in names),
+        suite=suite.name,
+        suite_sha256=suite.digest(),
+        fraction=fraction,
+        game=suite.game.name,
+        game_version=suite.game.version,
+        agents={name: agents[name].provenance() for name in names},
+        opponents={name: each.provenance() for name, each in suite.opponents.items()},
+        versions=versions(),
+        interrupted=interrupted,
+    )
+
+
+def _result(scenario: Scenario, won: Won, batches: Iterable[Outcomes]) -> ScenarioScore:
+    seats, mean = scenario.num_players, scenario_score(won)
+    return ScenarioScore(
+        name=scenario.name,
+        held_out=scenario.held_out,
+        num_players=seats,
+        opponents=scenario.opponents,
+        rules=dict(scenario.rules),
+        games=won[0].size,
+        win_rate=float(won.mean()),
+        score=mean.score,
+        ci95=mean.ci95,
+        by_seed=tuple(as_score(float(own.mean()), seats) for own in won),
+        truncated=sum(int((batch.winners == NOBODY).sum()) for batch in batches),
+    )

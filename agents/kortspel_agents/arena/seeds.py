@@ -1,0 +1,75 @@
+"""The agents that are scored together, as the seeds of one method."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from kortspel import files
+from kortspel.engine.game import Game
+from kortspel.errors import KortspelError, is_list, whole_number
+from kortspel.facade import core_of
+from kortspel_agents.agent import AgentCore
+from kortspel_agents.arena.results import named_apart
+from kortspel_agents.loading import is_path, load, without_search
+from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
+
+MAX_SEEDS = 1000
+
+
+def load_seeds(
+    wanted: object, game: Game, encoder: object, network: object
+) -> dict[str, AgentCore]:
+    """By name, from one agent, a sweep's folder, or a list of those."""
+    entrants = with_trials(wanted if is_list(wanted) else [wanted], game)
+    whole_number("The number of agents", len(entrants), 1, MAX_SEEDS)
+    agents = named_apart(
+        core_of(load(each, game.name, encoder=encoder, network=network)) for each in entrants
+    )
+    first_with: dict[object, str] = {}
+    for name, agent in agents.items():
+        weights = agent.provenance().get("weights_sha256")
+        if weights and first_with.setdefault(weights, name) != name:
+            warnings.warn(
+                f"{name} has the same weights as {first_with[weights]}. They count as two seeds, "
+                "so the interval is too narrow for the method.",
+                stacklevel=3,
+            )
+    return agents
+
+
+def with_trials(agents: Sequence[object], game: Game) -> list[object]:
+    """The agents, with each sweep's folder replaced by its finished runs."""
+    entrants: list[object] = []
+    for agent in agents:
+        folder, search = None, ""
+        if isinstance(agent, os.PathLike):
+            folder = files.as_path(agent)
+        elif isinstance(agent, str) and is_path(agent, game):
+            plain = without_search(agent)
+            folder, search = files.as_path(plain), agent.removeprefix(plain)
+        if folder and os.path.isfile(folder / SWEEP_FILE):
+            entrants += [f"{run}{search}" if search else run for run in _finished_runs(folder)]
+        else:
+            entrants.append(agent)
+    return entrants
+
+
+def _finished_runs(folder: Path) -> list[Path]:
+    sweep = SweepState.load(folder / SWEEP_FILE)
+    runs = [folder / trial.folder for trial in sweep.trials if trial.score is not None]
+    if not runs:
+        raise KortspelError(f"{folder}: no trial has finished yet.")
+    if len(runs) < len(sweep.trials):
+        warnings.warn(
+            f"{folder}: only {len(runs)} of its {len(sweep.trials)} trials have finished. "
+            "The others are left out.",
+            stacklevel=5,
+        )
+    if sweep.searching:
+        warnings.warn(
+            f"{folder} is a search, so its trials differ in more than their seeds. To score the "
+            "settings that it found, sweep its best.toml over seeds.",
+            stacklevel=5,
+        )
+    return runs
