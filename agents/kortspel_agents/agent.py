@@ -57,6 +57,10 @@ class AgentCore:
     def probabilities(self, turns: Turns) -> Numbers:
         return np.eye(self.game.num_actions)[self.choose(turns)]
 
+    def logits(self, turns: Turns) -> NDArray[np.float32]:
+        """The logarithms of the legal actions' odds."""
+        return np.log(self.probabilities(turns) + 1e-300).astype(np.float32)
+
     def values(self, views: ViewBatch) -> Numbers:
         raise KortspelError(f"{self.name} has no critic, so it gives no values.")
 

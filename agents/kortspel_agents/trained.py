@@ -59,6 +59,9 @@ class Trained(AgentCore):
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
+    def logits(self, turns: Turns) -> Floats:
+        return super().logits(turns) if self.deterministic else self._run(turns.views).logits
+
     def values(self, views: ViewBatch) -> Numbers:
         return self._run(views, with_critic=True).values.astype(np.float64)
 

@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 
 from helpers import IDS, QUICK, ROOT, SCRIPTED, cli, quick_toml, random_actions, view_of
-from kortspel import KortspelError, Record, stop_the_bus
+from kortspel import KortspelError, Record, banka_baver, stop_the_bus
 from kortspel.engine.game import get_game
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, load
 from kortspel_agents.agent import Turns
 from kortspel_agents.lookahead import imagining, planning
+from kortspel_agents.lookahead.banka_windows import ImaginedWindows
 from kortspel_agents.lookahead.planning import some_turns
+from kortspel_agents.trained import Trained
 from kortspel_train import train
 from table_helpers import room_for
 
@@ -25,10 +27,10 @@ SHORT = {BUS: {"tokens": 1}, BANKA: {"max_cards": 30}}
 pytestmark = pytest.mark.filterwarnings("ignore:.*plays under other rules")
 
 
-def some_views(package, players=3, tables=24):
+def some_views(package, players=3, tables=24, moves=31):
     batch, rng = package.batch(tables, num_players=players), np.random.default_rng(0)
     step = batch.reset(seed=0)
-    for _ in range(31):
+    for _ in range(moves):
         step = batch.step(random_actions(step.action_mask, rng))
     return batch.views()
 
@@ -102,6 +104,22 @@ def test_a_choice_does_not_depend_on_the_rest_of_the_batch(game, package, monkey
     monkeypatch.setattr(imagining, "_ASKED_AT_ONCE", 50)
     assert together == alone == agent.another().choose(turns).tolist()
     assert len(set(together)) > 1
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_asking_once_for_playouts_that_went_alike_changes_no_choice(players, monkeypatch):
+    views, asked, run = some_views(banka_baver, players, moves=81 * players), [], Trained._run
+    monkeypatch.setattr(
+        Trained,
+        "_run",
+        lambda self, views, **more: asked.append(len(views)) or run(self, views, **more),
+    )
+    shared = load("pretrained+search:18", BANKA, 0).act(views).tolist()
+    fewer = sum(asked)
+    asked.clear()
+    monkeypatch.setattr(ImaginedWindows, "distinct", imagining.Imagined.distinct)
+    assert load("pretrained+search:18", BANKA, 0).act(views).tolist() == shared
+    assert fewer < 0.9 * sum(asked)
 
 
 def test_tables_of_different_sizes_and_rules_share_a_batch(game):

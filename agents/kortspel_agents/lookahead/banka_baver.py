@@ -16,9 +16,9 @@ from kortspel.engine.tables import Rows
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
 from kortspel_agents.lookahead.banka_windows import (
     WAITED_OR_POUNCED,
+    ImaginedWindows,
     as_asked,
     choices_seen,
-    reopen,
 )
 from kortspel_agents.lookahead.imagining import Imagined, Seating, Seeds
 from kortspel_agents.lookahead.lottery import Lottery, even_places
@@ -35,7 +35,7 @@ def _far_enough(view: BankaView, start: BankaView) -> bool:
 
 
 class Search(Planner):
-    usual_budget, first_heat, growth = 24, 4, 3
+    usual_budget, first_heat, growth = 48, 6, 3
     spread, margin, trust = 0.05, 1.1, 0.014
     scripts = ("counter", "reflex", "random")
 
@@ -50,9 +50,8 @@ class Search(Planner):
         lottery, seats = Lottery(weights), np.arange(weights.shape[1])
 
         def deal(sources: Rows, numbers: Rows, seeds: Seeds) -> tuple[Imagined, Seating]:
-            deals = Imagined.from_views(turns.views, sources)
+            deals = ImaginedWindows.from_views(turns.views, sources)
             deals.deal(seeds)
-            reopen(deals)
             places = even_places(turns.rng_keys[sources, None], seats, numbers[:, None])
             return deals, lottery.draw(sources[:, None], seats, places)
 
@@ -91,6 +90,8 @@ class Search(Planner):
         seated[each, games.viewers] = self._agents.index(self.policy)
         games.play_on(first_moves, self._agents, seated, _far_enough)
 
+        firsts, look_of = games.distinct(each) or (each, each)
+        games, each = games.take(firsts), np.arange(len(firsts))
         playing = members(games.public("playing"), seats)
         is_open = (games.public("to_act") != NOBODY) & playing[each, games.viewers]
         rows, asked = map(np.ascontiguousarray, (playing & is_open[:, None]).nonzero())
@@ -99,4 +100,4 @@ class Search(Planner):
             values[rows, asked] = self.policy.values(as_asked(games.views(rows, asked), asked))
         # One seat's gain is another's loss, so what the critic expects for all is its own bias.
         gains = values[each, games.viewers] - values.sum(axis=1) / playing.sum(axis=1)
-        return np.asarray(games.shares() + gains)
+        return np.asarray(games.shares() + gains)[look_of]

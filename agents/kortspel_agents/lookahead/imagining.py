@@ -1,6 +1,6 @@
 """Games that fit some views. They are built from the views alone, so they hold no real secret."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from kortspel.engine.structs import Array
 from kortspel.engine.tables import Rows
 from kortspel.engine.views import ViewBatch
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
+from kortspel_agents.sampling import sample_actions
 
 Seeds = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -130,6 +131,11 @@ class Imagined:
         self._kernels.collect(self.states, np.arange(len(self)), self.viewers, True, earned)
         return earned
 
+    def distinct(self, rows: Rows) -> tuple[Rows, Rows] | None:
+        """If some of these games look alike to every seat: the place among the rows of one game
+        for each look, and each game's look."""
+        return None
+
     def play_on(
         self,
         first_moves: Actions,
@@ -145,13 +151,24 @@ class Imagined:
         while True:
             counts = np.zeros(len(agents), np.int64)
             advance(*games, rows, actions, waiting, counts)
-            moved, moves = [], []
-            for agent, own, count in zip(agents, waiting, counts.tolist(), strict=True):
-                for first in range(0, count, _ASKED_AT_ONCE):
-                    part = slice(first, min(first + _ASKED_AT_ONCE, count))
-                    moved.append(own[0, part])
-                    views = self.views(own[0, part], own[1, part])
-                    moves.append(agent.choose(Turns(views, own[2, part])))
-            if not moved:
+            lists = {agents[i]: waiting[i, :, :n] for i, n in enumerate(counts.tolist()) if n}
+            if not lists:
                 return
-            rows, actions = np.concatenate(moved), np.concatenate(moves)
+            rows = np.concatenate([own[0] for own in lists.values()])
+            actions = np.concatenate([self._choices(agent, *own) for agent, own in lists.items()])
+
+    def _choices(self, agent: AgentCore, rows: Rows, seats: Rows, rng_keys: Seeds) -> Actions:
+        if not (looks := self.distinct(rows)):
+            return np.concatenate([*map(agent.choose, self._in_slices(rows, seats, rng_keys))])
+        firsts, look_of = looks
+        slices = self._in_slices(rows[firsts], seats[firsts], rng_keys[firsts])
+        answers = [(agent.logits(turns), turns.views.legal) for turns in slices]
+        logits, legal = (
+            np.concatenate(parts).take(look_of, 0) for parts in zip(*answers, strict=True)
+        )
+        return sample_actions(logits, legal, rng_keys)
+
+    def _in_slices(self, rows: Rows, seats: Rows, rng_keys: Seeds) -> Iterator[Turns]:
+        for first in range(0, len(rows), _ASKED_AT_ONCE):
+            part = slice(first, first + _ASKED_AT_ONCE)
+            yield Turns(self.views(rows[part], seats[part]), rng_keys[part])
