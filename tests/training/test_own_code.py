@@ -50,6 +50,22 @@ class Net(nn.Module):
 class Other(Net):
     pass
 
+class Shifting(Net):
+    def forward(self, observations):
+        return super().forward(observations.sub_(9))
+
+class Noisy(Net):
+    def forward(self, observations):
+        return super().forward(observations + torch.randn_like(observations))
+
+class Counting(Net):
+    def forward(self, observations):
+        return super().forward(observations.reshape(len(observations), -1))
+
+class OwnOptimiser(MaskablePPO):
+    def train(self):
+        self.policy.optimizer = torch.optim.SGD(self.policy.parameters())
+
 class Watching(MaskablePPO):
     def train(self):
         buffer = self.rollout_buffer
@@ -59,6 +75,9 @@ class Watching(MaskablePPO):
         super().train()
         self.logger.record("train/mine", torch.tensor(2.0))
         self.logger.record("train/words", "are left out")
+        self.logger.record("train/histogram", torch.ones(3))
+        self.logger.record_mean("train/steps", self.num_timesteps)
+        assert self.logger.name_to_value["train/steps"] == self.num_timesteps
 
 class Idle(MaskablePPO):
     def train(self):
@@ -189,14 +208,31 @@ def test_hidden_is_not_ignored_in_silence(mine):
         trained(network=OWN | {"hidden": [64]})
 
 
-def test_an_algorithm_sees_the_observations_themselves_and_the_runs_progress(mine):
-    trained(algorithm="mine:Watching", network={}, steps=512)
+def test_a_network_that_draws_noise_repeats_and_leaves_torchs_generator_alone(mine):
+    agent, tables = trained(network={"kind": "mine:Noisy"}, steps=256).agent, stop_the_bus.batch(5)
+    tables.reset(seed=0)
+    before, chances = torch.get_rng_state(), agent.probabilities(tables.views())
+    assert torch.equal(before, torch.get_rng_state())
+    torch.rand(1)
+    assert (agent.probabilities(tables.views()) == chances).all()
+
+
+def test_no_onnx_file_is_written_that_takes_only_one_number_of_rows(mine, here):
+    trained(network={"kind": "mine:Counting"}, steps=256)
+    result = cli("export", BUS, "run", "--onnx", "a.onnx", "--network", "mine:Counting")
+    assert "x.shape[0] in place of len(x)" in result.stderr
+    assert not (here / "a.onnx").exists()
+
+
+@pytest.mark.parametrize("network", [{}, {"kind": "mine:Shifting"}])
+def test_an_algorithm_sees_the_observations_themselves_and_the_runs_progress(mine, network):
+    trained(algorithm="mine:Watching", network=network, steps=512)
     train("run", resume=True, overrides={"steps": 1024})
     steps, remaining, observations = zip(*sys.modules["mine"].SEEN, strict=True)
     assert steps == (256, 512, 768, 1024) and remaining == (1, 0.5, 0.5, 0.25)
     space = stop_the_bus.encoder().space
     assert all(row in space for row in np.concatenate(observations).reshape(-1, 209))
-    load("run", BUS)  # its checkpoint owes nothing to the algorithm
+    load("run", BUS, network=network.get("kind"))  # its checkpoint owes nothing to the algorithm
 
 
 @pytest.mark.parametrize(("name", "learns"), [("Idle", False), ("AllStock", True)])
@@ -213,6 +249,7 @@ def test_an_algorithms_own_methods_are_the_ones_called(mine, here, name, learns)
         ({"algorithm": "mine:Net"}, "not a subclass of sb3_contrib.MaskablePPO"),
         ({"algorithm": "ppo"}, "must be a class of your own.*For ours, leave it out"),
         ({"algorithm": "mine:Failing"}, r"mine:Failing.*no_such_thing.*mine\.py, line"),
+        ({"algorithm": "mine:OwnOptimiser"}, r"OwnOptimiser replaces self\.policy\.optimizer"),
         ({"optimizer": "adamw"}, "optimizer"),
     ],
 )

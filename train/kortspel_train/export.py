@@ -1,9 +1,10 @@
 """A checkpoint for other tools: as a torch module, or as an ONNX file."""
 
+import io
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
 
 import torch
@@ -59,6 +60,11 @@ def as_onnx(checkpoint: Checkpoint) -> bytes:
         reason = describe(error.__cause__ or error).splitlines()[0]
         raise KortspelError(f"Torch cannot write {architecture.kind} as ONNX: {reason}") from error
     assert program
+    if any(value.shape and value.shape.is_static() for value in program.model.graph.inputs):
+        raise KortspelError(
+            f"{architecture.kind} fixes the number of rows, so its ONNX file would take no other. "
+            "In its forward, write x.shape[0] in place of len(x)."
+        )
     encoder = checkpoint.encoder
     program.model.metadata_props.update(game=encoder.game.name, encoder=encoder.name)
     for node in program.model.graph:
@@ -72,7 +78,7 @@ def _quietly() -> Iterator[None]:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
         logging.disable(before)

@@ -1,6 +1,7 @@
 """A user's own torch module as a kind of network. Torch is imported only where they have it."""
 
 import copy
+import zlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -41,8 +42,10 @@ class UsersArchitecture(Architecture):
         with torch.random.fork_rng(devices=[]):
             module = self.module().eval()
             self._shapes = self._shapes_of(module)
+            before = torch.get_rng_state()
             for rows in _TRIAL_ROWS:
                 self.call(module, torch.zeros(rows, self.observed))
+            self.draws_noise = not torch.equal(before, torch.get_rng_state())
 
     def module(self) -> "nn.Module":
         """With new weights, drawn from torch's global generator."""
@@ -76,7 +79,7 @@ class UsersArchitecture(Architecture):
         expected = f"logits of shape {(rows, self.actions)} and values of shape {(rows,)}"
         task = f"Given observations of shape {tuple(observations.shape)}, {self.kind} must return"
         try:
-            answer = module(observations)
+            answer = module(observations.clone())  # it may change them in place
         except Exception as error:
             raise KortspelError(f"{task} {expected}. It raised {describe(error)}") from error
         parts = answer if isinstance(answer, tuple | list) else [answer]
@@ -110,6 +113,9 @@ class _UsersNetwork(Network):
     def run(self, inputs: Floats, with_critic: bool) -> Outputs[Floats]:
         import torch
 
-        with torch.no_grad():
+        noisy = self._architecture.draws_noise
+        with torch.no_grad(), torch.random.fork_rng(devices=[], enabled=noisy):
+            if noisy:  # so that a game repeats, on any worker
+                torch.default_generator.manual_seed(zlib.crc32(inputs.tobytes()))
             logits, values = self._architecture.call(self._module, torch.from_numpy(inputs))
         return Outputs(np.array(logits.numpy(), order="C"), values.numpy(), inputs[:, :0])

@@ -29,6 +29,7 @@ from kortspel_train.config.schema import Schedule
 from kortspel_train.league import League, PastSelf
 from kortspel_train.learning.algorithm import WithOurRollouts, algorithm_class
 from kortspel_train.learning.all_seeing import AllSeeingCritic
+from kortspel_train.learning.optimiser import Optimiser
 from kortspel_train.learning.policy import DivergedError, LiveNetwork, Policy
 from kortspel_train.learning.rollouts import Rollout, Rollouts
 from kortspel_train.learning.scaling import measure_inputs
@@ -86,6 +87,7 @@ class Learner:
         with self._explaining():
             self._model = self._new_model(seed)
         self._policy = self._model.policy
+        self._check_optimiser()
         load_weights(self._policy.network, weights)
         self._policy.set_training_mode(False)
         self._follow()
@@ -121,6 +123,13 @@ class Learner:
         model.num_timesteps, model.play = self.steps, self._play
         env.seed(seed)
         return model
+
+    def _check_optimiser(self) -> None:
+        if not isinstance(self._policy.optimizer, Optimiser):
+            raise KortspelError(
+                f"{type(self._model).__name__} replaces self.policy.optimizer, which a run saves "
+                "and restores. Keep your own optimiser in another attribute, and step that one."
+            )
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -183,6 +192,7 @@ class Learner:
         rollout = model.n_envs * model.n_steps
         with self._explaining():
             model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self._check_optimiser()
         self._policy.set_training_mode(False)
         self.steps += rollout
 
@@ -190,8 +200,9 @@ class Learner:
         figures = {
             name: float(each)
             for name, each in logged.items()
-            if isinstance(each, Real | torch.Tensor)
+            if isinstance(each, Real) or (isinstance(each, torch.Tensor) and each.numel() == 1)
         }
+        model.logger.dump()  # it has no outputs, but `record_mean` must start afresh
         if self._critic and model.last_targets:
             figures["train/all_seeing_value_loss"] = self._critic.fit(*model.last_targets)
         self._follow()
