@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from kortspel_app.commands import comparing, exploiting, exporting, playing, training
+from kortspel_app.commands import comparing, exploiting, exporting, playing, scoring, training
 
 app = typer.Typer(
     help="Train, compare and play agents for Stop the Bus and Banka bäver.",
@@ -68,6 +68,7 @@ def _run(command: Callable[..., None], options: dict[str, object]) -> None:
 
 for _command in (
     training.train,
+    scoring.score,
     comparing.benchmark,
     comparing.tournament,
     playing.play,

@@ -10,7 +10,7 @@ import numpy as np
 
 from kortspel import files
 from kortspel.engine.game import Setup
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, shown
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
@@ -174,7 +174,9 @@ def load_report(path: Path) -> Report:
 def parse_report(stored: object, path: Path) -> Report:
     report = parse_as(Report, files.check_stamp(stored, "results", FORMAT_VERSION, path), path)
     seats = {len(result.by_seat) for result in report.results}
-    if seats != {report.num_players} or report.kind not in ("benchmark", "tournament"):
+    if report.kind not in ("benchmark", "tournament"):
+        raise KortspelError(f"{path}: kind is {shown(report.kind)}, not benchmark or tournament.")
+    if seats != {report.num_players}:
         raise KortspelError(f"{path}: these results are incomplete.")
     rated = {rating.agent for rating in report.ratings}
     if len(rated) != len(report.ratings) or len(rated) == 1:

@@ -26,9 +26,7 @@ def benchmark(
     players: opt.Players = 4,
     seed: opt.Seed = 0,
     rule: opt.Rule = None,
-    deterministic: Annotated[
-        bool, Option("--deterministic", help="Let AGENT play its best move instead of sampling.")
-    ] = False,
+    deterministic: opt.Deterministic = False,
     encoder: opt.OwnEncoder = None,
     network: opt.OwnNetworks = None,
     save_losses: Annotated[

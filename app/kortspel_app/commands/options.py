@@ -22,6 +22,9 @@ Sets = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a key, as in ppo.gamma=0.9. Repeatable."),
 ]
 Out = Annotated[str | None, Option(metavar="DIR", help="A new folder; by default under runs/.")]
+Deterministic = Annotated[
+    bool, Option("--deterministic", help="Let AGENT play its best move instead of sampling.")
+]
 Workers = Annotated[int, Option(help="Local processes; 0 for one per core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 OwnEncoder = Annotated[
