@@ -74,6 +74,9 @@ VERDICTS = {
     ),
     "a is better than greedy (4 players), and worse than greedy (2 players): at its worst, against "
     "greedy (2 players), it wins 45.0%": runs(run("a", {2: 0.45, 4: 0.3})),
+    "a is better than greedy: at its worst, against greedy (4 players), it wins 30.0%": runs(
+        run("a", {2: 0.6, 4: 0.3})
+    ),
     "a0 (mean of 3 seeds) is too close to call against greedy: it wins 55.0%": runs(
         *seeds("a", 0.5, 0.55, 0.6)
     ),

@@ -38,8 +38,8 @@ def against_opponents(name: str, scores: Sequence[Score]) -> str:
 
 
 def as_win_rate(score: Score, with_size: bool = False) -> WinRate:
-    rival = f"{score.opponent} ({score.num_players} players)" if with_size else score.opponent
-    return WinRate(rival, score.win_rate, score.ci95, 1 / score.num_players)
+    even, players = 1 / score.num_players, score.num_players if with_size else None
+    return WinRate(score.opponent, score.win_rate, score.ci95, even, players=players)
 
 
 def name_of(group: RunGroup) -> str:

@@ -148,8 +148,8 @@ def _described(scenario: ScenarioScore) -> str:
 
 
 def _table(report: ScoreReport, heads: list[str], rows: list[Row]) -> Table:
-    """All on one axis, which reaches as far below 0 as the scores do."""
-    start = max(-1, min(0, *(round(each.score - 0.05, 1) for each in report.scenarios)))
+    """All on one axis, which reaches as far below 0 as the intervals do."""
+    start = max(-1, min(0, *(round(each.ci95[0] - 0.05, 1) for each in report.scenarios)))
     return Table(heads, rows, axis=(start, 1), axis_label=f"{start:zg} to 1")
 
 

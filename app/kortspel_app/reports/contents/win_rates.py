@@ -26,6 +26,7 @@ class WinRate:
     ci95: Span
     even: float  # what an equal would win
     games: int | None = None
+    players: int | None = None  # where the same rival is met at tables of several sizes
 
     @classmethod
     def of(cls, result: Result) -> "WinRate":
@@ -33,6 +34,10 @@ class WinRate:
         # Nobody wins a truncated game, so equals share only the others.
         even = (1 - result.truncated / result.games) / len(result.by_seat)
         return cls(rival, result.win_rate, result.ci95, even, result.games)
+
+    @property
+    def label(self) -> str:
+        return f"{self.rival} ({self.players} players)" if self.players else self.rival
 
     @property
     def outcome(self) -> Outcome:
@@ -66,15 +71,21 @@ def verdict(agent: str, rates: Sequence[WinRate]) -> str:
     if all(rate.is_unbounded for rate in rates):
         return f"Too few games to judge {agent}: one deal cannot tell skill from luck."
     clauses = [
-        f"{relation} {some_of(rivals)}"
+        f"{relation} {some_of(list(dict.fromkeys(rivals)))}"
         for outcome, relation in _RELATIONS.items()
-        if (rivals := [rate.rival for rate in rates if rate.outcome == outcome])
+        if (rivals := [_named(rate, rates) for rate in rates if rate.outcome == outcome])
     ]
     claim = f"{agent} is {', '.join(clauses[:-1])}{', and ' * (len(clauses) > 1)}{clauses[-1]}"
     if len(rates) == 1:
         return f"{claim}: it {rates[0].evidence()}."
     hardest = min(rates, key=lambda rate: on_equal_scale(rate.rate, rate.even))
-    return f"{claim}: at its worst, against {hardest.rival}, it {hardest.evidence()}."
+    return f"{claim}: at its worst, against {hardest.label}, it {hardest.evidence()}."
+
+
+def _named(rate: WinRate, rates: Sequence[WinRate]) -> str:
+    """With the size of the table only if that matters."""
+    outcomes = {other.outcome for other in rates if other.rival == rate.rival}
+    return rate.label if len(outcomes) > 1 else rate.rival
 
 
 def on_equal_scale(rate: float, even: float) -> float:
