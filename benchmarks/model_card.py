@@ -27,6 +27,7 @@ from kortspel_agents.loading import built_in_names
 SEED = 2026
 GAMES = {"stop_the_bus": 20_000, "banka_baver": 2000}
 GAMES_WITH_SEARCH = {"stop_the_bus": 2000, "banka_baver": 600}
+GAMES_OF_A_ROUT = 200  # a search against a weak bot
 EXPLOITER_STEPS = 2_000_000
 WEAK_BOTS = {"stop_the_bus": ["random"], "banka_baver": ["random", "reflex"]}
 HOUSE_RULES = {
@@ -51,6 +52,8 @@ class Card:
     def won(self, agent: str, opponent: str, players: int = 2, **rules: object) -> str:
         searches = "+search" in agent
         games = (GAMES_WITH_SEARCH if searches else GAMES)[self.game]
+        if searches and opponent in WEAK_BOTS[self.game]:
+            games = GAMES_OF_A_ROUT
 
         def play(path: Path) -> None:
             options = {"games": games, "seed": SEED, "workers": self.workers if searches else 1}

@@ -130,7 +130,7 @@ def test_a_window_is_shown_to_each_seat_as_it_was_and_its_choices_are_read_back(
 
 
 def test_the_choices_seen_tell_which_model_each_rival_is():
-    rivals = ["pretrained", *banka_search.Search.scripts[::2]]
+    rivals = ["pretrained", "counter", "random"]
     planner = banka_search.Search(resolve("pretrained", BANKA), None, 1)
     agents = [load(name, "banka_baver", 0) for name in ["pretrained", *rivals]]
     env, found = banka_baver.env(4), []

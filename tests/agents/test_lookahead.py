@@ -122,6 +122,23 @@ def test_asking_once_for_playouts_that_went_alike_changes_no_choice(players, mon
     assert fewer < 0.9 * sum(asked)
 
 
+def test_it_keeps_closer_to_its_policy_once_the_rival_has_shown_itself_to_be_another():
+    def share_changed(rival):
+        tables, changed = banka_baver.batch(16, num_players=2), []
+        plain = load("pretrained", BANKA, deterministic=True)
+        agents = load("pretrained+search:6", BANKA, 0), load(rival, BANKA, 0)
+        tables.reset(seed=0)
+        for _ in range(120):
+            views, actions = tables.views(), np.zeros(16, int)
+            for seat, agent in enumerate(agents):
+                actions[views.seat == seat] = agent.act(views[views.seat == seat])
+            changed.append((actions != plain.act(views))[views.seat == 0])
+            tables.step(actions)
+        return np.concatenate(changed[60:]).mean()
+
+    assert 0 < share_changed("train-fouler") < 0.6 * share_changed("pretrained")
+
+
 def test_tables_of_different_sizes_and_rules_share_a_batch(game):
     options = {"num_players": [2, 3, 6], "opponents": "pretrained+search:2"}
     env, rng = gymnasium.make_vec(IDS[game], 6, **options), np.random.default_rng(0)
@@ -286,5 +303,5 @@ def test_its_only_models_of_a_rival_are_itself_and_the_bots_that_no_suite_holds_
     planner = core_of(load("pretrained+search", game))._planner
     names = {model.name for model in planner.models}
     assert {"pretrained", SCRIPTED[game]} <= names
-    assert names <= {"pretrained", "random", "greedy", "reflex", "counter"}
+    assert names <= {"pretrained", "random", "greedy", "reflex", "counter", "pretrained or counter"}
     assert planner.policy.game is get_game(game)

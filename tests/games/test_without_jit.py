@@ -25,6 +25,12 @@ for players in (2, 16):
             digest.update(array.tobytes())
     print(digest.hexdigest())
 rules = dict(tokens=1) if game == "stop_the_bus" else dict(max_cards=40)
+for players in (2, 16):
+    env, agent = package.env(players), kortspel_agents.load("pretrained+search:1", game, seed=0)
+    env.reset(seed=0)
+    for _ in range(3):
+        env.step(agent.act(env.view(env.agent_selection)))
+    print(env.view(env.agent_selection).events, env.view("player_1").events)
 for name in ("search:2", "pretrained"):
     print(kortspel_agents.benchmark(game, name, "random", 2, games=4, **rules).results)
 """

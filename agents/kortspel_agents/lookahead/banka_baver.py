@@ -14,6 +14,7 @@ from kortspel.engine.sets import has
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import Rows
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
+from kortspel_agents.baselines.scripted import Scripted
 from kortspel_agents.lookahead.banka_windows import (
     WAITED_OR_POUNCED,
     ImaginedWindows,
@@ -23,10 +24,13 @@ from kortspel_agents.lookahead.banka_windows import (
 from kortspel_agents.lookahead.imagining import Imagined, Seating, Seeds
 from kortspel_agents.lookahead.lottery import Lottery, even_places
 from kortspel_agents.lookahead.planning import Planner, members
+from kortspel_agents.sampling import sample_actions
 from kortspel_agents.states import States
 
 _WINDOWS_AHEAD = 5
 _FADING = 0.99  # of the evidence at each window, so that a rival may change its ways
+# The critic judges games between equals best. Against others, the policy often knows better.
+_CAUTION_OF_OTHERS = 5.0
 
 
 @inlined
@@ -34,16 +38,33 @@ def _far_enough(view: BankaView, start: BankaView) -> bool:
     return view.cards_laid > start.cards_laid + _WINDOWS_AHEAD or not has(view.playing, start.seat)
 
 
+class _Blend(AgentCore):
+    """Either agent, by lot at each move. It fits a rival that neither foresees well."""
+
+    def __init__(self, first: AgentCore, second: AgentCore) -> None:
+        super().__init__(first.game, f"{first.name} or {second.name}")
+        self._first, self._second = first, second
+
+    def probabilities(self, turns: Turns) -> Numbers:
+        return (self._first.probabilities(turns) + self._second.probabilities(turns)) / 2
+
+    def choose(self, turns: Turns) -> Actions:
+        return sample_actions(self.logits(turns), turns.views.legal, turns.rng_keys)
+
+
 class Search(Planner):
     usual_budget, first_heat, growth = 48, 6, 3
     spread, margin, trust = 0.05, 1.1, 0.014
-    scripts = ("counter", "reflex", "random")
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         super().__init__(policy, target, budget)
         self.remembers = target is None
         self._agents = list(dict.fromkeys([*self.models, policy]))
         self._evidence: Memories[States] = Memories()
+
+    def other_models(self) -> list[AgentCore]:
+        bots = [Scripted(self.policy.game, name) for name in ("counter", "reflex", "random")]
+        return [*bots, _Blend(self.policy, bots[0])]
 
     def choose(self, turns: Turns) -> Actions:
         weights = self._weigh_models(turns)
@@ -55,7 +76,9 @@ class Search(Planner):
             places = even_places(turns.rng_keys[sources, None], seats, numbers[:, None])
             return deals, lottery.draw(sources[:, None], seats, places)
 
-        return self.race(turns, deal)
+        rivals = members(turns.views.records["playing"] & ~(1 << turns.views.seats), len(seats))
+        is_other = 1 - np.exp(weights[..., 0] - np.logaddexp.reduce(weights, axis=2))
+        return self.race(turns, deal, _CAUTION_OF_OTHERS ** is_other.mean(axis=1, where=rivals))
 
     def _weigh_models(self, turns: Turns) -> Numbers:
         """Log weights by view, seat and model.

@@ -1,7 +1,7 @@
 """What the searches of all games share: models of the rivals, and a race between the actions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from kortspel.engine import chance
 from kortspel.engine.tables import Rows
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
-from kortspel_agents.baselines.scripted import Scripted
 from kortspel_agents.lookahead.imagining import Flags, Imagined, Seating, Seeds
 
 # Games and who sits at them, given each one's view, its number among that view's, and its seed.
@@ -26,12 +25,11 @@ _DOUBT_OF_A_MODEL, _DOUBT_OF_A_TARGET = 0.01, 1e-4  # the chance that it plays j
 class Planner(ABC):
     """It takes each rival for one of `models`, and plays its own later moves by `policy`.
 
-    The only model is the target, if that is known. Otherwise they are the policy and the scripts,
+    The only model is the target, if that is known. Otherwise they are the policy and some others,
     weighed by how well each has foreseen that rival's moves.
     """
 
     usual_budget: ClassVar[int]  # the most deals on which an action is played out
-    scripts: ClassVar[tuple[str, ...]]  # never one that a suite holds out
     first_heat: ClassVar[int]  # the deals that every action gets
     growth: ClassVar[int]  # of the number of deals, from heat to heat
     spread: ClassVar[float]  # between two actions' outcomes on one deal, as is usual
@@ -41,11 +39,14 @@ class Planner(ABC):
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         self.policy, self.budget = policy, budget
-        scripts = (Scripted(policy.game, name) for name in self.scripts)
-        self.models: Sequence[AgentCore] = [target] if target else [policy, *scripts]
-        priors = [_PRIOR_OF_RANDOM if script == "random" else 1 for script in self.scripts]
-        self.log_priors = np.log([1] if target else [1, *priors])
+        self.models = [target] if target else [policy, *self.other_models()]
+        priors = [_PRIOR_OF_RANDOM if each.name == "random" else 1 for each in self.models[1:]]
+        self.log_priors = np.log([1, *priors])
         self._doubt = _DOUBT_OF_A_TARGET if target and not target.remembers else _DOUBT_OF_A_MODEL
+
+    @abstractmethod
+    def other_models(self) -> list[AgentCore]:
+        """Never an opponent that a suite holds out."""
 
     @abstractmethod
     def choose(self, turns: Turns) -> Actions: ...
@@ -59,13 +60,15 @@ class Planner(ABC):
         chances = np.stack([model.probabilities(turns) for model in self.models], axis=1)
         return np.asarray((1 - self._doubt) * chances + self._doubt / chances.shape[2])
 
-    def race(self, turns: Turns, deal: Dealer) -> Actions:
+    def race(self, turns: Turns, deal: Dealer, caution: Numbers | float = 1.0) -> Actions:
         """The best of each view's actions. Much is found among those that the policy never plays.
 
         All meet the same deals and the same chance. After each heat, those that clearly trail the
-        leader drop out, so that the deals go to the choices that are close.
+        leader drop out, so that the deals go to the choices that are close. `caution`, for each
+        view, multiplies the trust in the policy.
         """
         log_chances = np.log(np.maximum(self.policy.probabilities(turns), _LEAST_CHANCE))
+        preferences = self.trust * np.reshape(caution, (-1, 1)) * log_chances
         running = turns.views.masks() == 1
         leaders = running.argmax(axis=1)
         sums, products = np.zeros(running.shape), np.zeros((*running.shape, running.shape[1]))
@@ -79,7 +82,7 @@ class Planner(ABC):
 
             deals, each = heat.stop, np.arange(len(rows))
             means = sums[rows] / deals
-            scores = means + self.trust / np.sqrt(deals) * log_chances[rows]
+            scores = means + preferences[rows] / np.sqrt(deals)
             scores[~running[rows]] = -np.inf
             leaders[rows] = best = scores.argmax(axis=1)
             # Of each action's outcomes less the leader's

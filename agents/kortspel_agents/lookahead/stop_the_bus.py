@@ -51,7 +51,6 @@ class _StrongestLast(AgentCore):
 class Search(Planner):
     usual_budget, first_heat, growth = 256, 12, 2
     spread, margin, trust = 2.0, 1.3, 0.03
-    scripts = ("greedy", "random")
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         super().__init__(policy, target, budget)
@@ -59,6 +58,9 @@ class Search(Planner):
         self._agents = [target, own] if target else [own, *self.models[1:]]
         self._own_number = self._agents.index(own)
         self._guesses = min(max(_GUESSES_PER_DEAL * budget, _FEWEST_GUESSES), _MOST_GUESSES)
+
+    def other_models(self) -> list[AgentCore]:
+        return [Scripted(self.policy.game, name) for name in ("greedy", "random")]
 
     def choose(self, turns: Turns) -> Actions:
         return _StrongestLast(self.policy, self._search).choose(turns)
