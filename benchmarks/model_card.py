@@ -50,7 +50,7 @@ class Card:
         return [name for name in ("pretrained", "pretrained-v1") if name in names]
 
     def won(self, agent: str, opponent: str, players: int = 2, **rules: object) -> str:
-        searches = "+search" in agent
+        searches = "search" in agent + opponent
         games = (GAMES_WITH_SEARCH if searches else GAMES)[self.game]
         if searches and opponent in WEAK_BOTS[self.game]:
             games = GAMES_OF_A_ROUT
@@ -108,6 +108,7 @@ def opponents(card: Card) -> Rows:
     bot = SCRIPTED[card.game]
     matches: list[tuple[str, int, dict[str, object]]] = [
         *((rival, players, {}) for rival in ("pretrained", bot) for players in (2, 4, 8)),
+        ("search", 2, {}),
         *((bot, 2, rules) for rules in HOUSE_RULES[card.game]),
     ]
     yield ["Against", "Players", *quoted(card.versions)]
