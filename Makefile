@@ -9,8 +9,10 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 SHORT := --set steps=1e6 --set evaluation.times=3
 # The checkout to measure beside: a folder, or by default the first release, taken from git.
 BESIDE ?= .venv/checkout-0f728b4
+# Where `make baselines` keeps its runs and results.
+BASELINES ?= runs/baselines
 
-.PHONY: install demo test test-lowest test-older test-install bench bench-beside docs
+.PHONY: install demo test test-lowest test-older test-install bench bench-beside baselines docs
 
 install: .venv/installed
 
@@ -43,6 +45,9 @@ bench: .venv/with-peers $(BESIDE)
 
 bench-beside: install $(BESIDE)
 	$(BIN)/python benchmarks/beside.py $(BESIDE)
+
+baselines: install
+	$(BIN)/python benchmarks/baselines.py $(BASELINES) --workers 0
 
 docs: install
 	$(BIN)/python docs/tables.py

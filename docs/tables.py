@@ -20,7 +20,7 @@ from kortspel.registry import GAMES
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel.stop_the_bus.history_encoders import MOVE
 from kortspel_agents import checkpoint
-from kortspel_agents.arena import results, tournaments
+from kortspel_agents.arena import results, seeds, tournaments
 from kortspel_agents.networks import kinds
 from kortspel_app.main import app
 from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
@@ -111,6 +111,7 @@ def limits_table() -> str:
             ("A network's parameters", f"{kinds.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),
             ("Agents in a tournament", tournaments.MAX_AGENTS),
+            ("Agents in a score", f"{seeds.MAX_SEEDS:,}"),
         ],
     )
 
