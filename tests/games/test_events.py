@@ -70,7 +70,7 @@ def test_a_reader_of_events_observations_rebuilds_cards_v1(game, package, player
 @every_size
 def test_games_that_differ_only_in_hidden_cards_look_the_same(game, package, players):
     """Two deals around one view go on alike until a card is shown that differs."""
-    encoders = [package.encoder(name) for name in ("features", "cards-v1", "events")]
+    encoders = [package.encoder(name) for name in ("features", "features-v1", "cards-v1", "events")]
     compared = 0
     for seed, rules in enumerate(HOUSE_RULES[game]):
         env = package.env(players, **rules)

@@ -16,7 +16,7 @@ from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve
 from kortspel_agents.lookahead.agent import Searching
 
-ENCODERS = ["features", "cards", "table", "cards-v1", "events"]
+ENCODERS = ["features", "features-v1", "cards", "table", "cards-v1", "events"]
 
 
 def change_secrets(game, env, seat, rng):

@@ -16,11 +16,12 @@ for players in (2, 16):
     tables = package.batch(3, num_players=players, reward="shaped", threads=2)
     tables.reset(seed=0)
     agent, digest = kortspel_agents.load("random", game, seed=0), hashlib.sha256()
-    for _ in range(60):
+    for turn in range(60):
         step = tables.step(agent.act(tables.views()))
         views = tables.views()
         seen = [package.encoder(name)(views) for name in ("cards", "cards-v1", "events")]
         imagined = package.batch_from_view(views[0], 2, seed=0).state()
+        seen += [package.encoder("features-v1")(views[:1])] if turn % 10 == 9 else []
         for array in (*vars(step).values(), *seen, tables.state(), imagined):
             digest.update(array.tobytes())
     print(digest.hexdigest())

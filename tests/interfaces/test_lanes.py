@@ -5,6 +5,8 @@ import pytest
 from numba import TypingError
 
 from kortspel.engine.compiling import kernel
+from kortspel.engine.intrinsics import scratch
+from kortspel.engine.lane_memory import read_lanes, write_columns, write_lanes
 from kortspel.engine.lanes import (
     as_floats,
     greatest,
@@ -13,7 +15,8 @@ from kortspel.engine.lanes import (
     larger,
     places,
     smaller,
-    write_columns,
+    total,
+    where,
 )
 
 SQUARES, HALVES = np.arange(64, dtype=np.uint16) ** 2, np.arange(64, dtype=np.float32) / 2
@@ -32,6 +35,11 @@ def _everything(n, row):
     )
     write_columns(row, 7, 12, x * y, np.float32(1) - x, x + y, x * (a > 0))
     row[60], row[61] = greatest(a), how_many(a > c)
+    shorts = scratch(8, np.int16)
+    write_lanes(shorts, 0, a)
+    write_lanes(shorts, 3, where(a < b, -2, c))
+    write_columns(row, 11, 12, as_floats(read_lanes(shorts, 2, 5)))
+    row[62] = total(where(a > d, b, 7))
 
 
 def test_every_operation_agrees_and_nothing_else_is_written():

@@ -18,7 +18,8 @@ from kortspel.cards import DECK_SIZE, UNKNOWN
 from kortspel.engine.cards import rank_of
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, lowest
-from kortspel.engine.lanes import Ints, as_floats, lanes_of, larger, places, write_columns
+from kortspel.engine.lane_memory import write_columns
+from kortspel.engine.lanes import Ints, as_floats, lanes_of, larger, places
 from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.sets import SeatSet, has, without, without_lowest
 from kortspel.engine.state import NOBODY, left_of
@@ -67,14 +68,14 @@ _QUARTERS = _SIZES.astype(np.float32) / 4
 
 
 @compiled
-def _write(view: BankaView, row: Row) -> None:
+def write_features(view: BankaView, row: Row) -> None:
     seat = view.seat
     rivals = without(view.playing, seat)
     row[_AT.players] = ONE_IN[count(rivals)]
     row[_AT.players + 1] = count(rivals) == 1
     if not rivals or not has(view.playing, seat):
         return
-    rival = left_of(view.lays_after, rivals & view.holding or rivals)
+    rival = rival_among(view, rivals)
     pot = worth(view, PILE) + worth(view, PENALTIES)
     _write_standing(view, rivals, rival, pot, row)
     if not view.size[PILE]:  # truncated between two piles
@@ -98,6 +99,12 @@ def _write(view: BankaView, row: Row) -> None:
         # A foul that takes away the seat's own matching card leaves a pouncing rival to pay.
         lure = int(row[_AT.next_layer] * row[_AT.next_matches])
         write_forecast(view, lure, rival, 1, pot, row, at)
+
+
+@inlined
+def rival_among(view: BankaView, rivals: SeatSet) -> int:
+    """The next other seat to lay."""
+    return left_of(view.lays_after, rivals & view.holding or rivals)
 
 
 @inlined
@@ -165,4 +172,4 @@ def _write_next_cards(view: BankaView, seat: int, ahead: Ints, row: Row, at: int
     write_columns(row, at, 2, _THREAT[ranks], as_floats((ranks == top) | (ranks == bottom)))
 
 
-FEATURES = Encoding(LAYOUT, _write, -1.0)
+FEATURES = Encoding(LAYOUT, write_features, -1.0)

@@ -6,7 +6,7 @@ To Python they are NumPy arrays, and they mean the same in both. They hold 32-bi
 - `+ - * & | ^ << >> == < > >=` between lanes of one length, or lanes and a number;
 - `TABLE[lanes]`, to look each one up in a flat array;
 - `lanes[PLACES]`, to pick some by constant `places`, or a tuple of lanes for each row of them;
-- the functions below.
+- the functions below, and those of `lane_memory`.
 
 Whole numbers and floats do not mix, since NumPy would then compute with 64 bits.
 """
@@ -27,7 +27,6 @@ from numba.extending import models, register_model, typeof_impl
 from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine.intrinsics import data_of, intrinsic
-from kortspel.engine.layout import Row
 from kortspel.engine.pipeline import Emitter, Values, extend
 
 Ints: TypeAlias = NDArray[np.integer]
@@ -38,16 +37,16 @@ Numbers = TypeVar("Numbers", Ints, Floats)
 _ITEMS = {types.boolean: ir.IntType(1), types.int32: ir.IntType(32), types.float32: ir.FloatType()}
 
 
-class _Lanes(types.Type):
+class LanesType(types.Type):
     def __init__(self, item: types.Type, length: int) -> None:
         self.item, self.length = item, length
         self.vector = ir.VectorType(_ITEMS[item], length)
         super().__init__(f"lanes({item} x {length})")
 
 
-@register_model(_Lanes)
+@register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: object, kind: _Lanes) -> None:
+    def __init__(self, manager: object, kind: LanesType) -> None:
         super().__init__(manager, kind, kind.vector)
 
 
@@ -72,25 +71,25 @@ def places(indices: ArrayLike) -> Ints:
 
 
 def _item_for(kind: types.Type) -> types.Type:
-    if isinstance(kind, _Lanes):
+    if isinstance(kind, LanesType):
         return kind.item
     if isinstance(kind, types.Boolean):
         return types.boolean
     return types.float32 if isinstance(kind, types.Float) else types.int32
 
 
-def _shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
+def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
     return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, len(picks))(list(picks)))
 
 
 def _as(
-    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, wanted: _Lanes
+    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, wanted: LanesType
 ) -> ir.Value:
     """A number in every lane, or lanes of a wider kind."""
-    if not isinstance(kind, _Lanes):
+    if not isinstance(kind, LanesType):
         item = context.cast(builder, value, kind, wanted.item)
         first = builder.insert_element(wanted.vector(None), item, cgutils.int32_t(0))
-        return _shuffle(builder, first, first, [0] * wanted.length)
+        return shuffle(builder, first, first, [0] * wanted.length)
     if kind == wanted:
         return value
     if wanted.item == types.int32:
@@ -98,12 +97,12 @@ def _as(
     return (builder.uitofp if kind.item == types.boolean else builder.sitofp)(value, wanted.vector)
 
 
-def _common(*kinds: types.Type) -> _Lanes | None:
-    lengths = {kind.length for kind in kinds if isinstance(kind, _Lanes)}
+def _common(*kinds: types.Type) -> LanesType | None:
+    lengths = {kind.length for kind in kinds if isinstance(kind, LanesType)}
     if len(lengths) != 1:
         return None
     items = set(map(_item_for, kinds)) - {types.boolean} or {types.boolean}
-    return _Lanes(*items, *lengths) if len(items) == 1 else None
+    return LanesType(*items, *lengths) if len(items) == 1 else None
 
 
 def _lane_by_lane(
@@ -112,7 +111,7 @@ def _lane_by_lane(
     def typer(*kinds: types.Type) -> Signature | None:
         if not (common := _common(*kinds)):
             return None
-        return (_Lanes(types.boolean, common.length) if compares else common)(*kinds)
+        return (LanesType(types.boolean, common.length) if compares else common)(*kinds)
 
     def emitter(
         context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
@@ -142,32 +141,32 @@ def _choose(sign: str, builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Va
 
 
 def _extend_operators() -> None:
-    operands = [(_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)]
+    operands = [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]
     instructions = {name: name for name in ("add", "sub", "mul", "and_", "or_", "xor")}
     for name, instruction in (instructions | {"lshift": "shl", "rshift": "ashr"}).items():
         extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compute, instruction)))
     for name, sign in {"eq": "==", "lt": "<", "gt": ">", "ge": ">="}.items():
         extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compare, sign), True))
-    extend(operator.getitem, [(_Lanes, _Places)], _picked_type, _pick)
-    extend(operator.getitem, [(types.Array, _Lanes)], _looked_up_type, _look_up)
+    extend(operator.getitem, [(LanesType, _Places)], _picked_type, _pick)
+    extend(operator.getitem, [(types.Array, LanesType)], _looked_up_type, _look_up)
 
 
-def _picked_type(lanes: _Lanes, picks: _Places) -> Signature | None:
+def _picked_type(lanes: LanesType, picks: _Places) -> Signature | None:
     if not all(0 <= place < lanes.length for row in picks.rows for place in row):
         return None
-    row = _Lanes(lanes.item, len(picks.rows[0]))
+    row = LanesType(lanes.item, len(picks.rows[0]))
     return (row if picks.is_flat else types.UniTuple(row, len(picks.rows)))(lanes, picks)
 
 
 def _pick(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
-    rows = [_shuffle(builder, of[0], of[0], row) for row in call.args[1].rows]
+    rows = [shuffle(builder, of[0], of[0], row) for row in call.args[1].rows]
     return rows[0] if call.args[1].is_flat else context.make_tuple(builder, call.return_type, rows)
 
 
-def _looked_up_type(table: types.Array, indices: _Lanes) -> Signature | None:
+def _looked_up_type(table: types.Array, indices: LanesType) -> Signature | None:
     if (table.ndim, table.layout, indices.item) != (1, "C", types.int32):
         return None
-    return _Lanes(_item_for(table.dtype), indices.length)(table, indices)
+    return LanesType(_item_for(table.dtype), indices.length)(table, indices)
 
 
 def _look_up(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
@@ -205,13 +204,13 @@ def _assemble(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: 
     return lanes
 
 
-@intrinsic(lambda *each: _Lanes(types.int32, len(each))(*[types.int32] * len(each)), _assemble)
+@intrinsic(lambda *each: LanesType(types.int32, len(each))(*[types.int32] * len(each)), _assemble)
 def lanes_of(*numbers: int) -> Ints:
     return np.array(numbers, np.int32)
 
 
 @intrinsic(
-    lambda lanes: _Lanes(types.float32, lanes.length)(lanes),
+    lambda lanes: LanesType(types.float32, lanes.length)(lanes),
     lambda context, builder, call, of: _as(context, builder, of[0], call.args[0], call.return_type),
 )
 def as_floats(lanes: Ints | Truths) -> Floats:
@@ -228,54 +227,29 @@ def how_many(lanes: Truths) -> int:
     return int(lanes.sum())
 
 
-def _greatest(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+def _reduce(
+    how: str, context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
+) -> ir.Value:
     kind = ir.FunctionType(cgutils.int32_t, [of[0].type])
-    name = f"llvm.vector.reduce.smax.v{call.args[0].length}i32"
+    name = f"llvm.vector.reduce.{how}.v{call.args[0].length}i32"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), of)
 
 
-@intrinsic(lambda lanes: types.int32(lanes), _greatest)
+@intrinsic(lambda lanes: types.int32(lanes), partial(_reduce, "smax"))
 def greatest(lanes: Ints) -> int:
     return int(lanes.max())
 
 
-def _interleave(builder: ir.IRBuilder, columns: Sequence[ir.Value]) -> ir.Value:
-    """Of 1, 2, 4... columns, in rounds, as those are the shuffles that processors have."""
-    if len(columns) == 1:
-        return columns[0]
-    half = len(columns) // 2
-    a, b = _interleave(builder, columns[:half]), _interleave(builder, columns[half:])
-    order = np.arange(2 * a.type.count).reshape(2, -1, half).swapaxes(0, 1)
-    return _shuffle(builder, a, b, order.ravel().tolist())
+@intrinsic(lambda lanes: types.int32(lanes), partial(_reduce, "add"))
+def total(lanes: Ints) -> int:
+    return int(lanes.sum())
 
 
-def _write(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
-    (row, *_, lanes), (_, at, stride, *columns) = call.args, of
-    if context.enable_boundscheck:
-        last = builder.add(
-            builder.mul(stride, at.type(lanes.length - 1)), at.type(len(columns) - 1)
-        )
-        for index in (at, builder.add(at, last)):
-            size = context.make_array(row)(context, builder, of[0]).nitems
-            cgutils.do_boundscheck(context, builder, index, size)
-    start = builder.gep(data_of(context, builder, row, of[0]), [at])
-    padded = 1 << (len(columns) - 1).bit_length()
-    together = _interleave(builder, (columns * 2)[:padded])
-    for lane in range(lanes.length):
-        items = _shuffle(
-            builder, together, together, range(lane * padded, lane * padded + len(columns))
-        )
-        address = builder.gep(start, [builder.mul(stride, at.type(lane))])
-        builder.store(items, builder.bitcast(address, items.type.as_pointer()), align=4)
+def _select(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+    a, b = (_as(context, builder, of[i], call.args[i], call.return_type) for i in (1, 2))
+    return builder.select(of[0], a, b)
 
 
-def _write_type(row: types.Type, at: object, stride: object, *columns: _Lanes) -> Signature:
-    floats = _Lanes(types.float32, columns[0].length)
-    return types.void(types.float32[::1], types.intp, types.intp, *[floats] * len(columns))
-
-
-@intrinsic(_write_type, _write)
-def write_columns(row: Row, at: int, stride: int, *columns: Floats) -> None:
-    """Lane `i` of the columns goes side by side into `row`, from `at + i * stride`."""
-    for offset, column in enumerate(columns):
-        row[at + offset :: stride][: len(column)] = column
+@intrinsic(lambda truths, a, b: LanesType(types.int32, truths.length)(truths, a, b), _select)
+def where(truths: Truths, a: Ints | int, b: Ints | int) -> Ints:
+    return np.where(truths, a, b).astype(np.int32)

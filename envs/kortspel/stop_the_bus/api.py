@@ -76,7 +76,7 @@ def encoder(name: str = "features") -> Encoder:
     """A built-in encoder, to call with a view or a batch of views.
 
     Args:
-        name: "features", "cards-v1", "events", "cards" or "table".
+        name: "features", "features-v1", "cards-v1", "events", "cards" or "table".
     """
     return Encoder(get_encoder(GAME, name))
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import count, lowest
+from kortspel.engine.lane_memory import write_columns
 from kortspel.engine.lanes import (
     Floats,
     Ints,
@@ -24,7 +25,6 @@ from kortspel.engine.lanes import (
     larger,
     places,
     smaller,
-    write_columns,
 )
 from kortspel.engine.layout import Layout, Part, Row
 from kortspel.engine.sets import CardSet, SeatSet, without, without_lowest
@@ -66,13 +66,13 @@ CANDIDATE = Layout(
     Part("windfall", 1, "the best strength with a card that the previous player is known to hold"),
 )
 NUM_CANDIDATES = NUM_SWAPS + 1
-_OF, _SIZE = CANDIDATE.at, CANDIDATE.size
+_OF = CANDIDATE.at
 
 VALUE = (SHARE_BEATEN**3).astype(np.float32)
 _BELOW = BELOW.ravel()
 _TRIPLES, _PAIRS = (list(combinations(range(6), size)) for size in (3, 2))
-_HANDS = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWAPS)] + [[0, 1, 2]]
-_TABLES = [sorted(set(range(6)) - set(hand)) for hand in _HANDS]
+HANDS = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWAPS)] + [[0, 1, 2]]
+TABLES = [sorted(set(range(6)) - set(hand)) for hand in HANDS]
 
 
 def _by_lane(lanes: Sequence[Sequence[int]]) -> Ints:
@@ -91,10 +91,10 @@ def _triples_with(card: int, hand: Sequence[int]) -> list[int]:
 _CARDS_OF_TRIPLE, _CARDS_OF_PAIR = _by_lane(_TRIPLES), _by_lane(_PAIRS)
 # By candidate: the cards that it keeps and leaves, their pairs, and for each card that it leaves,
 # the triples one swap on.
-_KEPT, _LEFT = _by_lane(_HANDS), _by_lane(_TABLES)
-_KEPT_PAIRS, _LEFT_PAIRS = (_by_lane([*map(_pairs_in, side)]) for side in (_HANDS, _TABLES))
+_KEPT, _LEFT = _by_lane(HANDS), _by_lane(TABLES)
+_KEPT_PAIRS, _LEFT_PAIRS = (_by_lane([*map(_pairs_in, side)]) for side in (HANDS, TABLES))
 _WITH_FIRST, _WITH_SECOND, _WITH_THIRD = (
-    _by_lane([*map(_triples_with, cards, _HANDS)]) for cards in zip(*_TABLES, strict=True)
+    _by_lane([*map(_triples_with, cards, HANDS)]) for cards in zip(*TABLES, strict=True)
 )
 _SWAPS = places(range(NUM_SWAPS))
 
@@ -109,14 +109,16 @@ class _NextPlayer(NamedTuple):
 
 
 @inlined
-def write_candidates(view: BusView, rivals: SeatSet, row: Row, at: int, alike_at: int) -> None:
-    """Writes the candidates from `at`, and two numbers about all six cards from `alike_at`."""
+def write_candidates(
+    view: BusView, rivals: SeatSet, row: Row, at: int, size: int, alike_at: int
+) -> None:
+    """One every `size` numbers from `at`, and two numbers about all six cards from `alike_at`."""
     hand, table = view.hand, view.table
     cards = lanes_of(hand[0], hand[1], hand[2], table[0], table[1], table[2]) & 63
     a, b, c = cards[_KEPT]
     own = strengths(a, b, c)
     is_best = as_floats(own >= greatest(own[_SWAPS]))
-    write_columns(row, at + _OF.strength, _SIZE, VALUE[own], is_best)
+    write_columns(row, at + _OF.strength, size, VALUE[own], is_best)
     if bus_has_stopped(view):  # on a last turn, little but strength matters
         return
 
@@ -126,22 +128,22 @@ def write_candidates(view: BusView, rivals: SeatSet, row: Row, at: int, alike_at
     offer = larger(_highest(MEAN_LEVEL[odds], _LEFT), VALUE[next_player.sure])
     beats_next = _beats_next(own, next_player)
     beats_another = _beats_another(own, view, without(rivals, next_seat))
-    write_columns(row, at + _OF.offer, _SIZE, offer, beats_next, beats_another)
+    write_columns(row, at + _OF.offer, size, offer, beats_next, beats_another)
 
     one, other = cards[_CARDS_OF_PAIR]
     same_rank, same_suit = one ^ other < 4, (one ^ other) & 3 == 0
     row[alike_at], row[alike_at + 1] = how_many(same_rank) / 7, how_many(same_suit) / 15
     a, b, c = cards[_LEFT]
     low, middle, top = _in_order(a >> 2, b >> 2, c >> 2)
-    write_columns(row, at + _OF.left_ranks, _SIZE, _scaled(low), _scaled(middle), _scaled(top))
+    write_columns(row, at + _OF.left_ranks, size, _scaled(low), _scaled(middle), _scaled(top))
     draw = _highest(MEAN_LEVEL[pair_of(one, other)], _KEPT_PAIRS)
-    write_columns(row, at + _OF.left_alike, _SIZE, _left(same_rank), _left(same_suit), draw)
+    write_columns(row, at + _OF.left_alike, size, _left(same_rank), _left(same_suit), draw)
 
     last_resort, fallback, prospect = _onward(cards)
-    _write_onward(prospect, next_player, row, at + _OF.prospect)
-    _write_onward(fallback, next_player, row, at + _OF.fallback)
+    _write_onward(prospect, next_player, row, at + _OF.prospect, size)
+    _write_onward(fallback, next_player, row, at + _OF.fallback, size)
     windfall = _windfall(one, other, view.known[right_of(view.seat, rivals)])
-    write_columns(row, at + _OF.last_resort, _SIZE, VALUE[last_resort >> 6], VALUE[windfall])
+    write_columns(row, at + _OF.last_resort, size, VALUE[last_resort >> 6], VALUE[windfall])
 
 
 @inlined
@@ -199,9 +201,9 @@ def _onward(cards: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @inlined
-def _write_onward(onward: Ints, next_player: _NextPlayer, row: Row, at: int) -> None:
+def _write_onward(onward: Ints, next_player: _NextPlayer, row: Row, at: int, size: int) -> None:
     own = onward >> 6
-    write_columns(row, at, _SIZE, VALUE[own], _beats_next(own, next_player), _scaled(onward & 15))
+    write_columns(row, at, size, VALUE[own], _beats_next(own, next_player), _scaled(onward & 15))
 
 
 @inlined

@@ -36,21 +36,21 @@ LAYOUT = Layout(
         "the hand after each of the nine swaps, in action order, then the hand as it is",
     ),
 )
-_AT = LAYOUT.at
+_AT, _CANDIDATE_SIZE = LAYOUT.at, CANDIDATE.size
 
 
 @compiled
 def _write(view: BusView, row: Row) -> None:
     rivals = without(view.playing, view.seat)
     if has(view.playing, view.seat) and rivals:
-        _write_game(view, rivals, left_of(view.seat, rivals), row)
-        write_candidates(view, rivals, row, _AT.candidates, _AT.alike)
+        write_game(view, rivals, left_of(view.seat, rivals), row)
+        write_candidates(view, rivals, row, _AT.candidates, _CANDIDATE_SIZE, _AT.alike)
     else:
         row[_AT.rivals] = 1.0
 
 
 @inlined
-def _write_game(view: BusView, rivals: SeatSet, next_player: int, row: Row) -> None:
+def write_game(view: BusView, rivals: SeatSet, next_player: int, row: Row) -> None:
     players = count(view.playing)
     row[_AT.rivals] = 1 / (players - 1)
     row[_AT.rivals + 1] = players == 2
@@ -90,6 +90,5 @@ def _write_game(view: BusView, rivals: SeatSet, next_player: int, row: Row) -> N
 # A candidate's two scores are for going on and for stopping; keeping the hand is a stop.
 _GO_ON = tuple(2 * swap for swap in range(NUM_SWAPS))
 _STOP = tuple(2 * candidate + 1 for candidate in range(NUM_CANDIDATES))
-FEATURES = Encoding(
-    LAYOUT, _write, 0.0, Candidates(NUM_CANDIDATES, CANDIDATE.size, 2, _GO_ON + _STOP)
-)
+CHOICES = Candidates(NUM_CANDIDATES, CANDIDATE.size, 2, _GO_ON + _STOP)
+FEATURES = Encoding(LAYOUT, _write, 0.0, CHOICES)

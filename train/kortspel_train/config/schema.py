@@ -113,6 +113,7 @@ class Opponents(Section):
     fixed_share: float = _key(1.0, "the weight of those, in drawing a seat's player", ge=0, le=1e6)
     current_share: float = _key(1.0, "the weight of the policy in training", ge=0, le=1e6)
     past_share: float = _key(0.0, "the weight of its frozen past selves", ge=0, le=1e6)
+    alike_share: float = _key(0.0, "the share of games where one draw fills all seats", ge=0, le=1)
     past_selves: Count = _key(4, "how many past selves the pool keeps", ge=1, le=256)
     prioritised: bool = _key(True, "draw and keep past selves by how often they still win")
 

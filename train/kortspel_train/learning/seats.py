@@ -44,6 +44,7 @@ class LearningSeats:
         self.lengths: deque[int] = deque(maxlen=_EPISODES_KEPT)
         self._league, self._shaped = league, settings.shaped
         self._all_seats = resolved.config.all_seats
+        self._alike_share = resolved.config.opponents.alike_share
         self._learning = np.zeros((size, self.most_players), np.bool_)
         self._decisions = np.zeros((size, self.most_players), np.int64)
         self._to_act, self._winner = self.tables.public("to_act"), self.tables.public("winner")
@@ -91,8 +92,9 @@ class LearningSeats:
         self.tables.deal(rows)
         seats, sizes = np.arange(self.most_players), self.tables.public("num_players")[rows, None]
         seeds = self.tables.states["seed"][rows, None]
-        draws = chance.derive(seeds, chance.SEATING, np.arange(self.most_players + 1))
-        drawn: NDArray[np.intp] = chance.pick(self._league.shares(), draws[:, :-1])
+        draws = chance.derive(seeds, chance.SEATING, np.arange(-1, self.most_players + 1))
+        drawn: NDArray[np.intp] = chance.pick(self._league.shares(), draws[:, 1:-1])
+        drawn = np.where(draws[:, :1] < self._alike_share * chance.DRAW_LIMIT, drawn[:, :1], drawn)
         learning = seats == draws[:, -1:] % sizes
         if self._all_seats:
             learning |= (drawn == CURRENT) & (seats < sizes)

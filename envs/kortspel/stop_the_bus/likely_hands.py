@@ -1,0 +1,151 @@
+"""The hands that a rival may hold, each weighed by how well it explains the rival's last move.
+
+They are listed in rows of an array: one of weights, one of strengths, and for each of the viewer's
+six cards, one of the strength after the best swap for that card.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from kortspel.cards import ALL_CARDS, DECK_SIZE
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.events import card_of, kind_of, logged, oldest_logged, seat_of
+from kortspel.engine.intrinsics import highest, lowest
+from kortspel.engine.lane_memory import read_lanes, write_lanes
+from kortspel.engine.lanes import Ints, Truths, lanes_of, larger, smaller, where
+from kortspel.engine.sets import NONE, CardSet, minus, only, without, without_lowest
+from kortspel.stop_the_bus.events import SWAPS
+from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength, strengths_of_all_hands
+from kortspel.stop_the_bus.state import BusView
+
+BLOCK = 16  # hands worked on at once
+ROW = 1344  # room for every pair of cards, and a block more
+WEIGHTS, HELD, TAKING, LIST_SIZE = 0, ROW, 2 * ROW, 8 * ROW
+FULL_WEIGHT = 32
+# From about a pair of nines, from the lowest flush, and from the lowest run
+GOOD, STRONG, GREAT = np.searchsorted(SHARE_BEATEN, [0.83, 0.9137, 0.9634]).tolist()
+
+_ALL = strengths_of_all_hands().astype(np.int16)
+_STRENGTHS = np.append(_ALL, np.zeros(BLOCK, np.int16))
+_SAMPLED, _HOLDS_IT = 81 * BLOCK, -1
+
+
+def _sample() -> tuple[Ints, Ints]:
+    """Hands spread evenly over all strengths: how strong, and how strong with each card."""
+    hands = np.array(list(combinations(range(DECK_SIZE), 3)), np.int8)
+    ranked = hands[np.argsort(_ALL[tuple(hands.T)], kind="stable")]
+    a, b, c = ranked[(2 * np.arange(_SAMPLED) + 1) * len(hands) // (2 * _SAMPLED)].T
+    card = np.arange(DECK_SIZE)[:, None]
+    taking = np.maximum.reduce([_ALL[a, b, card], _ALL[a, c, card], _ALL[b, c, card]])
+    taking[(card == a) | (card == b) | (card == c)] = _HOLDS_IT
+    return _ALL[a, b, c], taking.ravel()
+
+
+_SAMPLE_HELD, _SAMPLE_TAKING = _sample()
+
+
+class Swap(NamedTuple):
+    given: int
+    taken: int
+    passed_over: CardSet  # empty if no swap is known
+
+
+@compiled
+def last_swap(view: BusView, seat: int) -> Swap:
+    """The seat's, in this round."""
+    table = only(view.table[0]) | only(view.table[1]) | only(view.table[2])
+    index, first = view.num_events, max(view.round_start, oldest_logged(view))
+    while index > first:
+        index -= 1
+        event = logged(view, index)
+        if kind_of(event) == SWAPS:
+            given, taken = card_of(event, 0), card_of(event, 1)
+            table = without(table, given)
+            if seat_of(event) == seat:
+                return Swap(given, taken, table)
+            table |= only(taken)
+    return Swap(0, lowest(view.known[seat]), NONE)
+
+
+@inlined
+def unseen_cards(view: BusView, cards: Ints) -> CardSet:
+    seen = NONE
+    for card in cards:
+        seen |= only(card)
+    for seat in range(view.num_players):
+        seen |= view.known[seat]
+    return minus(ALL_CARDS, seen)
+
+
+@inlined
+def with_each(a: int, b: int, first: int) -> Ints:
+    """The strength of two cards with each of a block of cards."""
+    return read_lanes(_STRENGTHS, (a * DECK_SIZE + b) * DECK_SIZE + first, BLOCK)
+
+
+@inlined
+def each_among(cards: CardSet, first: int) -> Truths:
+    """For each of a block of cards."""
+    lanes = lanes_of(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+    among: Truths = (cards >> first & 0xFFFF) >> lanes & 1 == 1
+    return among
+
+
+@compiled
+def list_unknown_hands(cards: Ints, hands: Ints) -> int:
+    """For a rival with no card known, a fixed sample stands in for all. Gives how many."""
+    for at in range(0, _SAMPLED, BLOCK):
+        held = least = read_lanes(_SAMPLE_HELD, at, BLOCK)
+        for place in range(len(cards)):
+            taking = read_lanes(_SAMPLE_TAKING, int(cards[place]) * _SAMPLED + at, BLOCK)
+            write_lanes(hands, TAKING + place * ROW + at, taking)
+            least = smaller(least, taking)
+        write_lanes(hands, HELD + at, held)
+        write_lanes(hands, WEIGHTS + at, where(least == _HOLDS_IT, 0, FULL_WEIGHT))
+    return _SAMPLED
+
+
+@compiled
+def list_hands(known: CardSet, unseen: CardSet, swap: Swap, cards: Ints, hands: Ints) -> int:
+    """All that hold the known cards. Gives how many; those that cannot be held weigh nothing."""
+    a, listed = swap.taken, 0
+    others = without(known, a)
+    seconds = only(lowest(others)) if others else unseen
+    while seconds:
+        b, seconds = lowest(seconds), without_lowest(seconds)
+        thirds = (without_lowest(others) or unseen) if others else seconds
+        while thirds:
+            first = lowest(thirds)
+            for place in range(len(cards)):
+                card = int(cards[place])
+                write_lanes(hands, TAKING + place * ROW + listed, _taking(card, a, b, first))
+            write_lanes(hands, HELD + listed, with_each(a, b, first))
+            weights = where(each_among(thirds, first), _weights(swap, b, first), 0)
+            write_lanes(hands, WEIGHTS + listed, weights)
+            listed += min(highest(thirds) + 1 - first, BLOCK)
+            thirds = thirds >> first >> BLOCK << BLOCK << first
+    write_lanes(hands, WEIGHTS + listed, where(each_among(NONE, 0), 0, 0))
+    return listed
+
+
+@inlined
+def _taking(card: int, a: int, b: int, first: int) -> Ints:
+    """For `a` and `b` with each of a block of cards, the strength after the best swap."""
+    keeping_third = larger(with_each(card, a, first), with_each(card, b, first))
+    keeping_both = strength(card, a, b)
+    return where(keeping_third > keeping_both, keeping_third, keeping_both)
+
+
+@inlined
+def _weights(swap: Swap, b: int, first: int) -> Ints:
+    """A player mostly makes its strongest swap, and the stronger that is, the sooner it stops."""
+    chosen = with_each(swap.taken, b, first)
+    if not swap.passed_over:
+        return chosen * 0 + FULL_WEIGHT
+    best = _taking(swap.taken, swap.given, b, first)
+    best = larger(best, _taking(lowest(swap.passed_over), swap.given, b, first))
+    best = larger(best, _taking(highest(swap.passed_over), swap.given, b, first))
+    going_on = where(best < GOOD, 8, where(best < STRONG, 4, where(best < GREAT, 2, 1)))
+    return where(chosen < best, going_on, going_on * 4)
