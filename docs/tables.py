@@ -17,6 +17,7 @@ from kortspel.engine.layout import Layout
 from kortspel.engine.view import property_names
 from kortspel.interfaces import recording
 from kortspel.registry import GAMES
+from kortspel.stop_the_bus import features_v1
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel.stop_the_bus.history_encoders import MOVE
 from kortspel_agents import checkpoint
@@ -118,6 +119,7 @@ def limits_table() -> str:
 
 OTHERS = {
     "candidate": lambda: layout_table(CANDIDATE),
+    "candidate-v1": lambda: layout_table(features_v1.CANDIDATE, after=CANDIDATE),
     "forecast": lambda: layout_table(FORECAST),
     "move": lambda: layout_table(MOVE),
     "place": lambda: layout_table(PLACE),
