@@ -13,7 +13,7 @@ from kortspel.banka_baver.state import PENALTIES, PILE
 from kortspel.cards import NAMES
 from kortspel.stop_the_bus import features_v1
 from kortspel.stop_the_bus.candidates import CANDIDATE
-from kortspel.stop_the_bus.likely_hands import GOOD, GREAT, STRONG
+from kortspel.stop_the_bus.likely_hands import GOOD, STRONG
 from kortspel.stop_the_bus.ranking import strengths_of_all_hands
 
 STRENGTH = strengths_of_all_hands().astype(int)
@@ -53,7 +53,7 @@ def best_swap(hands, cards):
     return np.max([STRENGTH[x, y, t] for x, y in ((a, b), (a, c), (b, c)) for t in cards], axis=0)
 
 
-def weighed_hands(view, rival):
+def weighed_hands(view, rival, greed):
     known = numbers(view.known[rival])
     seen = numbers([*view.hand, *view.table, *sum(view.known, ())])
     unseen = [card for card in range(52) if card not in seen]
@@ -66,8 +66,15 @@ def weighed_hands(view, rival):
             given, taken = numbers(event.cards)
             if event.seat == rival and taken in known:
                 best = best_swap(np.where(hands == taken, given, hands), table)
-                weights = 8 / 2 ** np.searchsorted([GOOD, STRONG, GREAT], best, side="right")
-                weights *= np.where(STRENGTH[tuple(hands.T)] >= best, 4, 1)
+                level, held = (
+                    np.searchsorted([GOOD, STRONG], best, "right"),
+                    STRENGTH[tuple(hands.T)],
+                )
+                left = [given if card == taken else card for card in table]
+                planned = np.where(held >= STRONG, 2, np.array([45, 30, 11])[level])
+                plain = np.array([20, 9, 1])[level]
+                weights = np.where(best_swap(hands, left) >= STRONG, planned, plain)
+                weights = weights + (held >= best) * np.array([greed, greed // 4, 0])[level]
             table = [given if card == taken else card for card in table]
     return hands, weights / weights.sum()
 
@@ -85,7 +92,9 @@ def test_the_chances_of_a_candidate_are_sums_over_the_next_players_hands(players
             if not known and known in known_counts:
                 continue
             known_counts.add(known)
-            hands, weights = weighed_hands(view, rival)
+            passed_up, made = encoder(view)[encoder.layout["next_habit"]]
+            greed = 0 if passed_up else {0: 20, 0.5: 300, 1: 3000}[made]
+            hands, weights = weighed_hands(view, rival, greed)
             described = encoder(view)[encoder.layout["candidates"]].reshape(10, -1)
             for number, found in enumerate(described):
                 hand, table = numbers(view.hand), numbers(view.table)
@@ -98,6 +107,18 @@ def test_the_chances_of_a_candidate_are_sums_over_the_next_players_hands(players
                     chances @ weights, abs=1e-5 if known else 0.05
                 )
     assert known_counts >= {0, 1, 2}
+
+
+@pytest.mark.parametrize(("agent", "habit"), [("greedy", [0, 1]), ("random", [1, 0])])
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_showdowns_tell_a_greedy_player_from_another(agent, habit, players):
+    encoder = stop_the_bus.encoder("features-v1")
+    seen = np.concatenate(
+        [encoder(views) for views in positions(stop_the_bus, agent, players, 200, tokens=99)]
+    )
+    habits = seen[:, encoder.layout["next_habit"]]
+    assert not habits[:4].any() and (habits == habit).all(axis=1).mean() > 0.1
+    assert agent == "random" or not habits[:, 0].any()
 
 
 def plain_duel(own, theirs, pot, bottom, may_foul):

@@ -18,7 +18,9 @@ def some_tables(package, size=50, **options):
     return tables, step
 
 
-@pytest.mark.parametrize("name", ["features", "features-v1", "cards", "table", "cards-v1", "events"])
+@pytest.mark.parametrize(
+    "name", ["features", "features-v1", "cards", "table", "cards-v1", "events"]
+)
 def test_an_encoder_gives_a_batch_what_it_gives_each_view(package, name):
     tables, step = some_tables(package)
     views, encode = tables.views(), package.encoder(name)

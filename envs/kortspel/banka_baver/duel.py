@@ -141,7 +141,7 @@ def _rival_lays(stake: int, own: tuple[_Lays, _Lays], fouled: _Lays, rival: _Riv
 def solve(
     view: BankaView, seat: int, pile: Pile, may_foul: bool
 ) -> tuple[float, float, float, float]:
-    """Against `seat`: the values if neither fouls in this window, the viewer, the rival, or both."""
+    """Against `seat`: the values if neither fouls now, the viewer, the rival, or both."""
     mine, its = scratch(_STACK_SIZE, np.int16), scratch(_STACK_SIZE, np.int16)
     _read_stack(view, view.seat, pile, mine)
     _read_stack(view, seat, pile, its)

@@ -83,7 +83,11 @@ def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int
 
 
 def _as(
-    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, wanted: LanesType
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    value: ir.Value,
+    kind: types.Type,
+    wanted: LanesType,
 ) -> ir.Value:
     """A number in every lane, or lanes of a wider kind."""
     if not isinstance(kind, LanesType):

@@ -17,7 +17,6 @@ from kortspel.stop_the_bus.candidates import NUM_CANDIDATES, write_candidates
 from kortspel.stop_the_bus.features import write_game
 from kortspel.stop_the_bus.likely_hands import (
     BLOCK,
-    FULL_WEIGHT,
     GOOD,
     GREAT,
     HELD,
@@ -27,13 +26,13 @@ from kortspel.stop_the_bus.likely_hands import (
     TAKING,
     WEIGHTS,
     each_among,
-    last_swap,
     list_hands,
     list_unknown_hands,
     unseen_cards,
     with_each,
 )
 from kortspel.stop_the_bus.odds import MEAN_LEVEL, TAKING_BLIND, pair_of
+from kortspel.stop_the_bus.past_moves import NOT_GREEDY, SURELY_GREEDY, greedy_swaps, last_swap
 from kortspel.stop_the_bus.ranking import in_order, strength
 from kortspel.stop_the_bus.state import HAND_SIZE, BusView
 
@@ -52,12 +51,23 @@ CANDIDATE = Layout(
     Part("refused", 1, "the share of the table that it leaves which the next player passed over"),
     Part("swapped", 2, "the ranks given and taken"),
     Part("shown", 1, "the share of its cards that are then known"),
-    Part("looks", 1, "how good it should get from that table, to one who knows the card taken"),
+    Part(
+        "looks",
+        2,
+        "how good it should get from that table, to one who knows the card taken; and from the "
+        "card that `prospect` needs",
+    ),
+    Part("wants_back", 1, "whether that is the card given"),
 )
 LAYOUT = Layout(
     *features.LAYOUT.parts[:-1],
     Part("next_hand", 2, "the chance that the next player holds a good hand, and a strong one"),
-    Part("surprise", 1, "1 less the mean weight of their hands: 0 before they have moved"),
+    Part(
+        "next_habit",
+        2,
+        "in earlier rounds, before a stop: whether they passed up their strongest swap; if not, "
+        "how often they made it, up to twice, over 2",
+    ),
     Part("shown", 1, "the share of the seat's cards that are known"),
     Part("candidates", NUM_CANDIDATES * CANDIDATE.size, "as in `features`, with more on each"),
 )
@@ -84,32 +94,33 @@ def _write_answers(view: BusView, next_player: int, row: Row) -> None:
     for slot in range(HAND_SIZE):
         cards[slot], cards[HAND_SIZE + slot] = view.hand[slot], view.table[slot]
     known, unseen = view.known[next_player], unseen_cards(view, cards)
-    swap = last_swap(view, next_player)
+    swap, greedy = last_swap(view, next_player), greedy_swaps(view, next_player)
+    row[_AT.next_habit] = greedy == NOT_GREEDY
+    row[_AT.next_habit + 1] = max(greedy, 0) / SURELY_GREEDY
     if known:
-        listed = list_hands(known, unseen, swap, cards, hands)
+        listed = list_hands(known, unseen, swap, greedy, cards, hands)
     else:
         listed = list_unknown_hands(cards, hands)
     weight = _write_next_hand(hands, listed, row)
     row[_AT.shown] = count(view.known[view.seat]) / HAND_SIZE
     for number in range(NUM_CANDIDATES):
         at = _AT.candidates + number * _SIZE
-        _write_chances(cards, number, hands, listed, weight, row, at)
+        needed = _write_chances(cards, number, hands, listed, weight, row, at)
         _write_outs(cards, number, unseen, row, at)
-        _write_appearance(cards, number, view.known[view.seat], swap.passed_over, row, at)
+        _write_appearance(cards, number, needed, view.known[view.seat], swap.passed_over, row, at)
 
 
 @inlined
 def _write_next_hand(hands: Ints, listed: int, row: Row) -> int:
     """Gives the weight of all the hands together."""
-    possible = weight = good = strong = read_lanes(hands, WEIGHTS, BLOCK) * 0
+    weight = good = strong = read_lanes(hands, WEIGHTS, BLOCK) * 0
     for at in range(0, listed, BLOCK):
         weights, held = read_lanes(hands, WEIGHTS + at, BLOCK), read_lanes(hands, HELD + at, BLOCK)
-        possible, weight = possible + where(weights > 0, FULL_WEIGHT, 0), weight + weights
+        weight = weight + weights
         good = good + where(held >= GOOD, weights, 0)
         strong = strong + where(held >= STRONG, weights, 0)
     in_all = max(total(weight), 1)
     row[_AT.next_hand], row[_AT.next_hand + 1] = total(good) / in_all, total(strong) / in_all
-    row[_AT.surprise] = (total(possible) - total(weight)) / max(total(possible), 1)
     return in_all
 
 
@@ -130,7 +141,8 @@ def _onward(cards: Ints, number: int, slot: int) -> int:
 @inlined
 def _write_chances(
     cards: Ints, number: int, hands: Ints, listed: int, weight: int, row: Row, at: int
-) -> None:
+) -> int:
+    """Gives the card that the candidate's prospect needs."""
     a, b, c = _three(cards, _KEPT, number)
     own = strength(a, b, c)
     last_resort, fallback, prospect = in_order(
@@ -156,6 +168,7 @@ def _write_chances(
         (wins, good, strong, great, robbed, overtaken, by_good, by_strong)
     ):
         row[at + _OF.wins_now + offset] = total(tally) / weight
+    return int(cards[prospect & 7])
 
 
 @inlined
@@ -167,7 +180,9 @@ def _taking(hands: Ints, onward: int, first: int) -> Ints:
 def _write_outs(cards: Ints, number: int, unseen: CardSet, row: Row, at: int) -> None:
     (a, b, c), good, strong = _three(cards, _KEPT, number), 0, 0
     for first in range(0, DECK_SIZE, BLOCK):
-        best = larger(with_each(a, b, first), larger(with_each(a, c, first), with_each(b, c, first)))
+        best = larger(
+            with_each(a, b, first), larger(with_each(a, c, first), with_each(b, c, first))
+        )
         best = where(each_among(unseen, first), best, 0)
         good, strong = good + how_many(best >= GOOD), strong + how_many(best >= STRONG)
     row[at + _OF.outs] = good / max(count(unseen), 1)
@@ -176,7 +191,7 @@ def _write_outs(cards: Ints, number: int, unseen: CardSet, row: Row, at: int) ->
 
 @inlined
 def _write_appearance(
-    cards: Ints, number: int, shown: CardSet, passed_over: CardSet, row: Row, at: int
+    cards: Ints, number: int, needed: int, shown: CardSet, passed_over: CardSet, row: Row, at: int
 ) -> None:
     a, b, c = _three(cards, _LEFT, number)
     row[at + _OF.refused] = count(in_both(passed_over, only(a) | only(b) | only(c))) / HAND_SIZE
@@ -187,6 +202,7 @@ def _write_appearance(
         shown = without(shown, given) | only(taken)
         row[at + _OF.swapped], row[at + _OF.swapped + 1] = rank_of(given) / 12, rank_of(taken) / 12
         looks = max(_beside(taken, a), _beside(taken, b), _beside(taken, c))
+        row[at + _OF.looks + 1], row[at + _OF.wants_back] = _beside(taken, needed), needed == given
     row[at + _OF.shown], row[at + _OF.looks] = count(shown) / HAND_SIZE, looks
 
 

@@ -5,31 +5,29 @@ six cards, one of the strength after the best swap for that card.
 """
 
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from kortspel.cards import ALL_CARDS, DECK_SIZE
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.events import card_of, kind_of, logged, oldest_logged, seat_of
 from kortspel.engine.intrinsics import highest, lowest
 from kortspel.engine.lane_memory import read_lanes, write_lanes
 from kortspel.engine.lanes import Ints, Truths, lanes_of, larger, smaller, where
 from kortspel.engine.sets import NONE, CardSet, minus, only, without, without_lowest
-from kortspel.stop_the_bus.events import SWAPS
+from kortspel.stop_the_bus.past_moves import NOT_GREEDY, Swap
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength, strengths_of_all_hands
 from kortspel.stop_the_bus.state import BusView
 
 BLOCK = 16  # hands worked on at once
 ROW = 1344  # room for every pair of cards, and a block more
 WEIGHTS, HELD, TAKING, LIST_SIZE = 0, ROW, 2 * ROW, 8 * ROW
-FULL_WEIGHT = 32
 # From about a pair of nines, from the lowest flush, and from the lowest run
 GOOD, STRONG, GREAT = np.searchsorted(SHARE_BEATEN, [0.83, 0.9137, 0.9634]).tolist()
 
 _ALL = strengths_of_all_hands().astype(np.int16)
 _STRENGTHS = np.append(_ALL, np.zeros(BLOCK, np.int16))
 _SAMPLED, _HOLDS_IT = 81 * BLOCK, -1
+_GREED = np.array([0, 20, 300, 3000])  # the weight of a greedy swap, from NOT_GREEDY on
 
 
 def _sample() -> tuple[Ints, Ints]:
@@ -44,29 +42,6 @@ def _sample() -> tuple[Ints, Ints]:
 
 
 _SAMPLE_HELD, _SAMPLE_TAKING = _sample()
-
-
-class Swap(NamedTuple):
-    given: int
-    taken: int
-    passed_over: CardSet  # empty if no swap is known
-
-
-@compiled
-def last_swap(view: BusView, seat: int) -> Swap:
-    """The seat's, in this round."""
-    table = only(view.table[0]) | only(view.table[1]) | only(view.table[2])
-    index, first = view.num_events, max(view.round_start, oldest_logged(view))
-    while index > first:
-        index -= 1
-        event = logged(view, index)
-        if kind_of(event) == SWAPS:
-            given, taken = card_of(event, 0), card_of(event, 1)
-            table = without(table, given)
-            if seat_of(event) == seat:
-                return Swap(given, taken, table)
-            table |= only(taken)
-    return Swap(0, lowest(view.known[seat]), NONE)
 
 
 @inlined
@@ -103,14 +78,16 @@ def list_unknown_hands(cards: Ints, hands: Ints) -> int:
             write_lanes(hands, TAKING + place * ROW + at, taking)
             least = smaller(least, taking)
         write_lanes(hands, HELD + at, held)
-        write_lanes(hands, WEIGHTS + at, where(least == _HOLDS_IT, 0, FULL_WEIGHT))
+        write_lanes(hands, WEIGHTS + at, where(least == _HOLDS_IT, 0, 1))
     return _SAMPLED
 
 
 @compiled
-def list_hands(known: CardSet, unseen: CardSet, swap: Swap, cards: Ints, hands: Ints) -> int:
+def list_hands(
+    known: CardSet, unseen: CardSet, swap: Swap, greedy_swaps: int, cards: Ints, hands: Ints
+) -> int:
     """All that hold the known cards. Gives how many; those that cannot be held weigh nothing."""
-    a, listed = swap.taken, 0
+    a, greed, listed = swap.taken, _GREED[greedy_swaps - NOT_GREEDY], 0
     others = without(known, a)
     seconds = only(lowest(others)) if others else unseen
     while seconds:
@@ -122,7 +99,7 @@ def list_hands(known: CardSet, unseen: CardSet, swap: Swap, cards: Ints, hands: 
                 card = int(cards[place])
                 write_lanes(hands, TAKING + place * ROW + listed, _taking(card, a, b, first))
             write_lanes(hands, HELD + listed, with_each(a, b, first))
-            weights = where(each_among(thirds, first), _weights(swap, b, first), 0)
+            weights = where(each_among(thirds, first), _weights(swap, greed, b, first), 0)
             write_lanes(hands, WEIGHTS + listed, weights)
             listed += min(highest(thirds) + 1 - first, BLOCK)
             thirds = thirds >> first >> BLOCK << BLOCK << first
@@ -139,13 +116,25 @@ def _taking(card: int, a: int, b: int, first: int) -> Ints:
 
 
 @inlined
-def _weights(swap: Swap, b: int, first: int) -> Ints:
-    """A player mostly makes its strongest swap, and the stronger that is, the sooner it stops."""
-    chosen = with_each(swap.taken, b, first)
-    if not swap.passed_over:
-        return chosen * 0 + FULL_WEIGHT
-    best = _taking(swap.taken, swap.given, b, first)
-    best = larger(best, _taking(lowest(swap.passed_over), swap.given, b, first))
-    best = larger(best, _taking(highest(swap.passed_over), swap.given, b, first))
-    going_on = where(best < GOOD, 8, where(best < STRONG, 4, where(best < GREAT, 2, 1)))
-    return where(chosen < best, going_on, going_on * 4)
+def _weights(swap: Swap, greed: int, b: int, first: int) -> Ints:
+    """About the chance of that swap without a stop, in 250ths, from self-play of `pretrained`.
+
+    A good player seldom goes on with a strong swap on offer, and often leaves a card on the table
+    that would make its hand strong. A greedy one makes its strongest swap, and stops if it is good.
+    """
+    given, taken, passed_over = swap
+    chosen = with_each(taken, b, first)
+    if not passed_over:
+        return chosen * 0 + 1
+    best = _best_swap(taken, passed_over, given, b, first)
+    sets_up = _best_swap(given, passed_over, taken, b, first) >= STRONG
+    plain = where(best < GOOD, 20, where(best < STRONG, 9, 1))
+    planned = where(best < GOOD, 45, where(best < STRONG, 30, where(chosen < STRONG, 11, 2)))
+    greedy = where(chosen < best, 0, where(best < GOOD, greed, where(best < STRONG, greed >> 2, 0)))
+    return where(sets_up, planned, plain) + greedy
+
+
+@inlined
+def _best_swap(card: int, two_more: CardSet, a: int, b: int, first: int) -> Ints:
+    others = larger(_taking(lowest(two_more), a, b, first), _taking(highest(two_more), a, b, first))
+    return larger(_taking(card, a, b, first), others)
