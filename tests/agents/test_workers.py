@@ -109,3 +109,13 @@ def test_a_cluster_without_workers_says_so_each_time_and_carries_on_when_one_joi
     assert found == benchmark(**play)
     assert len(said) == 2
     assert said[0].startswith("The cluster at tcp://127.0.0.1:")
+
+
+def test_a_cluster_that_shuts_down_is_named_and_what_was_finished_is_kept(tmp_path):
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    one_worker = {"n_workers": 1, "threads_per_worker": 1, "processes": False}
+    with LocalCluster(**local, **one_worker, local_directory=tmp_path) as cluster:
+        on_it = {"scheduler": cluster.scheduler_address, "progress": lambda *_: cluster.close()}
+        with pytest.raises(KortspelError, match=r"The cluster at tcp://127\.0\.0\.1:") as caught:
+            benchmark("stop_the_bus", "random", games=40 * 2048, **on_it)
+    assert caught.value.partial_report.results[0].games >= 2048

@@ -1,5 +1,6 @@
 """Runs tasks here, on local processes or on a Dask cluster, behind one interface."""
 
+import asyncio
 import multiprocessing
 import os
 import pickle
@@ -8,7 +9,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager
 from functools import cache
 from multiprocessing.connection import Connection
@@ -40,23 +41,23 @@ def single_threaded() -> Iterator[None]:
 
 
 class Workers:
-    """Without an executor, a task is run in this process as soon as it is submitted."""
+    """Without `send`, a task is run in this process as soon as it is submitted."""
 
     def __init__(
         self,
-        executor: Executor | None = None,
+        send: Callable[..., Future[Any]] | None = None,
         count: int = 1,
         name: str = "",
         any_left: Callable[[], bool] = lambda: True,
     ) -> None:
         self.count = count
-        self.is_here = executor is None
-        self._executor = executor
+        self.is_here = send is None
+        self._send = send
         self._name = name
         self._any_left = any_left
 
     def submit(self, task: Callable[[], Answer]) -> Future[Answer]:
-        if self._executor is None:
+        if self._send is None:
             done: Future[Answer] = Future()
             done.set_result(task())
             return done
@@ -67,7 +68,7 @@ class Workers:
                 f"An agent cannot be sent to a worker: {describe(error)}"
             ) from error
         with self._explaining():
-            return self._executor.submit(_unpack_and_run, packed, __version__)
+            return self._send(_unpack_and_run, packed, __version__)
 
     def wait_for_any(self, futures: Collection[Future[Answer]]) -> set[Future[Answer]]:
         """Those that are done, once one is. It warns whenever a cluster runs out of workers."""
@@ -95,7 +96,7 @@ class Workers:
             yield
         except KortspelError:
             raise
-        except CancelledError as error:
+        except (CancelledError, asyncio.CancelledError) as error:
             raise KortspelError(f"{self._name} has shut down, or cancelled the work.") from error
         except Exception as error:
             raise KortspelError(f"{self._name} failed with {describe(error)}") from error
@@ -136,7 +137,7 @@ def _local_processes(workers: int) -> Iterator[Workers]:
     with workers_end, our_end:
         executor = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(workers_end,))
         try:
-            yield Workers(executor, count, "A worker process")
+            yield Workers(executor.submit, count, "A worker process")
         finally:
             executor.shutdown(kill_workers=True)
 
@@ -166,13 +167,24 @@ def _cluster(scheduler: str) -> Iterator[Workers]:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
         raise KortspelError(f"Cannot reach the scheduler at {scheduler}: {error}") from error
+
+    # Dask's own executor fails a task whose worker leaves just as its result arrives.
+    def send(*call: Any) -> Future[Any]:
+        remote = client.submit(*call, pure=False)
+
+        async def result() -> Any:
+            return await remote
+
+        loop = client.loop.asyncio_loop  # type: ignore[union-attr]
+        return asyncio.run_coroutine_threadsafe(result(), loop)
+
     with client:
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
             raise KortspelError(f"The scheduler at {scheduler} has no workers.") from None
         yield Workers(
-            client.get_executor(pure=False),
+            send,
             max(1, sum(client.nthreads().values())),
             f"The cluster at {scheduler}",
             any_left=lambda: bool(client.nthreads()),
