@@ -29,7 +29,13 @@ from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
 
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
-_LATER_KEYS = ("optimizer", "all_seats", "all_seeing_critic", "network.options")
+_LATER_KEYS = (  # than version 1 of the config
+    "optimizer",
+    "all_seats",
+    "all_seeing_critic",
+    "network.options",
+    "opponents.alike_share",
+)
 
 
 @dataclass(frozen=True)
