@@ -42,7 +42,7 @@ def checked_outputs(
 
 def files_behind(game: Game, agents_and_encoders: list[object]) -> Iterator[Path]:
     """The checkpoints, runs and Python code that these names stand for."""
-    yield from Path(str(resources.files("kortspel_agents"))).glob("pretrained/*")
+    yield from Path(str(resources.files("kortspel_agents"))).rglob("*.safetensors")
     for name in map(without_search, _names_in(agents_and_encoders)):
         if user_code.is_reference(name):
             user_code.look_up(name)
