@@ -10,6 +10,7 @@ from pytorch_optimizer import SOAP
 from sb3_contrib import MaskablePPO
 
 from helpers import QUICK
+from kortspel_agents.lineup import CALLER
 from kortspel_train import train
 from kortspel_train.config.loading import load_config
 from kortspel_train.learning.learner import Learner
@@ -157,3 +158,13 @@ def test_a_resumed_run_keeps_its_all_seeing_critic(tmp_path):
     restored = Learner.restored(load_config(config), saved).state()
     assert saved.optimiser["critic/correction.4.weight"].any()
     np.testing.assert_equal(restored.optimiser, saved.optimiser)
+
+
+@pytest.mark.parametrize(("share", "alike"), [(0, 2 / 2**7), (0.5, 0.5), (1, 1)])
+def test_one_draw_fills_that_share_of_the_tables(share, alike):
+    opponents = {"fixed": ["greedy", "random"], "current_share": 0, "alike_share": share}
+    config = QUICK | {"game": "stop_the_bus", "opponents": opponents, "num_envs": 400}
+    seated = Learner(load_config(config, {"env.num_players": 8}), 0, None).seats.lineup.seated
+    kinds = [set(table[:8].tolist()) - {CALLER} for table in seated]
+    assert np.mean([len(each) == 1 for each in kinds]) == pytest.approx(alike, abs=0.07)
+    assert set.union(*kinds) == {1, 2}

@@ -13,7 +13,7 @@ from kortspel.engine.game import Setup
 
 # Plays at the top level, gives the hints, and coaches. The coach asks it for some million
 # decisions, so it should be a checkpoint and not a search.
-STRONGEST = "pretrained"
+STRONGEST = "pretrained-v1"
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ def outcomes(
     views, standing = tables.views(), np.zeros(games)
     going, yet_to_move = np.ones(games, bool), np.ones(games, bool)
     while going.any():
-        actions = agent.act(views)
+        actions = views.action_mask.argmax(axis=1)  # any move will do where it no longer counts
+        actions[going] = agent.act(views[going])
         first_move = yet_to_move & (views.seat == start.seat)
         actions[first_move], yet_to_move[first_move] = action, False
         step, views = tables.step(actions), tables.views()
