@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from helpers import ROOT
@@ -56,13 +57,17 @@ def complaints(tmp_path_factory):
     return subprocess.run(line, cwd=ROOT, capture_output=True, text=True).stdout
 
 
-def test_planted_faults_are_refused_and_nothing_else_is(complaints):
+def test_planted_faults_are_refused(complaints):
     for name, (*_, message) in FAULTS.items():
         assert re.search(rf"{name}:\d+: error: .*{message}", complaints), complaints
-    assert set(re.findall(r"kortspel/(\S+):\d+: error", complaints)) == set(FAULTS)
     lines = enumerate(USERS_CODE.splitlines(), 1)
     refused = {str(number) for number, line in lines if line.endswith("# refused")}
     assert set(re.findall(r"users_code.py:(\d+): error", complaints)) == refused
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.3.0", reason="older NumPy's stubs")
+def test_nothing_else_in_the_source_is_refused(complaints):
+    assert set(re.findall(r"kortspel/(\S+):\d+: error", complaints)) == set(FAULTS)
 
 
 def test_the_rules_leave_bits_to_named_functions(game):

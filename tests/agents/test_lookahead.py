@@ -37,7 +37,7 @@ def some_views(package, players=3, tables=24, moves=31):
 
 def test_search_makes_much_of_a_checkpoint_that_has_hardly_been_trained(game):
     plain = str(UNTRAINED[game])
-    (result,) = benchmark(game, f"{plain}+search:12", plain, 2, games=30).results
+    (result,) = benchmark(game, f"{plain}+search:12", plain, 2, games=100).results
     assert result.ci95[0] > 0.6
 
 

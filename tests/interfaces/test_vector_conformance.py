@@ -123,7 +123,9 @@ def test_the_gymnasium_vector_env_conforms(game, mode):
             envs.get_attr("missing")
         with pytest.raises(ValueError, match="3"):
             envs.set_attr("label", [1, 2])
-        with pytest.raises(ValueError, match="3"):
+        # Gymnasium 1.2's own env asserts.
+        refusal = ValueError if envs is both.ours else (ValueError, AssertionError)
+        with pytest.raises(refusal, match="3"):
             envs.reset(seed=[1, 2])
         envs.close()
         assert envs.closed
