@@ -37,14 +37,14 @@ CONFIGS = {
 SEARCHING = "pretrained-v1+search"
 # A search is thousands of times as slow as a network, so it plays a part of the suite.
 FRACTIONS = {
-    "stop_the_bus": {"search": 0.1, SEARCHING: 0.02},
-    "banka_baver": {"search": 0.2, SEARCHING: 0.05},
+    "stop_the_bus": {"search": 0.02, SEARCHING: 0.02},
+    "banka_baver": {"search": 0.05, SEARCHING: 0.05},
 }
 MATCH_GAMES = {"stop_the_bus": 40_000, "banka_baver": 2000}
 MATCH_GAMES_WITH_SEARCH = {"stop_the_bus": 1000, "banka_baver": 200}
 MATCH_SEED = 2026
 
-STOCK_STEPS, STOCK_TABLES = 1_500_000, 512
+STOCK_STEPS, STOCK_TABLES = 4_000_000, 512
 STOCK = {"n_steps": 16, "batch_size": 1024, "n_epochs": 2, "learning_rate": 4e-3, "ent_coef": 0.01}
 STOCK_BY_GAME = {
     "stop_the_bus": {"gamma": 0.98, "gae_lambda": 0.5},

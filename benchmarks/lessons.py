@@ -1,4 +1,4 @@
-"""What `pretrained` does that a person could use, measured from its play: docs/lessons.md.
+"""What `pretrained-v1` does that a person could use, measured from its play: docs/lessons.md.
 
 python benchmarks/lessons.py FOLDER_FOR_PICTURES
 """
@@ -6,6 +6,7 @@ python benchmarks/lessons.py FOLDER_FOR_PICTURES
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -20,6 +21,7 @@ from kortspel.facade import core_of
 from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength
 from kortspel_agents import benchmark, from_policy, load
 
+AGENT, TABLES = "pretrained-v1", 50
 BANDS = [
     "queen high\nor less",
     "king\nhigh",
@@ -33,15 +35,21 @@ PILES = ["1–2", "3–4", "5–6", "7–9", "10+"]
 
 
 def self_play(package: Any, game: str, players: int, decisions: int) -> Iterator[tuple[Any, int]]:
-    env, agent = package.env(players), load("pretrained", game, seed=0)
-    env.reset(seed=2026)
-    for _ in range(decisions):
-        if env.result:
-            env.reset()
-        view = env.view(env.agent_selection)
-        action = agent.act(view)
-        yield view, action
-        env.step(action)
+    tables, agent = package.batch(TABLES, num_players=players), load(AGENT, game, seed=0)
+    tables.reset(seed=2026)
+    for _ in range(decisions // TABLES):
+        views = tables.views()
+        actions = agent.act(views)
+        yield from zip(views, actions.tolist(), strict=True)
+        tables.step(actions)
+
+
+def sets_up(view: Any, action: int) -> bool:
+    """Whether a card that this swap leaves on the table would make the hand a flush or better."""
+    hand, table = parse_cards(view.hand, "hand"), parse_cards(view.table, "table")
+    hand[action // 3], table[action % 3] = table[action % 3], hand[action // 3]
+    onward = (strength(*kept, card) for kept in combinations(hand, 2) for card in table)
+    return RANKING[max(onward)][0] > PAIR
 
 
 def after_swap(view: Any, action: int) -> int:
@@ -59,12 +67,13 @@ def band(hand: int) -> int:
 def bus_lessons(folder: Path) -> None:
     axes = Figure((7, 3.4), layout="constrained").add_subplot()
     for players in (2, 4, 6):
-        stops, weaker = defaultdict(list), []
+        stops, weaker, planned = defaultdict(list), [], []
         for view, action in self_play(stop_the_bus, "stop_the_bus", players, 30_000 * players):
             if view.stopper is None:
                 held = after_swap(view, action)
                 stops[band(held)].append(action >= 9)
                 weaker.append(held < max(after_swap(view, swap) for swap in range(9)))
+                planned += [sets_up(view, action)] if action < 9 else []
         axes.plot(BANDS, [fmean(stops[i]) for i in range(7)], "o-", label=f"{players} players")
         print(
             players,
@@ -72,6 +81,7 @@ def bus_lessons(folder: Path) -> None:
             [f"{fmean(stops[i]):.0%} of {len(stops[i])}" for i in range(7)],
         )
         print(f"  passes up its strongest swap on {fmean(weaker):.0%} of turns before a stop")
+        print(f"  going on, it leaves a card for a flush or better on {fmean(planned):.0%}")
     axes.set(xlabel="the hand that it holds after its move", ylabel="stops the bus")
     save(axes, folder / "stopping.png")
 
@@ -106,10 +116,8 @@ def banka_lessons(folder: Path) -> None:
 
 def worth_of_habits() -> None:
     """The same network, with one habit replaced by waiting."""
-    network, layout = (
-        core_of(load("pretrained", "banka_baver")).network,
-        banka_baver.encoder().layout,
-    )
+    network = core_of(load(AGENT, "banka_baver")).network
+    layout = banka_baver.encoder("features-v1").layout
 
     def without(habit: str) -> Any:
         def choose(seen: Any, masks: Any) -> Any:
@@ -121,7 +129,7 @@ def worth_of_habits() -> None:
                 * ~{"nothing": foul & False, "wrong slaps": foul, "unsure pounces": gamble}[habit]
             )
 
-        return from_policy(choose, "banka_baver")
+        return from_policy(choose, "banka_baver", "features-v1")
 
     for habit in ("nothing", "wrong slaps", "unsure pounces"):
         found = benchmark(

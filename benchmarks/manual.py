@@ -1,4 +1,4 @@
-"""Puts measured tables into docs/score.md."""
+"""Puts measured tables into the manual."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kortspel import files
 
-PAGE = Path(__file__).parent.parent / "docs" / "score.md"
+DOCS = Path(__file__).parent.parent / "docs"
 
 
 def markdown(head: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
@@ -15,11 +15,9 @@ def markdown(head: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
 
 
 def rewrite(part: str, text: str) -> None:
-    """Print the text, and put it between the page's marks for this part."""
+    """Print the text, and put it between the marks for this part, on whichever page has them."""
     print(f"{text}\n", flush=True)
     between = re.compile(rf"(<!-- measured: {part} -->\n).*?(<!-- end -->)", re.DOTALL)
-    page, found = between.subn(
-        lambda marks: f"{marks[1]}{text}\n{marks[2]}", PAGE.read_text("utf-8")
-    )
-    assert found == 1, f"{PAGE} has no place for {part}"
-    files.write_atomically(PAGE, page)
+    (page,) = (page for page in DOCS.glob("*.md") if between.search(page.read_text("utf-8")))
+    rewritten = between.sub(lambda marks: f"{marks[1]}{text}\n{marks[2]}", page.read_text("utf-8"))
+    files.write_atomically(page, rewritten)

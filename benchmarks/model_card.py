@@ -1,6 +1,6 @@
-"""The tables of docs/pretrained.md, on deals used for neither training nor selection.
+"""Rewrites the tables of docs/pretrained.md, on deals used for neither training nor selection.
 
-python benchmarks/model_card.py GAME [TABLE]... [--folder runs/model-card] [--workers 0]
+python benchmarks/model_card.py [TABLE]... [--game GAME] [--folder runs/model-card] [--workers 0]
 
 Each finished figure is kept in the folder, under the weights that made it, and is not played again.
 After a change to a search, a bot or the trainer, start with an empty folder.
@@ -17,14 +17,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from manual import markdown, rewrite
 from ours import SCRIPTED
 
-from kortspel.engine.game import get_game
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, load
-from kortspel_agents.loading import built_in_names
 
 SEED = 2026
+VERSIONS = ("pretrained", "pretrained-v1")
 GAMES = {"stop_the_bus": 20_000, "banka_baver": 2000}
 GAMES_WITH_SEARCH = {"stop_the_bus": 2000, "banka_baver": 600}
 GAMES_OF_A_ROUT = 200  # a search against a weak bot
@@ -43,11 +43,6 @@ class Card:
     game: str
     folder: Path
     workers: int
-
-    @property
-    def versions(self) -> list[str]:
-        names = built_in_names(get_game(self.game))
-        return [name for name in ("pretrained", "pretrained-v1") if name in names]
 
     def won(self, agent: str, opponent: str, players: int = 2, **rules: object) -> str:
         searches = "search" in agent + opponent
@@ -84,7 +79,8 @@ class Card:
         if not path.exists():
             play(path)
         (result,) = json.loads(path.read_text("utf-8"))["results"]
-        return "{:.1%} ({:.1%} to {:.1%})".format(result["win_rate"], *result["ci95"])
+        low, high = result["ci95"]
+        return f"{100 * result['win_rate']:.1f} ± {50 * (high - low):.1f}"
 
 
 def quoted(names: Iterable[str]) -> list[str]:
@@ -92,16 +88,12 @@ def quoted(names: Iterable[str]) -> list[str]:
 
 
 def exploiters(card: Card) -> Rows:
-    yield ["Exploiter", *(f"Against {name}" for name in quoted(card.versions))]
-    for start in card.versions:
-        wins = (card.exploited(target, "search", start) for target in card.versions)
-        yield [f"Search from `{start}`", *wins]
-
-
-def trained(card: Card) -> Rows:
-    yield ["Exploiter", *(f"Against {name}" for name in quoted(card.versions))]
-    yield ["PPO from the target", *(card.exploited(each, "ppo", each) for each in card.versions)]
-    yield ["Fresh PPO", *(card.exploited(each, "ppo", None) for each in card.versions)]
+    yield ["Exploiter", *(f"Against {name}" for name in quoted(VERSIONS))]
+    for start in VERSIONS:
+        wins = (card.exploited(target, "search", start) for target in VERSIONS)
+        yield [f"Search with the policy and critic of `{start}`", *wins]
+    yield ["PPO from the target's weights", *(card.exploited(it, "ppo", it) for it in VERSIONS)]
+    yield ["Fresh PPO", *(card.exploited(it, "ppo", None) for it in VERSIONS)]
 
 
 def opponents(card: Card) -> Rows:
@@ -111,51 +103,50 @@ def opponents(card: Card) -> Rows:
         ("search", 2, {}),
         *((bot, 2, rules) for rules in HOUSE_RULES[card.game]),
     ]
-    yield ["Against", "Players", *quoted(card.versions)]
+    yield ["Against", "Players", *quoted(VERSIONS)]
     for rival, players, rules in matches:
         changes = "".join(f", `{key}={value!r}`" for key, value in rules.items())
         wins = (
-            "" if name == rival else card.won(name, rival, players, **rules)
-            for name in card.versions
+            "" if name == rival else card.won(name, rival, players, **rules) for name in VERSIONS
         )
         yield [f"`{rival}`{changes}", str(players), *wins]
 
 
 def crowds(card: Card) -> Rows:
-    agents = [SCRIPTED[card.game], *card.versions]
-    yield ["Against", "Players", *quoted(agents)]
+    sizes = range(2, 9)
+    yield ["Agent", "Against", *(f"{players} players" for players in sizes)]
     for rival in WEAK_BOTS[card.game]:
-        for players in range(2, 9):
-            yield [f"`{rival}`", str(players), *(card.won(each, rival, players) for each in agents)]
+        for agent in (SCRIPTED[card.game], *VERSIONS):
+            yield [*quoted([agent, rival]), *(card.won(agent, rival, players) for players in sizes)]
 
 
 def searching(card: Card) -> Rows:
-    yield ["Against", "`pretrained`", "`pretrained+search`"]
-    yield ["`pretrained`", "", card.won("pretrained+search", "pretrained")]
-    for rival in (SCRIPTED[card.game], *WEAK_BOTS[card.game]):
-        yield [f"`{rival}`", card.won("pretrained", rival), card.won("pretrained+search", rival)]
+    agents = [name + suffix for name in VERSIONS for suffix in ("", "+search")]
+    yield ["Against", *quoted(agents)]
+    for rival in ("pretrained", SCRIPTED[card.game], *WEAK_BOTS[card.game]):
+        yield [
+            f"`{rival}`",
+            *("" if agent == rival else card.won(agent, rival) for agent in agents),
+        ]
 
 
-TABLES = {table.__name__: table for table in (exploiters, trained, opponents, crowds, searching)}
+TABLES = {table.__name__: table for table in (exploiters, opponents, crowds, searching)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", choices=GAMES)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    parser.add_argument("--game", choices=GAMES, help="by default both")
     parser.add_argument("--folder", type=Path, default=Path("runs/model-card"))
     parser.add_argument("--workers", type=int, default=0, help="where a search plays")
     given = parser.parse_args()
     if unknown := set(given.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(unknown)}")
     warnings.filterwarnings("ignore", ".*plays under other rules")
-    card = Card(given.game, given.folder, given.workers)
-    for name in given.tables or TABLES:
-        for place, row in enumerate(TABLES[name](card)):
-            print(f"| {' | '.join(row)} |", flush=True)
-            if place == 0:
-                print("|---" * len(row) + "|")
-        print()
+    for game in [given.game] if given.game else GAMES:
+        for name in given.tables or TABLES:
+            head, *rows = TABLES[name](Card(game, given.folder, given.workers))
+            rewrite(f"{name} {game}", markdown(head, rows))
 
 
 if __name__ == "__main__":

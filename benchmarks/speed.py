@@ -26,7 +26,7 @@ PEERS = {
 OURS = {
     "aec": ("AEC loop", "pettingzoo_aec", 20),
     "batch_one_thread": ("`batch`, one thread", "open_spiel_loop", 10),
-    "batch_two_threads": ("`batch`, two threads", "pgx_batch", 5),
+    "batch_two_threads": ("`batch`, two threads", "pgx_batch", 6),
     "scripted": ("Scripted agents in `benchmark`", "open_spiel_loop", 30),
     "training": ("`train`, two players", "stock_maskable_ppo", 50),
 }
