@@ -7,12 +7,15 @@ from types import ModuleType
 import pytest
 
 from helpers import python
+from kortspel.engine import lanes
 from kortspel.engine.fingerprint import fingerprint
 
-FIRST_MOVE = """
-from kortspel import stop_the_bus
+TELLS_OF_COMPILING = """
 from kortspel.engine.compiling import on_first_compile
 on_first_compile(lambda: print("compiling"))
+"""
+FIRST_MOVE = f"""{TELLS_OF_COMPILING}
+from kortspel import stop_the_bus
 env = stop_the_bus.env()
 env.reset(seed=0)
 env.last()
@@ -56,17 +59,39 @@ def test_it_works_where_no_cache_can_be_written(here):
 def test_a_damaged_cache_file_is_compiled_again_and_mended(here, pattern, damage):
     (here / "caller.py").write_text(KERNEL)
     (here / "callee.py").write_text(CALLEE.format(3))
-    code = "from caller import *; ask = kernel(ask); print(ask(), len(ask.stats.cache_hits))"
+    code = TELLS_OF_COMPILING + "from caller import *; print(kernel(ask)())"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(here / "cache")}
     python(code, env=environment)
     (path,) = (here / "cache").rglob(pattern)
     path.write_bytes(damage(path.read_bytes()))
-    assert [python(code, env=environment) for _ in range(2)] == ["3 0", "3 1"]
+    assert [python(code, env=environment) for _ in range(2)] == ["compiling\n3", "3"]
+
+
+def test_a_full_disk_costs_only_the_cache(here):
+    (here / "caller.py").write_text(KERNEL)
+    (here / "callee.py").write_text(CALLEE.format(3))
+    code = "import os\ndef full(*_): raise OSError(28, 'full')\nos.replace = full\n"
+    assert python(code + "from caller import *; ask = kernel(ask); print(ask(), ask())") == "3 3"
+
+
+def test_another_processor_gets_files_of_its_own(here):
+    (here / "caller.py").write_text(KERNEL)
+    (here / "callee.py").write_text(CALLEE.format(3))
+    for processor in ({}, {"NUMBA_CPU_NAME": "generic"}):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(here / "cache")} | processor
+        assert python("from caller import *; print(kernel(ask)())", env=environment) == "3"
+    assert len(list((here / "cache").rglob("*.nbi"))) == 2
+
+
+def test_an_edit_to_an_operator_of_lanes_is_noticed(monkeypatch):
+    before = fingerprint(lanes.lanes_of)
+    monkeypatch.setattr(lanes, "_look_up", lambda *_: None)
+    assert fingerprint(lanes.lanes_of) != before
 
 
 PRELUDE = """
 import enum, typing, numpy as np
-from kortspel.engine.compiling import compiled, inlined, implement
+from kortspel.engine.compiling import compiled, inlined, intrinsic
 """
 # The other module, and the kernel's. EDIT becomes 1, and then 2.
 EDITS = {
@@ -97,7 +122,7 @@ EDITS = {
         "f = other.f\ndef ask(): return f()",
     ),
     "an intrinsic's instructions": (
-        "def f(): pass\nimplement(f, lambda: None, lambda *_: EDIT)",
+        "@intrinsic(lambda: None, lambda *_: EDIT)\ndef f(): pass",
         "f = other.f\ndef ask(): return f()",
     ),
 }

@@ -165,11 +165,11 @@ def _write_next_cards(view: BankaView, seat: int, ahead: Ints, row: Row, at: int
     c = behind[b]
     d = behind[c]
     e = behind[d]
-    cards = lanes_of(face[a], face[b], face[c], face[d], face[e], face[behind[e]])[ahead]
-    past_the_end = lanes_of(0, 1, 2, 3, 4, 5)[ahead] >= view.size[seat]
+    cards = lanes_of((face[a], face[b], face[c], face[d], face[e], face[behind[e]]))[ahead]
+    past_the_end = lanes_of((0, 1, 2, 3, 4, 5))[ahead] >= view.size[seat]
     ranks = larger(cards >> 2, past_the_end * _NO_CARD)
     top, bottom = rank_of(back_card(view, PILE)), rank_of(front_card(view, PILE))
-    write_columns(row, at, 2, _THREAT[ranks], as_floats((ranks == top) | (ranks == bottom)))
+    write_columns(row, at, 2, (_THREAT[ranks], as_floats((ranks == top) | (ranks == bottom))))
 
 
 FEATURES = Encoding(LAYOUT, write_features, -1.0)

@@ -3,39 +3,47 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
-from typing import ParamSpec, TypeVar
+from pickle import UnpicklingError
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import compiler, event
-from numba.core.base import BaseContext
-from numba.core.caching import FunctionCache
-from numba.core.cpu_options import FastMathOptions
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import Signature
+from numba.core import event
+from numba.extending import lower_builtin, type_callable
 
-from kortspel.engine import lowering, pipeline
-from kortspel.engine.fingerprint import code_of, fingerprint
-from kortspel.engine.pipeline import LinkedOnly, Pipeline, implement
+from kortspel.engine.fingerprint import depends_on, fingerprint
 from kortspel.engine.structs import for_python
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 Function = TypeVar("Function", bound=Callable[..., object])
 
+# What Numba hands to an emitter, beside the builder.
+Context: TypeAlias = Any
+Call: TypeAlias = Any  # the call's signature
+Values: TypeAlias = tuple[ir.Value, ...]
+
+Typer: TypeAlias = Callable[..., object]  # from the arguments' types to a signature, or None
+Emitter: TypeAlias = Callable[[Context, ir.IRBuilder, Call, Values], ir.Value]
+
 # Python sees Ctrl-C only between calls, so a loop without a bound returns after so many moves.
 MOVES_PER_CALL = 1_000_000
 
-# Compiled code never allocates, so it can do without reference counting.
-# Nor does it meet NaN, so `max` can be one instruction. No flag here changes a result.
-_OPTIONS = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "fastmath": FastMathOptions({"nnan"}),
-}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def intrinsic(typer: Typer, emitter: Emitter) -> Callable[[Function], Function]:
+    """Say what a call to the function is in compiled code: its types, and its instructions."""
+
+    def register(function: Function) -> Function:
+        type_callable(function)(lambda context: typer)
+        lower_builtin(function, types.VarArg(types.Any))(emitter)
+        depends_on(function, typer, emitter)
+        return function
+
+    return register
 
 
 def compiled(function: Function) -> Function:
@@ -48,81 +56,70 @@ def inlined(function: Function) -> Function:
     return _subroutine(function, inline=True)
 
 
+def _subroutine(function: Function, inline: bool) -> Function:
+    """Widening the numbers also halves a cold start: no function is compiled once per width."""
+
+    @wraps(function)
+    def typer(*kinds: types.Type) -> object:
+        widened = tuple(map(_widened, kinds))
+        return _widened(_signature(function, inline, widened).return_type)(*widened)
+
+    def emitter(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
+        own = _signature(function, inline, call.args)
+        result = context.get_function(numba.typeof(_dispatcher(function, inline)), own)(builder, of)
+        return context.cast(builder, result, own.return_type, call.return_type)
+
+    return intrinsic(typer, emitter)(function)
+
+
+def _widened(kind: types.Type) -> types.Type:
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+
+
+@cache
+def _dispatcher(function: Callable[..., object], inline: bool) -> Any:
+    return numba.njit(forceinline=inline, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def _signature(function: Callable[..., object], inline: bool, kinds: tuple[object, ...]) -> Call:
+    dispatcher = _dispatcher(function, inline)
+    dispatcher.compile(kinds)
+    return next(each for each in dispatcher.nopython_signatures if each.args == kinds)
+
+
 def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Make `function` callable from Python, without the GIL, and cached where the disk allows."""
     if numba.config.DISABLE_JIT:
         return _in_python(function)
-    # Numba's cache watches only the kernel's own file, but it keeps the cache under this name.
-    function.__qualname__ = f"{function.__name__}_{fingerprint(function, _compiler_digest())}"
-    dispatcher: Callable[Arguments, Returned] = numba.njit(
-        nogil=True, pipeline_class=Pipeline, **_OPTIONS
-    )(function)
-    with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written
-        vars(dispatcher)["_cache"] = _DiskCache(function)
-    return dispatcher
+    # Numba's cache watches only the kernel's own file, but it keeps the code under this name.
+    function.__qualname__ = f"{function.__name__}_{fingerprint(function, _OPTIONS)}"
+    try:
+        return _cached(function)
+    except RuntimeError:  # neither the package nor the user's cache folder can be written
+        uncached: Callable[Arguments, Returned] = _jit(function, cache=False)
+        return uncached
 
 
-@cache
-def _compiler_digest() -> str:
-    return fingerprint(_OPTIONS, *map(code_of, (lowering, pipeline)))
+def _jit(function: Callable[..., object], cache: bool) -> Any:
+    return numba.njit(nogil=True, cache=cache, **_OPTIONS)(function)
 
 
-def _subroutine(function: Function, inline: bool) -> Function:
-    def typer(*arguments: types.Type) -> Signature:
-        widened = tuple(map(_widened, arguments))
-        return _widened(_compile(function, inline, widened).signature.return_type)(*widened)
+def _cached(function: Callable[..., Returned]) -> Callable[..., Returned]:
+    """A damaged cache file, or a full disk, costs a compilation and nothing else."""
+    dispatcher = _jit(function, cache=True)
 
-    def emitter(
-        context: BaseContext, builder: ir.IRBuilder, call: Signature, values: tuple[ir.Value, ...]
-    ) -> ir.Value:
-        code = _compile(function, inline, call.args)
-        context.add_linking_libs([code.library])
-        status, result = context.call_internal_no_propagate(
-            builder, code.fndesc, code.signature, values
-        )
-        if context.enable_boundscheck:  # nothing else raises
-            with builder.if_then(status.is_error, likely=False):
-                context.call_conv.return_status_propagate(builder, status)
-        return context.cast(builder, result, code.signature.return_type, call.return_type)
-
-    implement(function, typer, emitter)
-    return function
-
-
-def _widened(kind: types.Type) -> types.Type:
-    kind = types.unliteral(kind)
-    return types.int64 if isinstance(kind, types.Integer) else kind
-
-
-@cache
-def _compile(
-    function: Callable[..., object], inline: bool, arguments: tuple[types.Type, ...]
-) -> compiler.CompileResult:
-    flags = compiler.Flags()
-    cpu_target.options.parse_as_flags(flags, _OPTIONS | {"nopython": True, "forceinline": inline})
-    flags.no_compile = flags.no_cpython_wrapper = True
-    typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = LinkedOnly(target.codegen(), function.__name__)
-    return compiler.compile_extra(
-        typing, target, function, arguments, None, flags, {}, library, Pipeline
-    )
-
-
-class _DiskCache(FunctionCache):
-    """A cache that cannot be read or written costs a compilation, and nothing else."""
-
-    def load_overload(self, signature: Signature, context: BaseContext) -> object:
+    def call(*arguments: object) -> Returned:
+        nonlocal dispatcher
         try:
-            # Numba's own first imports all that it could compile, SciPy too: a third of a start.
-            return self._load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
+            return dispatcher(*arguments)  # type: ignore[no-any-return]
+        except (OSError, EOFError, UnpicklingError):  # raised before the kernel runs
             with suppress(OSError):
-                self.flush()
-            return None
+                dispatcher.recompile()  # which empties the cache
+                return dispatcher(*arguments)  # type: ignore[no-any-return]
+        dispatcher = _jit(function, cache=False)
+        return call(*arguments)
 
-    def save_overload(self, signature: Signature, code: compiler.CompileResult) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, code)
+    return call
 
 
 def _in_python(function: Callable[..., Returned]) -> Callable[..., Returned]:

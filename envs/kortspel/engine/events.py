@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from kortspel.cards import NAMES
 from kortspel.engine.compiling import inlined
-from kortspel.engine.intrinsics import lowest, prefetch_item
+from kortspel.engine.intrinsics import lowest, prefetch
 from kortspel.engine.sets import SeatSet, without_lowest
 from kortspel.engine.state import ViewRecord
 
-_BITS_PER_CARD = 6
+_BITS_PER_CARD, _BYTES_PER_EVENT = 6, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def announce(view: ViewRecord, kind: int, seat: int, detail: int) -> None:
 @inlined
 def prefetch_log(view: ViewRecord) -> None:
     """Start bringing the place of the next event into the processor's cache."""
-    prefetch_item(view.log, view.num_events & (len(view.log) - 1))
+    prefetch(view.log, _BYTES_PER_EVENT * (view.num_events & (len(view.log) - 1)))
 
 
 @inlined

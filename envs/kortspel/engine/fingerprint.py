@@ -9,32 +9,42 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator
-from importlib.abc import InspectLoader
+from functools import cache
 from types import CodeType, FunctionType, ModuleType
 
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import binding
 
 # These count by their versions.
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
 _ADDRESS = re.compile(r" at 0x\w+")
-_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+_SETTINGS = (
+    *("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT"),
+    *("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX"),
+)
+_UNNAMED: dict[object, tuple[object, ...]] = {}
+
+
+def depends_on(owner: object, *parts: object) -> None:
+    """Note what shapes the machine code of a function or a type, though no bytecode names it."""
+    _UNNAMED[owner] = parts
 
 
 def fingerprint(*roots: object) -> str:
     trail = _Trail()
-    trail.follow((numba.__version__, llvmlite.__version__, np.__version__))
-    trail.follow(tuple(repr(getattr(numba.config, name)) for name in _SETTINGS))
-    trail.follow(roots)
+    trail.follow((_compiler(), roots))
     trail.follow_attributes()
     return trail.digest.hexdigest()[:16]
 
 
-def code_of(module: ModuleType) -> CodeType | None:
-    """A whole module's bytecode, for one that Numba calls by names that no trail mentions."""
-    loader = module.__spec__ and module.__spec__.loader
-    return loader.get_code(module.__name__) if isinstance(loader, InspectLoader) else None
+@cache
+def _compiler() -> tuple[str, ...]:
+    """With the processor, so that machines that share a cache never write to the same files."""
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    settings = (repr(getattr(numba.config, name)) for name in _SETTINGS)
+    return numba.__version__, llvmlite.__version__, np.__version__, *processor, *settings
 
 
 class _Trail:
@@ -78,6 +88,7 @@ class _Trail:
             self._add(_home(value), value.__name__)
             if _is_from_a_library(value):
                 return
+            yield _UNNAMED.get(value)
             if isinstance(value, FunctionType):
                 yield from _parts_of_function(value)
             else:
@@ -116,7 +127,6 @@ def _is_from_a_library(value: FunctionType | ModuleType | type) -> bool:
 
 def _parts_of_function(function: FunctionType) -> Iterator[object]:
     yield function.__code__, function.__defaults__, function.__kwdefaults__
-    yield vars(function)  # how it is compiled
     yield [cell.cell_contents for cell in function.__closure__ or ()]
     for name in _names_in(function.__code__):
         if name in function.__globals__:

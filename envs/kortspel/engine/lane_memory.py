@@ -6,58 +6,57 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing.templates import Signature
 
-from kortspel.engine.intrinsics import data_of, intrinsic
-from kortspel.engine.lanes import Floats, Ints, LanesType, shuffle
+from kortspel.engine.compiling import Call, Context, Values, intrinsic
+from kortspel.engine.intrinsics import array_in
+from kortspel.engine.lanes import Floats, Ints, LanesType, item_at, shuffle
 from kortspel.engine.layout import Row
-from kortspel.engine.pipeline import Values
-
-
-def _check_bounds(
-    context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values, last: ir.Value
-) -> None:
-    """The call's first arguments are an array and an index, which `last` counts from."""
-    size = context.make_array(call.args[0])(context, builder, of[0]).nitems
-    for index in (of[1], builder.add(of[1], last)):
-        cgutils.do_boundscheck(context, builder, index, size)
 
 
 def _address(
-    context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values, length: int
+    context: Context, builder: ir.IRBuilder, call: Call, of: Values, reach: ir.Value
 ) -> ir.Value:
-    if context.enable_boundscheck:
-        _check_bounds(context, builder, call, of, cgutils.intp_t(length - 1))
-    first = builder.gep(data_of(context, builder, call.args[0], of[0]), [of[1]])
+    """Of `array[at]`, from a call's first two arguments. It goes on for `reach` more items."""
+    array, at = array_in(context, builder, call, of), of[1]
+    is_negative = builder.icmp_signed("<", at, at.type(0))
+    first = builder.select(is_negative, builder.add(at, array.nitems), at)
+    for end in (at, builder.add(first, reach)):
+        item_at(context, builder, call.args[0], of[0], end)  # only a bounds check is left of this
+    return builder.gep(array.data, [first])
+
+
+def _as_shorts(
+    context: Context, builder: ir.IRBuilder, call: Call, of: Values, length: int
+) -> ir.Value:
+    first = _address(context, builder, call, of, cgutils.intp_t(length - 1))
     return builder.bitcast(first, ir.VectorType(ir.IntType(16), length).as_pointer())
 
 
-def _read_type(array: types.Array, at: object, length: types.Type) -> Signature | None:
+def _read_type(array: types.Array, at: object, length: types.Type) -> object:
     if array.dtype != types.int16 or not isinstance(length, types.IntegerLiteral):
         return None
     return LanesType(types.int32, length.literal_value)(array, types.intp, length)
 
 
-def _read(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
-    address = _address(context, builder, call, of, call.return_type.length)
+def _read(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
+    address = _as_shorts(context, builder, call, of, call.return_type.length)
     return builder.sext(builder.load(address, align=2), call.return_type.vector)
 
 
-@intrinsic(_read_type, _read, literals=True)
+@intrinsic(_read_type, _read)
 def read_lanes(array: Ints, at: int, length: int) -> Ints:
     """A constant number of them, from a flat array of 16-bit numbers."""
-    return array[at : at + length].astype(np.int32)
+    return array[at:][:length].astype(np.int32)
 
 
-def _store(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
-    address = _address(context, builder, call, of, call.args[2].length)
+def _store(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> None:
+    address = _as_shorts(context, builder, call, of, call.args[2].length)
     builder.store(builder.trunc(of[2], address.type.pointee), address, align=2)
 
 
 @intrinsic(lambda array, at, lanes: types.void(types.int16[::1], types.intp, lanes), _store)
 def write_lanes(array: Ints, at: int, lanes: Ints) -> None:
-    array[at : at + len(lanes)] = lanes
+    array[at:][: len(lanes)] = lanes
 
 
 def _interleave(builder: ir.IRBuilder, columns: Sequence[ir.Value]) -> ir.Value:
@@ -70,31 +69,26 @@ def _interleave(builder: ir.IRBuilder, columns: Sequence[ir.Value]) -> ir.Value:
     return shuffle(builder, a, b, order.ravel().tolist())
 
 
-def _write(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> None:
-    (row, *_, lanes), (_, at, stride, *columns) = call.args, of
-    if context.enable_boundscheck:
-        last = builder.add(
-            builder.mul(stride, at.type(lanes.length - 1)), at.type(len(columns) - 1)
-        )
-        _check_bounds(context, builder, call, of, last)
-    start = builder.gep(data_of(context, builder, row, of[0]), [at])
-    padded = 1 << (len(columns) - 1).bit_length()
+def _write(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> None:
+    stride, columns = of[2], cgutils.unpack_tuple(builder, of[3])
+    length, width, number = call.args[3][0].length, len(columns), cgutils.intp_t
+    reach = builder.add(builder.mul(stride, number(length - 1)), number(width - 1))
+    start = _address(context, builder, call, of, reach)
+    padded = 1 << (width - 1).bit_length()
     together = _interleave(builder, (columns * 2)[:padded])
-    for lane in range(lanes.length):
-        items = shuffle(
-            builder, together, together, range(lane * padded, lane * padded + len(columns))
-        )
-        address = builder.gep(start, [builder.mul(stride, at.type(lane))])
+    for lane in range(length):
+        items = shuffle(builder, together, together, range(lane * padded, lane * padded + width))
+        address = builder.gep(start, [builder.mul(stride, number(lane))])
         builder.store(items, builder.bitcast(address, items.type.as_pointer()), align=4)
 
 
-def _write_type(row: types.Type, at: object, stride: object, *columns: LanesType) -> Signature:
-    floats = LanesType(types.float32, columns[0].length)
-    return types.void(types.float32[::1], types.intp, types.intp, *[floats] * len(columns))
+def _write_type(row: types.Type, at: object, stride: object, columns: types.UniTuple) -> object:
+    floats = types.UniTuple(LanesType(types.float32, columns[0].length), len(columns))
+    return types.void(types.float32[::1], types.intp, types.intp, floats)
 
 
 @intrinsic(_write_type, _write)
-def write_columns(row: Row, at: int, stride: int, *columns: Floats) -> None:
+def write_columns(row: Row, at: int, stride: int, columns: tuple[Floats, ...]) -> None:
     """Lane `i` of the columns goes side by side into `row`, from `at + i * stride`."""
     for offset, column in enumerate(columns):
-        row[at + offset :: stride][: len(column)] = column
+        row[at:][offset::stride][: len(column)] = column

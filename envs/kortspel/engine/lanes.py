@@ -20,14 +20,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.imputils import lower_constant
-from numba.core.typing.templates import Signature
-from numba.extending import models, register_model, typeof_impl
+from numba.extending import lower_builtin, models, register_model, type_callable, typeof_impl
 from numpy.typing import ArrayLike, NDArray
 
-from kortspel.engine.intrinsics import data_of, intrinsic
-from kortspel.engine.pipeline import Emitter, Values, extend
+from kortspel.engine.compiling import Call, Context, Emitter, Typer, Values, intrinsic
+from kortspel.engine.fingerprint import depends_on
 
 Ints: TypeAlias = NDArray[np.integer]
 Floats: TypeAlias = NDArray[np.floating]
@@ -62,7 +59,6 @@ class _Places(types.Dummy):
 
 typeof_impl.register(_PlacesArray)(lambda array, _: _Places(array))
 register_model(_Places)(models.OpaqueModel)
-lower_constant(_Places)(lambda context, *_: context.get_dummy_value())
 
 
 def places(indices: ArrayLike) -> Ints:
@@ -83,7 +79,7 @@ def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int
 
 
 def _as(
-    context: BaseContext,
+    context: Context,
     builder: ir.IRBuilder,
     value: ir.Value,
     kind: types.Type,
@@ -111,15 +107,12 @@ def _common(*kinds: types.Type) -> LanesType | None:
 
 def _lane_by_lane(
     emit: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value], compares: bool = False
-) -> tuple[Callable[..., Signature | None], Emitter]:
-    def typer(*kinds: types.Type) -> Signature | None:
-        if not (common := _common(*kinds)):
-            return None
-        return (LanesType(types.boolean, common.length) if compares else common)(*kinds)
+) -> tuple[Typer, Emitter]:
+    def typer(a: types.Type, b: types.Type) -> LanesType | None:
+        common = _common(a, b)
+        return LanesType(types.boolean, common.length) if common and compares else common
 
-    def emitter(
-        context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
-    ) -> ir.Value:
+    def emitter(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
         common = _common(*call.args)
         assert common
         a, b = (_as(context, builder, of[i], call.args[i], common) for i in range(2))
@@ -144,51 +137,70 @@ def _choose(sign: str, builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Va
     return builder.select(_compare(sign, builder, a, b), a, b)
 
 
+def _extend(
+    operation: object, operands: Sequence[tuple[type, type]], typer: Typer, emitter: Emitter
+) -> None:
+    """Give one of Python's operators a meaning for more pairs of types."""
+
+    def if_ours(a: types.Type, b: types.Type) -> object:
+        ours = any(isinstance(a, first) and isinstance(b, second) for first, second in operands)
+        return typer(a, b) if ours else None
+
+    type_callable(operation)(lambda context: if_ours)
+    for pair in operands:
+        lower_builtin(operation, *pair)(emitter)
+
+
 def _extend_operators() -> None:
     operands = [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]
     instructions = {name: name for name in ("add", "sub", "mul", "and_", "or_", "xor")}
     for name, instruction in (instructions | {"lshift": "shl", "rshift": "ashr"}).items():
-        extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compute, instruction)))
+        _extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compute, instruction)))
     for name, sign in {"eq": "==", "lt": "<", "gt": ">", "ge": ">="}.items():
-        extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compare, sign), True))
-    extend(operator.getitem, [(LanesType, _Places)], _picked_type, _pick)
-    extend(operator.getitem, [(types.Array, LanesType)], _looked_up_type, _look_up)
+        _extend(getattr(operator, name), operands, *_lane_by_lane(partial(_compare, sign), True))
+    _extend(operator.getitem, [(LanesType, _Places)], _picked_type, _pick)
+    _extend(operator.getitem, [(types.Array, LanesType)], _looked_up_type, _look_up)
 
 
-def _picked_type(lanes: LanesType, picks: _Places) -> Signature | None:
+def _picked_type(lanes: LanesType, picks: _Places) -> object:
     if not all(0 <= place < lanes.length for row in picks.rows for place in row):
         return None
     row = LanesType(lanes.item, len(picks.rows[0]))
-    return (row if picks.is_flat else types.UniTuple(row, len(picks.rows)))(lanes, picks)
+    return row if picks.is_flat else types.UniTuple(row, len(picks.rows))
 
 
-def _pick(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+def _pick(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
     rows = [shuffle(builder, of[0], of[0], row) for row in call.args[1].rows]
     return rows[0] if call.args[1].is_flat else context.make_tuple(builder, call.return_type, rows)
 
 
-def _looked_up_type(table: types.Array, indices: LanesType) -> Signature | None:
+def _looked_up_type(table: types.Array, indices: LanesType) -> object:
     if (table.ndim, table.layout, indices.item) != (1, "C", types.int32):
         return None
-    return LanesType(_item_for(table.dtype), indices.length)(table, indices)
+    return LanesType(_item_for(table.dtype), indices.length)
 
 
-def _look_up(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
-    table, lanes = call.args[0], call.return_type
-    data, found = data_of(context, builder, table, of[0]), lanes.vector(None)
+def item_at(
+    context: Context, builder: ir.IRBuilder, kind: types.Array, array: ir.Value, index: ir.Value
+) -> ir.Value:
+    """Numba's own `array[index]`, so with its negative indices and its bounds checks."""
+    getitem = context.get_function(operator.getitem, kind.dtype(kind, types.intp))
+    return getitem(builder, (array, index))
+
+
+def _look_up(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
+    table, lanes, found = call.args[0], call.return_type, call.return_type.vector(None)
     # One at a time: no slower than a gather instruction, and tables can hold smaller numbers.
     for lane in map(cgutils.int32_t, range(lanes.length)):
-        index = builder.zext(builder.extract_element(of[1], lane), cgutils.intp_t)
-        if context.enable_boundscheck:
-            size = context.make_array(table)(context, builder, of[0]).nitems
-            cgutils.do_boundscheck(context, builder, index, size)
-        item = builder.load(builder.gep(data, [index], inbounds=True))
+        index = builder.sext(builder.extract_element(of[1], lane), cgutils.intp_t)
+        item = item_at(context, builder, table, of[0], index)
         item = context.cast(builder, item, table.dtype, lanes.item)
         found = builder.insert_element(found, item, lane)
     return found
 
 
 _extend_operators()
+depends_on(LanesType, LanesType.__init__, _extend_operators)
 
 
 @intrinsic(*_lane_by_lane(partial(_choose, ">")))
@@ -201,59 +213,58 @@ def smaller(a: Numbers, b: Numbers) -> Numbers:
     return np.minimum(a, b)
 
 
-def _assemble(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+def _assemble(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
     lanes = call.return_type.vector(None)
-    for lane, number in enumerate(of):
+    for lane, kind in enumerate(call.args[0]):
+        number = context.cast(builder, builder.extract_value(of[0], lane), kind, types.int32)
         lanes = builder.insert_element(lanes, number, cgutils.int32_t(lane))
     return lanes
 
 
-@intrinsic(lambda *each: LanesType(types.int32, len(each))(*[types.int32] * len(each)), _assemble)
-def lanes_of(*numbers: int) -> Ints:
+@intrinsic(lambda numbers: LanesType(types.int32, len(numbers)), _assemble)
+def lanes_of(numbers: tuple[int, ...]) -> Ints:
     return np.array(numbers, np.int32)
 
 
 @intrinsic(
-    lambda lanes: LanesType(types.float32, lanes.length)(lanes),
+    lambda lanes: LanesType(types.float32, lanes.length),
     lambda context, builder, call, of: _as(context, builder, of[0], call.args[0], call.return_type),
 )
 def as_floats(lanes: Ints | Truths) -> Floats:
     return lanes.astype(np.float32)
 
 
-def _count(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+def _count(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
     bits = builder.bitcast(of[0], ir.IntType(call.args[0].length))
     return builder.ctpop(builder.zext(bits, ir.IntType(64)))
 
 
-@intrinsic(lambda lanes: types.int64(lanes), _count)
+@intrinsic(lambda lanes: types.int64, _count)
 def how_many(lanes: Truths) -> int:
     return int(lanes.sum())
 
 
-def _reduce(
-    how: str, context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values
-) -> ir.Value:
+def _reduce(how: str, context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
     kind = ir.FunctionType(cgutils.int32_t, [of[0].type])
     name = f"llvm.vector.reduce.{how}.v{call.args[0].length}i32"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), of)
 
 
-@intrinsic(lambda lanes: types.int32(lanes), partial(_reduce, "smax"))
+@intrinsic(lambda lanes: types.int32, partial(_reduce, "smax"))
 def greatest(lanes: Ints) -> int:
     return int(lanes.max())
 
 
-@intrinsic(lambda lanes: types.int32(lanes), partial(_reduce, "add"))
+@intrinsic(lambda lanes: types.int32, partial(_reduce, "add"))
 def total(lanes: Ints) -> int:
     return int(lanes.sum())
 
 
-def _select(context: BaseContext, builder: ir.IRBuilder, call: Signature, of: Values) -> ir.Value:
+def _select(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir.Value:
     a, b = (_as(context, builder, of[i], call.args[i], call.return_type) for i in (1, 2))
     return builder.select(of[0], a, b)
 
 
-@intrinsic(lambda truths, a, b: LanesType(types.int32, truths.length)(truths, a, b), _select)
+@intrinsic(lambda truths, a, b: LanesType(types.int32, truths.length), _select)
 def where(truths: Truths, a: Ints | int, b: Ints | int) -> Ints:
     return np.where(truths, a, b).astype(np.int32)

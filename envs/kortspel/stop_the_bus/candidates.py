@@ -114,11 +114,11 @@ def write_candidates(
 ) -> None:
     """One every `size` numbers from `at`, and two numbers about all six cards from `alike_at`."""
     hand, table = view.hand, view.table
-    cards = lanes_of(hand[0], hand[1], hand[2], table[0], table[1], table[2]) & 63
+    cards = lanes_of((hand[0], hand[1], hand[2], table[0], table[1], table[2])) & 63
     a, b, c = cards[_KEPT]
     own = strengths(a, b, c)
     is_best = as_floats(own >= greatest(own[_SWAPS]))
-    write_columns(row, at + _OF.strength, size, VALUE[own], is_best)
+    write_columns(row, at + _OF.strength, size, (VALUE[own], is_best))
     if bus_has_stopped(view):  # on a last turn, little but strength matters
         return
 
@@ -128,22 +128,22 @@ def write_candidates(
     offer = larger(_highest(MEAN_LEVEL[odds], _LEFT), VALUE[next_player.sure])
     beats_next = _beats_next(own, next_player)
     beats_another = _beats_another(own, view, without(rivals, next_seat))
-    write_columns(row, at + _OF.offer, size, offer, beats_next, beats_another)
+    write_columns(row, at + _OF.offer, size, (offer, beats_next, beats_another))
 
     one, other = cards[_CARDS_OF_PAIR]
     same_rank, same_suit = one ^ other < 4, (one ^ other) & 3 == 0
     row[alike_at], row[alike_at + 1] = how_many(same_rank) / 7, how_many(same_suit) / 15
     a, b, c = cards[_LEFT]
     low, middle, top = _in_order(a >> 2, b >> 2, c >> 2)
-    write_columns(row, at + _OF.left_ranks, size, _scaled(low), _scaled(middle), _scaled(top))
+    write_columns(row, at + _OF.left_ranks, size, (_scaled(low), _scaled(middle), _scaled(top)))
     draw = _highest(MEAN_LEVEL[pair_of(one, other)], _KEPT_PAIRS)
-    write_columns(row, at + _OF.left_alike, size, _left(same_rank), _left(same_suit), draw)
+    write_columns(row, at + _OF.left_alike, size, (_left(same_rank), _left(same_suit), draw))
 
     last_resort, fallback, prospect = _onward(cards)
     _write_onward(prospect, next_player, row, at + _OF.prospect, size)
     _write_onward(fallback, next_player, row, at + _OF.fallback, size)
     windfall = _windfall(one, other, view.known[right_of(view.seat, rivals)])
-    write_columns(row, at + _OF.last_resort, size, VALUE[last_resort >> 6], VALUE[windfall])
+    write_columns(row, at + _OF.last_resort, size, (VALUE[last_resort >> 6], VALUE[windfall]))
 
 
 @inlined
@@ -203,7 +203,7 @@ def _onward(cards: Ints) -> tuple[Ints, Ints, Ints]:
 @inlined
 def _write_onward(onward: Ints, next_player: _NextPlayer, row: Row, at: int, size: int) -> None:
     own = onward >> 6
-    write_columns(row, at, size, VALUE[own], _beats_next(own, next_player), _scaled(onward & 15))
+    write_columns(row, at, size, (VALUE[own], _beats_next(own, next_player), _scaled(onward & 15)))
 
 
 @inlined

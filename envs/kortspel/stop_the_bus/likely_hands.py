@@ -63,7 +63,7 @@ def with_each(a: int, b: int, first: int) -> Ints:
 @inlined
 def each_among(cards: CardSet, first: int) -> Truths:
     """For each of a block of cards."""
-    lanes = lanes_of(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+    lanes = lanes_of((0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
     among: Truths = (cards >> first & 0xFFFF) >> lanes & 1 == 1
     return among
 
