@@ -21,7 +21,7 @@ from kortspel.engine.game import get_game
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, load, load_report, score
 from kortspel_agents.arena.score_results import MeanScore, ScoreReport
-from kortspel_agents.baselines.scripted import scripted_names
+from kortspel_agents.policies.scripted import scripted_names
 from kortspel_train import Run, make_vec_env, train
 
 SEEDS = range(3)

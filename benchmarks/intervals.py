@@ -17,7 +17,7 @@ from kortspel_agents import benchmark
 from kortspel_agents.arena.match import Match, play_deals
 from kortspel_agents.arena.score_statistics import mean_score
 from kortspel_agents.arena.suites import Suite
-from kortspel_agents.trained import Trained
+from kortspel_agents.policies.trained import Trained
 
 REPEATS = 2000
 SEEDS = (1, 3, 5, 10)

@@ -102,7 +102,7 @@ def banka_lessons(folder: Path) -> None:
             ends = [("won", "lost", "match", "open")[[*f[:3], 1].index(1)] for f in (now, paid)]
             fouls[" -> ".join(ends)].append(action == 1)
     axes = Figure((7, 3.2), layout="constrained").add_subplot()
-    for own_card, label in ((False, "the rival's card"), (True, "its own card")):
+    for own_card, label in ((False, "the opponent's card"), (True, "its own card")):
         axes.plot(PILES, [fmean(pounces[own_card, i]) for i in range(5)], "o-", label=label)
         print(
             label,

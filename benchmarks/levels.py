@@ -17,7 +17,7 @@ from kortspel.engine.game import Setup
 from kortspel.facade import core_of
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
-from kortspel_app.table.rivals import Rivals
+from kortspel_app.table.opponents import SeatedAgents
 from kortspel_app.table.room import USUAL_PLAYERS
 
 PACE_MS = 1100  # the page's default: a slower slap finds the card gone
@@ -39,17 +39,17 @@ PRACTISED = Person(470, misses=0.05, fouls=0.005)
 
 
 def games_won(person: Person, level: Level, games: int) -> int:
-    rivals = Rivals(Setup.of(GAME, USUAL_PLAYERS, level.rules), level)
+    opponents = SeatedAgents(Setup.of(GAME, USUAL_PLAYERS, level.rules), level)
     env, rng, won = banka_baver.env(USUAL_PLAYERS, **level.rules), np.random.default_rng(SEED), 0
     for seed in range(SEED, SEED + games):
         env.reset(seed)
-        rivals.reset(seed)
+        opponents.reset(seed)
         while not env.result:
             view = env.view(env.agent_selection)
             if view.out[0]:
                 break
             if view.seat:
-                env.step(rivals.act(view))
+                env.step(opponents.act(view))
                 continue
             slaps = rng.random() < (1 - person.misses if match_in(view.pile) else person.fouls)
             if slaps and (ms := rng.normal(person.ms, 0.15 * person.ms)) < PACE_MS:

@@ -99,34 +99,38 @@ def exploiters(card: Card) -> Rows:
 def opponents(card: Card) -> Rows:
     bot = SCRIPTED[card.game]
     matches: list[tuple[str, int, dict[str, object]]] = [
-        *((rival, players, {}) for rival in ("pretrained", bot) for players in (2, 4, 8)),
+        *((opponent, players, {}) for opponent in ("pretrained", bot) for players in (2, 4, 8)),
         ("search", 2, {}),
         *((bot, 2, rules) for rules in HOUSE_RULES[card.game]),
     ]
     yield ["Against", "Players", *quoted(VERSIONS)]
-    for rival, players, rules in matches:
+    for opponent, players, rules in matches:
         changes = "".join(f", `{key}={value!r}`" for key, value in rules.items())
         wins = (
-            "" if name == rival else card.won(name, rival, players, **rules) for name in VERSIONS
+            "" if name == opponent else card.won(name, opponent, players, **rules)
+            for name in VERSIONS
         )
-        yield [f"`{rival}`{changes}", str(players), *wins]
+        yield [f"`{opponent}`{changes}", str(players), *wins]
 
 
 def crowds(card: Card) -> Rows:
     sizes = range(2, 9)
     yield ["Agent", "Against", *(f"{players} players" for players in sizes)]
-    for rival in WEAK_BOTS[card.game]:
+    for opponent in WEAK_BOTS[card.game]:
         for agent in (SCRIPTED[card.game], *VERSIONS):
-            yield [*quoted([agent, rival]), *(card.won(agent, rival, players) for players in sizes)]
+            yield [
+                *quoted([agent, opponent]),
+                *(card.won(agent, opponent, players) for players in sizes),
+            ]
 
 
 def searching(card: Card) -> Rows:
     agents = [name + suffix for name in VERSIONS for suffix in ("", "+search")]
     yield ["Against", *quoted(agents)]
-    for rival in ("pretrained", SCRIPTED[card.game], *WEAK_BOTS[card.game]):
+    for opponent in ("pretrained", SCRIPTED[card.game], *WEAK_BOTS[card.game]):
         yield [
-            f"`{rival}`",
-            *("" if agent == rival else card.won(agent, rival) for agent in agents),
+            f"`{opponent}`",
+            *("" if agent == opponent else card.won(agent, opponent) for agent in agents),
         ]
 
 

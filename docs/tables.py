@@ -11,7 +11,7 @@ import typer
 
 from kortspel.banka_baver.forecast import FORECAST
 from kortspel.banka_baver.history_encoders import PLACE
-from kortspel.engine import tables
+from kortspel.engine import layout, tables
 from kortspel.engine.game import get_game
 from kortspel.engine.layout import Layout
 from kortspel.engine.view import property_names
@@ -20,9 +20,8 @@ from kortspel.registry import GAMES
 from kortspel.stop_the_bus import features_v1
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel.stop_the_bus.history_encoders import MOVE
-from kortspel_agents import checkpoint
 from kortspel_agents.arena import results, seeds, tournaments
-from kortspel_agents.networks import kinds
+from kortspel_agents.stored import architectures, checkpoint
 from kortspel_app.main import app
 from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
 from kortspel_train.config.schema import dotted_keys
@@ -105,11 +104,11 @@ def limits_table() -> str:
             ("A record", f"{mib(recording.MAX_BYTES)}, {recording.MAX_STEPS:,} steps"),
             ("A results file", mib(results.MAX_BYTES)),
             ("Tables at once", f"{tables.MAX_TABLES:,}"),
-            ("One step's observations", mib(tables.MAX_OBSERVATION_BYTES)),
+            ("The observations of one step, or of one batch of views", mib(layout.MAX_OBSERVATION_BYTES)),
             ("A rollout in memory", mib(resolving.MAX_ROLLOUT_BYTES)),
             ("A minibatch's activations", mib(resolving.MAX_MINIBATCH_BYTES)),
-            ("Hidden layers", f"{kinds.MAX_LAYERS}, each {kinds.MAX_WIDTH:,} wide"),
-            ("A network's parameters", f"{kinds.MAX_PARAMETERS:,}"),
+            ("Hidden layers", f"{architectures.MAX_LAYERS}, each {architectures.MAX_WIDTH:,} wide"),
+            ("A network's parameters", f"{architectures.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),
             ("Agents in a tournament", tournaments.MAX_AGENTS),
             ("Agents in a score", f"{seeds.MAX_SEEDS:,}"),

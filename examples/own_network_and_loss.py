@@ -31,10 +31,10 @@ class PenalisedPPO(MaskablePPO):
     def train(self):
         self._update_learning_rate(self.policy.optimizer)
         for batch in self.rollout_buffer.get(self.batch_size):
-            values, log_chances, entropy = self.policy.evaluate_actions(
+            values, log_probs, entropy = self.policy.evaluate_actions(
                 batch.observations, batch.actions, action_masks=batch.action_masks
             )
-            change = log_chances - batch.old_log_prob
+            change = log_probs - batch.old_log_prob
             advantages = (batch.advantages - batch.advantages.mean()) / batch.advantages.std()
             gain = change.exp() * advantages - change**2 + self.ent_coef * entropy
             loss = self.vf_coef * ((values[:, 0] - batch.returns) ** 2).mean() - gain.mean()

@@ -39,7 +39,7 @@ def rollout(step):
 
     samples = []
     earned, next_value, next_advantage, complete = torch.zeros(4, TABLES, PLAYERS)
-    for before, chosen, log_chance, values, after in reversed(played):
+    for before, chosen, log_prob, values, after in reversed(played):
         ended = torch.as_tensor(after.terminated | after.truncated)
         earned[ended], next_value[ended], next_advantage[ended], complete[ended] = 0, 0, 0, 1
         earned += torch.as_tensor(after.rewards)
@@ -48,7 +48,7 @@ def rollout(step):
         # A seat's last move in the rollout has no known outcome yet, and is left out.
         known = complete[mover] == 1
         advantages = (surprise + GAMMA * LAMBDA * next_advantage[mover]) * known
-        columns = before.observation, before.action_mask, chosen, log_chance, advantages, values
+        columns = before.observation, before.action_mask, chosen, log_prob, advantages, values
         samples.append([torch.as_tensor(column)[known] for column in columns])
         earned[mover], next_value[mover], next_advantage[mover] = 0, values, advantages
         complete[mover] = 1
@@ -59,11 +59,9 @@ step = tables.reset(seed=0)
 for _ in range(updates):
     samples, step = rollout(step)
     for batch in torch.randperm(len(samples[0])).chunk(16):
-        observations, masks, chosen, log_chance, advantages, old_values = (
-            c[batch] for c in samples
-        )
+        observations, masks, chosen, log_prob, advantages, old_values = (c[batch] for c in samples)
         policy, values = judge(observations, masks)
-        ratio = (policy.log_prob(chosen) - log_chance).exp()
+        ratio = (policy.log_prob(chosen) - log_prob).exp()
         scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         gain = torch.min(ratio * scaled, ratio.clamp(0.8, 1.2) * scaled) + 0.01 * policy.entropy()
         loss = (0.5 * (values - old_values - advantages) ** 2 - gain).mean()

@@ -1,4 +1,4 @@
-"""A search for two-player Stop the Bus that weighs the rival's hands by the moves that it made.
+"""A search for two-player Stop the Bus that weighs the opponent's hands by the moves that it made.
 
 python examples/weighing_search.py [GAMES]
 """
@@ -25,7 +25,7 @@ def swapped(hands, given, taken):
 
 
 class WeighingSearch:
-    """It takes `model` for the rival's way of playing, and for its own later moves."""
+    """It takes `model` for the opponent's way of playing, and for its own later moves."""
 
     def __init__(self, model="greedy", weigh=True, seed=0):
         self.model = kortspel_agents.load(model, "stop_the_bus", seed)
@@ -75,8 +75,8 @@ class WeighingSearch:
     def play_out(self, view, hands):
         """How often each legal action wins the round against these hands."""
         legal, seed = view.legal_actions, self.rng.integers(2**32)
-        rival = {1 - view.seat: np.tile(hands, (len(legal), 1))}
-        tables = stop_the_bus.batch_from_view(view, seed=seed, hands=rival)
+        opponent = {1 - view.seat: np.tile(hands, (len(legal), 1))}
+        tables = stop_the_bus.batch_from_view(view, seed=seed, hands=opponent)
         winners = tables.step(np.repeat(legal, len(hands))).winner
         while (winners < 0).any():
             step = tables.step(self.model.act(tables.views()))

@@ -100,3 +100,17 @@ json_values = st.recursive(
     ),
     max_leaves=6,
 )
+
+
+def new_learner(config, overrides=None, saved=None):
+    from stable_baselines3.common.logger import KVWriter, Logger
+
+    from kortspel_train.config.loading import load_config
+    from kortspel_train.learning.learner import Learner
+
+    class Keeping(KVWriter):
+        def write(self, key_values, key_excluded, step=0):
+            learner.figures = dict(key_values)
+
+    learner = Learner(load_config(config, overrides), Logger(None, [Keeping()]), saved)
+    return learner

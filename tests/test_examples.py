@@ -33,7 +33,7 @@ def test_an_example_runs(name, here):
     assert expected in done.stdout.replace("100%", "99%")
 
 
-def test_the_weighing_search_favours_the_hand_that_the_rival_holds():
+def test_the_weighing_search_favours_the_hand_that_the_opponent_holds():
     example = runpy.run_path(str(ROOT / "examples/weighing_search.py"))
     search, env, gains = example["WeighingSearch"](), stop_the_bus.env(2), []
     for seed in range(8):

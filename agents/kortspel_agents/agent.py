@@ -18,6 +18,7 @@ from kortspel.facade import Facade
 
 Actions = NDArray[np.int64]
 Numbers = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 NOT_SCRIPTED = -1
 
 
@@ -28,6 +29,9 @@ class Turns:
     views: ViewBatch
     rng_keys: NDArray[np.int64]  # a stream of chance for each
 
+    def take(self, rows: NDArray[np.intp]) -> "Turns":
+        return Turns(self.views.take(rows), self.rng_keys[rows])
+
 
 class ChoiceError(KortspelError):
     """An agent failed at one of its turns."""
@@ -37,6 +41,21 @@ class ChoiceError(KortspelError):
         self.turn = turn
 
 
+def check_finite(name: str, what: str, numbers: NDArray[np.floating], views: ViewBatch) -> None:
+    """Compiled code checks nothing, so each number from a network passes through here first."""
+    if not (finite := np.isfinite(numbers)).all():
+        turn = int(finite.reshape(len(views), -1).all(axis=1).argmin())
+        raise ChoiceError(
+            f"Agent {name} gave NaN or infinity as {what}, for {views[turn]!r}.", turn
+        )
+
+
+def check_logits(name: str, logits: NDArray[np.floating], views: ViewBatch) -> None:
+    """An illegal action may have any, and minus infinity rules out a legal one."""
+    if not np.isfinite(logits).all():
+        check_finite(name, "logits", np.where(views.masks(), logits, -np.inf).max(axis=1), views)
+
+
 class AgentCore:
     """An agent as the envs and the arena use it. It is never handed an empty batch."""
 
@@ -44,6 +63,7 @@ class AgentCore:
     tables_at_once = 2048
     asked_last = False  # whether a call costs so much that all its tables should wait for one
     remembers = False  # whether it must be shown a seat's decisions in order, and no others
+    is_users_code = False  # whether it could keep notes from one game for another
 
     def __init__(self, game: Game, name: str) -> None:
         self.game = game
@@ -64,6 +84,11 @@ class AgentCore:
     def values(self, views: ViewBatch) -> Numbers:
         raise KortspelError(f"{self.name} has no critic, so it gives no values.")
 
+    def action_values(self, turns: Turns) -> tuple[Numbers, Numbers]:
+        raise KortspelError(
+            f'{self.name} gives no action values. A checkpoint does with "+search" after its name.'
+        )
+
     def meet(self, setup: Setup) -> None:
         """Warn if these rules are not the agent's own."""
 
@@ -71,9 +96,18 @@ class AgentCore:
         """What, beside its name, is needed to repeat its results."""
         return {}
 
+    def method(self) -> dict[str, object]:
+        """What the seeds of one method have in common."""
+        return {"kind": self.name}
+
     def another(self) -> Self:
         """A copy that remembers no game."""
-        return copy.copy(self)
+        twin = copy.copy(self)
+        twin.forget()
+        return twin
+
+    def forget(self) -> None:
+        """Take new, blank memories. A copy's original keeps the old ones."""
 
 
 class Agent(Facade[AgentCore]):
@@ -109,12 +143,12 @@ class Agent(Facade[AgentCore]):
         return actions if isinstance(view, Views) else int(actions[0])
 
     def probabilities(self, view: View | Views[View]) -> Numbers:
-        """The chance of each action. An agent that cannot tell gives 1 to one that it chose."""
+        """Each action's probability. An agent that cannot tell gives 1 to one that it chose."""
         turns = self._turns(view)
         if not len(turns.views):
             return np.empty((0, self._core.game.num_actions))
-        chances = self._core.probabilities(turns)
-        return chances if isinstance(view, Views) else chances.reshape(-1)
+        found = self._core.probabilities(turns)
+        return found if isinstance(view, Views) else found.reshape(-1)
 
     @overload
     def values(self, view: View) -> float: ...
@@ -125,6 +159,17 @@ class Agent(Facade[AgentCore]):
         views = self._views(view)
         values = self._core.values(views) if len(views) else np.empty(0)
         return values if isinstance(view, Views) else float(values[0])
+
+    def action_values(self, view: View | Views[View]) -> tuple[Numbers, Numbers]:
+        """For an agent with "+search": each action's mean outcome, and its standard error.
+
+        Every legal action is played out on the whole budget of deals, and higher is better for the
+        viewer. Both arrays have a column for each action, with NaN for an illegal one.
+        """
+        turns = self._turns(view)
+        none = np.empty((0, self._core.game.num_actions))
+        means, errors = self._core.action_values(turns) if len(turns.views) else (none, none)
+        return (means, errors) if isinstance(view, Views) else (means[0], errors[0])
 
     def _views(self, given: object) -> ViewBatch:
         views = ViewBatch.of(given, self._core.game)
@@ -140,11 +185,6 @@ class Agent(Facade[AgentCore]):
             seat = views.seats[views.legal.argmin()]
             raise KortspelError(f"player_{seat} is not to act, so there is nothing to choose.")
         return Turns(views, self._rng.integers(DRAW_LIMIT, size=len(views)))
-
-    @property
-    def _rules_met(self) -> set[RuleOptions]:
-        """By this name, tests/promises quiets a warning."""
-        return self._core.rules_met
 
     def __repr__(self) -> str:
         return f"<agent {self.name} for {self._core.game.title}>"

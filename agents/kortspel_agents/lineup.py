@@ -16,18 +16,16 @@ from kortspel.engine.structs import Array
 from kortspel.engine.tables import Rows, Tables
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import NOT_SCRIPTED, Actions, AgentCore, ChoiceError, Turns
-from kortspel_agents.baselines.catalogue import baselines_of
-from kortspel_agents.baselines.scripted import Follow, follow_script
-from kortspel_agents.population.styled import Styled, with_styles
+from kortspel_agents.policies.scripted import Scripted, script_player
 
 CALLER = -1  # in place of an agent: a seat whose moves come from outside
-_NO_ACTION = -1
+_NO_ACTION, _ACTION_LIMIT = -1, 64
 
 
 @cache
-def _advance_kernel(game: Game, follow: Follow) -> Callable[..., tuple[int, int]]:
+def _advance_kernel(game: Game, with_styles: bool) -> Callable[..., tuple[int, int, int]]:
     step, observe, legal_action_mask = game.step, game.observe, game.legal_action_mask
-    choose = baselines_of(game).choose
+    play_script = script_player(game, with_styles)
 
     def advance(
         states: Array[StateRecord],
@@ -37,14 +35,15 @@ def _advance_kernel(game: Game, follow: Follow) -> Callable[..., tuple[int, int]
         watched: Array[SeatSet],
         scripts: Array[int],
         waiting: NDArray[np.int64],
+        log: Array[int],
         done: int,
         found: int,
-    ) -> tuple[int, int]:
+    ) -> tuple[int, int, int]:
         """Make the given moves, then all scripted ones. Lists who is waited for, and where.
 
-        Returns how many rows are done and how many wait, to be called again until all are done.
+        Returns the rows done, the rows that wait and the moves made. Call it until all are done.
         """
-        moves_left = MOVES_PER_CALL
+        moves = 0
         for i in range(done, len(rows)):
             row, action = rows[i], actions[i]
             actions[i] = _NO_ACTION
@@ -54,13 +53,15 @@ def _advance_kernel(game: Game, follow: Follow) -> Callable[..., tuple[int, int]
             while True:
                 if action != _NO_ACTION:
                     make_move(step, state, action)
-                    moves_left -= 1
+                    if len(log):
+                        log[moves] = row * _ACTION_LIMIT + action
+                    moves += 1
                 if view.to_act == NOBODY or seated[row, view.to_act] == CALLER:
                     break
                 if watched[row] and not in_both(view.playing, watched[row]):
                     break
-                if moves_left < 0:
-                    return i, found
+                if moves >= MOVES_PER_CALL:
+                    return i, found, moves
                 agent = seated[row, view.to_act]
                 rng_key = draw(draw(agents_key, agent), view.moves)
                 if scripts[agent] == NOT_SCRIPTED:
@@ -70,8 +71,8 @@ def _advance_kernel(game: Game, follow: Follow) -> Callable[..., tuple[int, int]
                     break
                 seen = observe(state, view.to_act)
                 legal = legal_action_mask(seen)
-                action = follow(choose, scripts[agent], seen, legal, rng_key)
-        return len(rows), found
+                action = play_script(scripts[agent], seen, legal, rng_key)
+        return len(rows), found, moves
 
     return kernel(advance)
 
@@ -82,22 +83,23 @@ class Lineup:
         self.agents = agents  # its owner may add to it, and replace those who are not seated
         self.seated = np.zeros((len(tables), MAX_PLAYERS), np.int64)  # indices into `agents`
         self.watched = np.full(len(tables), NONE)  # a table stops when these seats are all out
-        self._log: list[tuple[NDArray[np.int32], NDArray[np.int8]]] | None = [] if logging else None
+        self._log: list[NDArray[np.int32]] | None = [] if logging else None
 
     def play(self, rows: Rows, actions: Actions | None = None) -> None:
         """Make the caller's moves, if any, and play on until it is the caller's turn or the end."""
-        game, styled = self.tables.game, any(isinstance(each, Styled) for each in self.agents)
-        advance = _advance_kernel(game, with_styles(game) if styled else follow_script)
+        with_styles = any(isinstance(each, Scripted) and each.is_style for each in self.agents)
+        advance = _advance_kernel(self.tables.game, with_styles)
         scripts = np.array([agent.script for agent in self.agents])
-        if self._log is not None:
-            scripts[:] = NOT_SCRIPTED  # so that every move passes through here
+        log = np.empty(0 if self._log is None else MOVES_PER_CALL + len(rows), np.int32)
         actions = np.full(len(rows), _NO_ACTION) if actions is None else actions.copy()
         while True:
             waiting = np.empty((4, len(rows)), np.int64)
             arrays = self.tables.states, rows, actions, self.seated, self.watched, scripts, waiting
             done = found = 0
             while done < len(rows):
-                done, found = advance(*arrays, done, found)
+                done, found, moves = advance(*arrays, log, done, found)
+                if self._log is not None:
+                    self._log.append(log[:moves].copy())
             if not found:
                 return
             rows, agents, seats, rng_keys = waiting[:, :found]
@@ -106,8 +108,6 @@ class Lineup:
             for agent in [each for each in awaited if not self.agents[each].asked_last] or awaited:
                 own = agents == agent
                 actions[own] = self._ask(agent, rows[own], seats[own], rng_keys[own])
-            if self._log is not None:
-                self._log.append((rows.astype(np.int32), actions.astype(np.int8)))
 
     def _ask(self, agent: int, rows: Rows, seats: Rows, rng_keys: NDArray[np.int64]) -> Actions:
         turns = Turns(self.tables.observe(rows, seats), rng_keys)
@@ -120,6 +120,5 @@ class Lineup:
 
     def logged_actions(self, rows: Rows) -> list[tuple[int, ...]]:
         assert self._log
-        where, actions = (np.concatenate(column) for column in zip(*self._log, strict=True))
-        made = actions != _NO_ACTION
-        return [tuple(actions[made & (where == row)].tolist()) for row in rows]
+        where, actions = np.divmod(np.concatenate(self._log), _ACTION_LIMIT)
+        return [tuple(actions[where == row].tolist()) for row in rows]

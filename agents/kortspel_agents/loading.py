@@ -12,18 +12,17 @@ from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_false
 from kortspel.facade import core_of
+from kortspel_agents.adapters.functions import FromPolicy, Policy, Recurrent, RecurrentPolicy
+from kortspel_agents.adapters.objects import looks_like_an_agent, users_agent
+from kortspel_agents.adapters.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.agent import Agent, AgentCore
-from kortspel_agents.baselines.catalogue import baselines_of
-from kortspel_agents.baselines.scripted import Scripted, scripted_names
-from kortspel_agents.baselines.search import Search
-from kortspel_agents.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
-from kortspel_agents.lookahead.agent import Searching
-from kortspel_agents.policies import FromPolicy, Policy, Recurrent, RecurrentPolicy
-from kortspel_agents.population.catalogue import population_names
-from kortspel_agents.population.members import member
-from kortspel_agents.sb3_models import SB3Model, is_sb3_model
-from kortspel_agents.trained import Trained
-from kortspel_agents.users import looks_like_an_agent, users_agent
+from kortspel_agents.description import agents_of
+from kortspel_agents.policies.flat_search import FlatSearch
+from kortspel_agents.policies.population import member
+from kortspel_agents.policies.scripted import Scripted, scripted_names
+from kortspel_agents.policies.searching import Searching
+from kortspel_agents.policies.trained import Trained
+from kortspel_agents.stored.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
 _WITH_SEARCH = re.compile(r"(.+)\+search(?::([^/\\]*))?", re.DOTALL)
@@ -94,14 +93,14 @@ def from_policy(
 
 
 def built_in_names(game: Game) -> list[str]:
-    searching = ["search"] if baselines_of(game).playouts else []
+    searching = ["search"] if agents_of(game).flat_playouts else []
     trained = [name for name in _PRETRAINED if _pretrained_file(game, name).exists()]
-    return [*scripted_names(game), *searching, *trained, *population_names(game)]
+    return [*scripted_names(game), *searching, *trained, *agents_of(game).population]
 
 
 def built_in(name: str, game: Game) -> AgentCore:
     """Whatever files there are of that name."""
-    return member(game, name) if name in population_names(game) else resolve(name, game)
+    return member(game, name) if name in agents_of(game).population else resolve(name, game)
 
 
 def without_search(text: str) -> str:
@@ -128,7 +127,7 @@ def is_path(text: str, game: Game, folder: Path = _HERE) -> bool:
     """
     if found := _WITH_SEARCH.fullmatch(text):
         return _is_stored(text, folder) or is_path(found[1], game, folder)
-    is_later_name = text.startswith("pretrained-") or text in population_names(game)
+    is_later_name = text.startswith("pretrained-") or text in agents_of(game).population
     if is_later_name and _is_stored(text, folder):
         return True
     named = text in built_in_names(game) or _SEARCH.fullmatch(text)
@@ -155,6 +154,7 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         if agent.game is not game:
             raise KortspelError(f"{agent.name} plays {agent.game.title}, not {game.title}.")
         return agent
+    own = own_code_of_run(agent) or own
     if isinstance(agent, str | os.PathLike):
         text = os.fsdecode(agent)
         if (plain := without_search(text)) != text:
@@ -171,15 +171,22 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
     if agent in scripted_names(game):
         return Scripted(game, agent)
-    if agent in population_names(game):
+    if agent in agents_of(game).population:
         return member(game, agent)
     if agent in _PRETRAINED:
-        return Trained(Checkpoint.load(_pretrained_file(game, agent), game), agent)
+        return Trained(Checkpoint.shipped(_pretrained_file(game, agent), game), agent)
     if search := _SEARCH.fullmatch(agent):
-        if not (playouts := baselines_of(game).playouts):
+        if not (playouts := agents_of(game).flat_playouts):
             raise KortspelError(f"{game.title} has no search agent.")
-        return Search(game, playouts, int(search[1]) if search[1] else None)
+        return FlatSearch(game, playouts, int(search[1]) if search[1] else None)
     return _users(user_code.look_up(agent), game, agent, own)
+
+
+def own_code_of_run(run: object) -> OwnCode | None:
+    """A `Run` is a path that also holds its agent, and so knows the user's network and encoder."""
+    agent = getattr(run, "agent", None) if isinstance(run, os.PathLike) else None
+    core = core_of(agent) if isinstance(agent, Agent) else None
+    return core.checkpoint.own_code() if isinstance(core, Trained) else None
 
 
 def _users(found: Any, game: Game, name: str, own: OwnCode = NO_OWN_CODE) -> AgentCore:
@@ -205,6 +212,11 @@ def _file_of(agent: files.PathLike, game: Game) -> Path:
         return path / FILE_NAME
     if path.suffix == ".py":
         raise KortspelError(f"{path}: name the agent in it, as in {path.stem}:MyAgent.")
+    if path.suffix.lower() == ".onnx":
+        raise KortspelError(
+            f"{path}: an ONNX file is for other tools, and is not a checkpoint. To play it, open "
+            "it with onnxruntime and make an agent of it with kortspel_agents.from_policy."
+        )
     if os.path.exists(path):
         return path
     names = built_in_names(game)

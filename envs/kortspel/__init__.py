@@ -52,6 +52,4 @@ else:
             return getattr(import_module("kortspel.public_types"), name)
         if name in registry.GAMES:
             return import_module(registry.GAMES[name].package)
-        if name == "fronts":  # the released name, by which tests/promises finds it
-            return import_module("kortspel.interfaces")
         raise AttributeError(f"module 'kortspel' has no attribute {name!r}")

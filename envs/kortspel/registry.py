@@ -11,13 +11,16 @@ from kortspel.errors import unknown
 
 
 class Entry(NamedTuple):
-    package: str
+    package: str  # whose `game.py` has GAME
+    agents: str | None = None  # the package that has AGENTS
     parallel: bool = False
 
 
 GAMES = {
-    "stop_the_bus": Entry("kortspel.stop_the_bus"),
-    "banka_baver": Entry("kortspel.banka_baver", parallel=True),
+    "stop_the_bus": Entry("kortspel.stop_the_bus", "kortspel_agents.games.stop_the_bus"),
+    "banka_baver": Entry(
+        "kortspel.banka_baver", "kortspel_agents.games.banka_baver", parallel=True
+    ),
 }
 
 

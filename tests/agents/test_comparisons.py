@@ -9,8 +9,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 from helpers import cli
-from kortspel_agents import tournament
-from kortspel_agents.arena.results import load_report
+from kortspel_agents import load_report, tournament
 from kortspel_agents.arena.statistics import holm_adjusted, paired_test
 from kortspel_agents.arena.tournaments import compare
 

@@ -8,8 +8,7 @@ import pytest
 
 from helpers import SCRIPTED, cli
 from kortspel import KortspelError, Record
-from kortspel_agents import benchmark, from_policy
-from kortspel_agents.arena.results import load_report
+from kortspel_agents import benchmark, from_policy, load_report
 from kortspel_app.reports.contents.repeating import command_to_repeat
 
 BUS = "stop_the_bus"

@@ -13,8 +13,8 @@ from kortspel import KortspelError, banka_baver, stop_the_bus
 from kortspel.engine.game import get_game
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel_agents import benchmark, load, score
-from kortspel_agents.baselines.scripted import scripted_names
-from kortspel_agents.population.catalogue import population_names, population_of
+from kortspel_agents.description import agents_of
+from kortspel_agents.policies.scripted import scripted_names
 from kortspel_train import train
 from kortspel_train.config.loading import load_config
 
@@ -31,7 +31,7 @@ def met_by(agent):
 @pytest.mark.parametrize("players", [2, 5, 16])
 @pytest.mark.parametrize("house", [False, True])
 def test_every_member_plays_only_legal_moves(game, package, players, house):
-    agents = [load(name, game, seed=0) for name in population_names(get_game(game))]
+    agents = [load(name, game, seed=0) for name in agents_of(get_game(game)).population]
     tables = package.batch(32, num_players=players, **(HOUSE_RULES[game] if house else {}))
     masks, rows = tables.reset(seed=0).action_mask, np.arange(32)
     for move in range(150):
@@ -41,7 +41,7 @@ def test_every_member_plays_only_legal_moves(game, package, players, house):
 
 
 def test_a_style_plays_alike_in_the_compiled_loop_and_when_it_is_asked(game, here):
-    styles = list(population_of(get_game(game)).styles)
+    styles = list(agents_of(get_game(game)).styles.names)
     looped = benchmark(game, "random", [styles], games=8)
     asked = benchmark(game, "random", [styles], games=8, save_losses="lost")
     assert looped == asked
@@ -93,7 +93,7 @@ def test_who_fouls_to_bring_up_a_jack(own_stack, fouling):
     seen = env._core.tables.states[0]["seen"]
     seen["face"], seen["unshown"] = env._core.tables.states[0]["deck"], 0
     env.step(WAIT)
-    agents = {name: load(name, BANKA, seed=0) for name in population_of(get_game(BANKA)).styles}
+    agents = {name: load(name, BANKA, seed=0) for name in agents_of(get_game(BANKA)).styles.names}
     assert fouling == {
         name.removeprefix("heldout-")
         for name, agent in agents.items()
@@ -110,7 +110,7 @@ def test_the_released_defaults_and_the_models_of_search_know_only_the_released_b
 def test_a_table_without_styles_compiles_none_of_them():
     code = """
 from kortspel_agents import benchmark
-from kortspel_agents.population.styled import with_styles
+from kortspel_agents.policies.scripted import with_styles
 for opponent in ("greedy", "train-hasty"):
     benchmark("stop_the_bus", "random", opponent, games=4)
     print(with_styles.cache_info().currsize)
@@ -122,8 +122,8 @@ def test_the_styles_play_alike_without_the_compiler(game):
     code = f"""
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark
-from kortspel_agents.population.catalogue import population_of
-styles = list(population_of(get_game({game!r})).styles)
+from kortspel_agents.description import agents_of
+styles = list(agents_of(get_game({game!r})).styles.names)
 rules = dict(tokens=1) if {game!r} == "stop_the_bus" else dict(max_cards=120)
 print(benchmark({game!r}, "random", [styles[:4], styles[-4:]], games=5, **rules).results)
 """

@@ -13,7 +13,7 @@ from kortspel import KortspelError
 from kortspel.engine import chance
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark, from_policy, load, score
-from kortspel_agents.arena.score_results import parse_score
+from kortspel_agents.arena.score_checks import parse_score
 from kortspel_agents.arena.score_statistics import mean_score
 from kortspel_agents.arena.seeds import with_trials
 from kortspel_agents.arena.suites import Suite

@@ -13,8 +13,7 @@ import pytest
 
 from helpers import cli, command
 from kortspel import KortspelError
-from kortspel_agents import benchmark, tournament
-from kortspel_agents.arena.results import load_report
+from kortspel_agents import benchmark, load_report, tournament
 
 BUS = "stop_the_bus"
 STOPPERS = """

@@ -85,7 +85,7 @@ def test_a_first_game_of_stop_the_bus(serve, new_user, tmp_path, touch):
     lessons = play_to_the_end(user, move)
     assert lessons[0].startswith("The goal")
     assert set(lessons) >= {
-        *("The dealer", "Why a rival's card lies open", "The bus has stopped"),
+        *("The dealer", "Why an opponent's card lies open", "The bus has stopped"),
         *("The last swap is compulsory", "The showdown", "High card", "A pair", "Out"),
     }
     see_the_coach_and_the_replay(user, user.saved_record(tmp_path))

@@ -159,7 +159,7 @@ def test_time_spent_on_a_card_outlasts_a_break(seat, user, how):
 
 
 @pytest.mark.parametrize("help_had", ["g", "h"], ids=["pause", "hint"])
-def test_a_slap_with_help_is_no_faster_than_the_rivals_mean(seat, user, help_had):
+def test_a_slap_with_help_is_no_faster_than_the_opponents_mean(seat, user, help_had):
     room = seat(user, "banka_baver", "reflex", position=A_MATCH, reaction_ms=500)
     until_the_match(user)
     user.wait(200)

@@ -8,8 +8,7 @@ import pytest
 from PIL import Image
 
 from helpers import cli, command, play_out, python, quick_toml
-from kortspel_agents import from_policy, tournament
-from kortspel_agents.arena.results import load_report
+from kortspel_agents import from_policy, load_report, tournament
 from kortspel_app.reports.contents.repeating import command_to_repeat
 
 NASTY = ['=HYPERLINK("x")', "<img src=x onerror=alert(1)>", "[red]å[/red]\x1b[31m"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from helpers import ROOT, cli, json_values, python, quick_toml
 from kortspel import KortspelError, Record
 from kortspel_agents import load_report, tournament
-from kortspel_agents.report_files import _PARSERS
+from kortspel_agents.arena.report_files import _PARSERS
 from report_helpers import BUS, exploit, scored
 
 V1 = ROOT / "tests/promises/v1"

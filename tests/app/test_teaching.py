@@ -6,17 +6,19 @@ import runpy
 import pytest
 
 from helpers import ROOT, SCRIPTED, play_out, stacks_starting
-from kortspel import banka_baver, stop_the_bus
+from kortspel import KortspelError, banka_baver, stop_the_bus
 from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
+from kortspel.drawing.lessons import OPENING
 from kortspel.engine import chance
 from kortspel.engine.game import Setup, get_game
 from kortspel.stop_the_bus.actions import AND_STOP
 from kortspel_agents import load
+from kortspel_agents.search.determinizations import Determinizations
 from kortspel_app.table.coach import Coach
 from kortspel_app.table.games import GUIDES
-from kortspel_app.table.guide import OPENING, STRONGEST
+from kortspel_app.table.guide import STRONGEST
+from kortspel_app.table.opponents import SeatedAgents
 from kortspel_app.table.replay import Replay
-from kortspel_app.table.rivals import Rivals
 from table_helpers import room_for
 
 RARE = {
@@ -47,7 +49,7 @@ def test_every_tag_has_a_lesson_and_every_lesson_has_its_moment(game, package):
             env.step(0 if "max_turns" in rules else 18)
         note(env)
 
-    lessons = GUIDES[game].lessons(Setup.of(get_game(game), 4, {}))
+    lessons = get_game(game).lessons(Setup.of(get_game(game), 4, {}))
     assert {lesson.topic for lesson in lessons} <= topics | tags
     words = " ".join(f"{lesson.title} {lesson.text}" for lesson in lessons).lower()
     hand_or_time = r"\d+ ms|\w+ high|(a|three) .*"
@@ -66,25 +68,25 @@ def test_every_tag_has_a_lesson_and_every_lesson_has_its_moment(game, package):
     ],
 )
 def test_the_lessons_follow_the_house_rules(game, rules, said, unsaid):
-    words = str(GUIDES[game].lessons(Setup.of(get_game(game), 4, rules)))
+    words = str(get_game(game).lessons(Setup.of(get_game(game), 4, rules)))
     assert [each for each in said + unsaid if each in words] == said
 
 
 @pytest.mark.parametrize(("players", "has_leftovers"), [(4, False), (8, True)])
 def test_leftover_cards_are_explained_where_there_are_some(players, has_leftovers):
-    lessons = GUIDES["banka_baver"].lessons(Setup.of(get_game("banka_baver"), players, {}))
+    lessons = get_game("banka_baver").lessons(Setup.of(get_game("banka_baver"), players, {}))
     assert ("left over" in str(lessons)) == has_leftovers
 
 
 def test_the_top_level_plays_as_the_strongest_agent_does_anywhere(game, package):
     level, env = GUIDES[game].levels[-1], package.env(2)
     assert (level.agents, level.rules) == ((STRONGEST,), {})
-    rivals, agent = Rivals(Setup.of(get_game(game), 2, {}), level), load(STRONGEST, game)
+    opponents, agent = SeatedAgents(Setup.of(get_game(game), 2, {}), level), load(STRONGEST, game)
     env.reset(0)
-    rivals.reset(0)
+    opponents.reset(0)
     agent.reset(int(chance.derive(0, chance.AGENT, 0)))
     theirs = [view for view, _ in play_out(env, 0, 200) if view.seat]
-    assert [rivals.act(view) for view in theirs] == [agent.act(view) for view in theirs]
+    assert [opponents.act(view) for view in theirs] == [agent.act(view) for view in theirs]
 
 
 def test_a_newcomer_wins_a_quarter_to_a_half_at_the_first_level():
@@ -105,11 +107,11 @@ def test_the_adviser_is_the_same_whoever_the_opponents_are():
 def review_of(package, position, actions, **rules):
     """Against the scripted agent, as far as the user's last action."""
     env, game = package.env(2, **rules), package.__name__.split(".")[-1]
-    rival, left = load(SCRIPTED[game], game, 0), list(actions)
+    opponent, left = load(SCRIPTED[game], game, 0), list(actions)
     env.reset(0, position)
     while left:
         view = env.view(env.agent_selection)
-        env.step(rival.act(view) if view.seat else left.pop(0))
+        env.step(opponent.act(view) if view.seat else left.pop(0))
     return Coach(Setup.of(get_game(game), 2, rules)).review(env.record())
 
 
@@ -146,3 +148,24 @@ def test_a_pounce_that_lapses_says_so():
     room = room_for("banka_baver", "reflex", position=stacks_starting("7S", "2D", pile="7H 3C"))
     room.table.move(POUNCE, None)
     assert "Your pounce came to nothing" in room.status(with_frames=True)["frames"][0]["news"]
+
+
+def test_the_coachs_playouts_end_however_many_turns_the_rules_allow(monkeypatch):
+    turns, play_on = [], Determinizations.play_on
+
+    def watched(games, *others):
+        play_on(games, *others)
+        turns.append(games.public("moves").max())
+
+    monkeypatch.setattr(Determinizations, "play_on", watched)
+    position = {"hands": [["2H", "9C", "9D"], ["3H", "5S", "8D"]], "table": ["4C", "9S", "JD"]}
+    review_of(stop_the_bus, position | {"dealer": 1}, [3], max_turns=1_000_000)
+    assert 0 < max(turns) < 50
+
+
+def test_the_coach_gives_up_when_the_table_closes():
+    env = stop_the_bus.env(2)
+    env.reset(0)
+    play_out(env, 0)
+    with pytest.raises(KortspelError, match="closing"):
+        Coach(Setup.of(get_game("stop_the_bus"), 2, {})).review(env.record(), lambda: True)

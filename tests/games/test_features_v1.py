@@ -53,8 +53,8 @@ def best_swap(hands, cards):
     return np.max([STRENGTH[x, y, t] for x, y in ((a, b), (a, c), (b, c)) for t in cards], axis=0)
 
 
-def weighed_hands(view, rival, greed):
-    known = numbers(view.known[rival])
+def weighed_hands(view, opponent, greed):
+    known = numbers(view.known[opponent])
     seen = numbers([*view.hand, *view.table, *sum(view.known, ())])
     unseen = [card for card in range(52) if card not in seen]
     hands = np.array([[*known, *rest] for rest in combinations(unseen, 3 - len(known))])
@@ -64,7 +64,7 @@ def weighed_hands(view, rival, greed):
             table = numbers(event.cards)
         elif event.kind == "swap":
             given, taken = numbers(event.cards)
-            if event.seat == rival and taken in known:
+            if event.seat == opponent and taken in known:
                 best = best_swap(np.where(hands == taken, given, hands), table)
                 level, held = (
                     np.searchsorted([GOOD, STRONG], best, "right"),
@@ -85,16 +85,16 @@ def test_the_chances_of_a_candidate_are_sums_over_the_next_players_hands(players
     known_counts = set()
     for views in positions(stop_the_bus, "random", players, 40, tables=24, tokens=99):
         for view in views:
-            rival = (view.seat + 1) % players
-            known = len(view.known[rival])
-            if view.stopper == rival or (known < 2 and view.turns and known in known_counts):
+            opponent = (view.seat + 1) % players
+            known = len(view.known[opponent])
+            if view.stopper == opponent or (known < 2 and view.turns and known in known_counts):
                 continue
             if not known and known in known_counts:
                 continue
             known_counts.add(known)
             passed_up, made = encoder(view)[encoder.layout["next_habit"]]
             greed = 0 if passed_up else {0: 20, 0.5: 300, 1: 3000}[made]
-            hands, weights = weighed_hands(view, rival, greed)
+            hands, weights = weighed_hands(view, opponent, greed)
             described = encoder(view)[encoder.layout["candidates"]].reshape(10, -1)
             for number, found in enumerate(described):
                 hand, table = numbers(view.hand), numbers(view.table)

@@ -14,7 +14,7 @@ from kortspel.engine.view import facts
 from kortspel.engine.views import ViewBatch
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve
-from kortspel_agents.lookahead.agent import Searching
+from kortspel_agents.policies.searching import Searching
 
 ENCODERS = ["features", "features-v1", "cards", "table", "cards-v1", "events"]
 
@@ -84,15 +84,15 @@ def test_earlier_choices_in_a_window_are_not_seen(encoder):
     assert len(told) == 1
 
 
-@pytest.mark.parametrize("knows_its_rival", [False, True])
+@pytest.mark.parametrize("knows_its_opponent", [False, True])
 @pytest.mark.parametrize("players", [2, 4])
 def test_a_search_imagines_and_chooses_the_same_whatever_the_secrets(
-    game, package, players, knows_its_rival
+    game, package, players, knows_its_opponent
 ):
-    policy, rival = (resolve("pretrained", get_game(game)) for _ in range(2))
-    search = Searching(policy, 4, "search", rival if knows_its_rival else None)
+    policy, opponent = (resolve("pretrained", get_game(game)) for _ in range(2))
+    search = Searching(policy, 4, "search", opponent if knows_its_opponent else None)
     env, rng, imagined, searches = package.env(players), np.random.default_rng(0), [], 0
-    for agent in (policy, rival):
+    for agent in (policy, opponent):
         agent._run = lambda views, *more, run=agent._run, **named: (
             imagined.append([(v, v.events) for v in views]) or run(views, *more, **named)
         )

@@ -1,6 +1,7 @@
 """`tables.views()`, and tables made from one view."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from helpers import play_out, random_actions, view_of
 from kortspel import KortspelError, banka_baver, stop_the_bus
 from kortspel.cards import NAMES
+from kortspel.engine import layout
+from kortspel_agents import from_policy, load
 
 
 def some_tables(package, size=50, **options):
@@ -79,7 +82,7 @@ def test_tables_from_a_view_fit_it_and_the_first_plays_as_from_view_does(package
     assert step.winner[0] == env.result.winner
 
 
-def rivals_hands(tables, seat):
+def opponents_hands(tables, seat):
     layout = stop_the_bus.encoder("cards").space.shape[0]
     planes = tables.state()[:, layout:].reshape(tables.num_tables, 16, 52)
     return planes[:, seat].nonzero()[1].reshape(-1, 3)
@@ -87,7 +90,7 @@ def rivals_hands(tables, seat):
 
 def test_hidden_cards_are_drawn_evenly():
     view = a_view(stop_the_bus, moves=0, players=2)
-    hands = rivals_hands(stop_the_bus.batch_from_view(view, 9200, seed=0), 1 - view.seat)
+    hands = opponents_hands(stop_the_bus.batch_from_view(view, 9200, seed=0), 1 - view.seat)
     counts = np.bincount(hands.ravel(), minlength=52)
     seen = [NAMES.index(card) for card in view.hand + view.table]
     assert not counts[seen].any()
@@ -110,9 +113,9 @@ def test_given_hands_are_dealt_as_names_or_numbers_and_stay_hidden(view):
     mixed = [["AD", 12, 35], [42, 49, "QS"]] * 50
     for hands in (names, np.array(names), numbers, numbers.astype(object), mixed):
         tables = stop_the_bus.batch_from_view(view, hands={0: hands}, seed=0)
-        assert np.array_equal(rivals_hands(tables, 0), np.sort(numbers))
+        assert np.array_equal(opponents_hands(tables, 0), np.sort(numbers))
         assert set(tables.views()) == {view}
-        others = rivals_hands(tables, 2)
+        others = opponents_hands(tables, 2)
         assert not (others[:, :, None] == numbers[:, None]).any()
         assert len(np.unique(others, axis=0)) > 90
 
@@ -157,3 +160,32 @@ def test_the_parallel_env_gives_masks_in_infos_too():
         for agent in env.agents:
             assert infos[agent]["action_mask"].tolist() == [1, 1, 0]
             assert not np.shares_memory(infos[agent]["action_mask"], seen[agent]["action_mask"])
+
+
+@pytest.mark.parametrize("index", [np.int64(7), np.array(-3), [5, -1], slice(9, 2, -3)])
+def test_a_look_up_needs_no_memory_for_the_rows_that_it_leaves(index):
+    tables = stop_the_bus.batch(20_000, encoder="table")
+    tables.reset(seed=0)
+    views = tables.views()
+    tracemalloc.start()
+    found = views[index]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40_000
+    rows = np.arange(20_000)[index].tolist()
+    assert (
+        found == views[rows] if isinstance(rows, int) else list(found) == [views[i] for i in rows]
+    )
+
+
+def test_encoding_and_acting_keep_to_the_limit_on_memory(monkeypatch):
+    tables = stop_the_bus.batch(100)
+    tables.reset(seed=0)
+    monkeypatch.setattr(layout, "MAX_OBSERVATION_BYTES", 50_000)
+    policy = from_policy(lambda observations, masks: masks.argmax(axis=1), "stop_the_bus")
+    for use in (stop_the_bus.encoder(), load("pretrained", "stop_the_bus").act, policy.act):
+        assert len(use(tables.views()[:10])) == 10
+        with pytest.raises(KortspelError, match="The limit is"):
+            use(tables.views())
+    with pytest.raises(KortspelError, match="The limit is"):
+        tables.state()

@@ -8,7 +8,7 @@ from kortspel import banka_baver, stop_the_bus
 from kortspel.engine.compiling import MOVES_PER_CALL
 from kortspel.interfaces import threads
 from kortspel_agents import benchmark, lineup, load
-from kortspel_agents.baselines import search
+from kortspel_agents.policies import flat_search
 
 
 def count_calls(monkeypatch, module, name):
@@ -34,7 +34,7 @@ def test_a_deep_search_is_many_short_calls_and_the_same_wherever_they_end(monkey
     env = stop_the_bus.env(2)
     env.reset(seed=0)
     views = stop_the_bus.batch_from_view(view_of(env), 40, seed=0).views()
-    calls = count_calls(monkeypatch, search, "_search_kernel")
+    calls = count_calls(monkeypatch, flat_search, "_search_kernel")
     together = load("search:2000", "stop_the_bus", seed=0).act(views)
     assert 3 <= len(calls) < 40
     alone = load("search:2000", "stop_the_bus", seed=0)

@@ -11,10 +11,10 @@ import kortspel_agents
 import kortspel_train
 from kortspel import banka_baver, stop_the_bus
 from kortspel_agents.arena import results
+from kortspel_agents.run_files.history import Score
 from kortspel_app.main import app
 from kortspel_train.config.schema import dotted_keys
-from kortspel_train.history import Score
-from kortspel_train.trainer import Progress
+from kortspel_train.progress import Progress
 
 
 def describe(name, thing):
@@ -64,7 +64,7 @@ def surface():
         "parallel": banka_baver.parallel_env(),
         "batch": banka_baver.batch(1),
         "step": banka_baver.batch(1).reset(),
-        "result": kortspel.fronts.aec.Result,
+        "result": kortspel.Result,
         "encoder": banka_baver.encoder(),
         "agent": kortspel_agents.load("random", "banka_baver"),
         "one seat": gymnasium.make("kortspel/StopTheBus-v0"),

@@ -10,6 +10,7 @@ import pytest
 import kortspel
 from helpers import SCRIPTED, view_of
 from kortspel import Record, stop_the_bus
+from kortspel.facade import core_of
 from kortspel_agents import benchmark, from_policy, load, tournament
 
 HERE = Path(__file__).parent
@@ -21,7 +22,7 @@ def replayed(path):
     record = Record.load(path)
     game = record._setup.game.name
     package, agent = getattr(kortspel, game), load(HERE / "v1" / f"{game}.safetensors", game)
-    agent._rules_met.add(record._setup.rules)
+    core_of(agent).rules_met.add(record._setup.rules)
     views = [view_of(env) for env in record.replay()]
     arrays = {name: [package.encoder(name)(view) for view in views] for name in ENCODERS}
     arrays["values"] = [agent.values(view) for view in views]

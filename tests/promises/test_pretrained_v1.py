@@ -8,6 +8,7 @@ import pytest
 import kortspel
 from helpers import view_of
 from kortspel import Record
+from kortspel.facade import core_of
 from kortspel_agents import load
 from kortspel_train import train
 
@@ -19,7 +20,7 @@ def replayed(path):
     record = Record.load(path)
     game = record._setup.game.name
     encoder, agent = getattr(kortspel, game).encoder("features-v1"), load("pretrained-v1", game)
-    agent._rules_met.add(record._setup.rules)
+    core_of(agent).rules_met.add(record._setup.rules)
     views = [view_of(env) for env in record.replay() if not env.result][:400]
     return {
         "parts": [f"{name} {part.start} {part.stop}" for name, part in encoder.layout.items()],

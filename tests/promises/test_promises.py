@@ -11,10 +11,10 @@ import pytest
 import kortspel
 from helpers import SCRIPTED, cli, view_of
 from kortspel import Record
-from kortspel_agents import benchmark, load
-from kortspel_agents.arena.results import load_report
+from kortspel.facade import core_of
+from kortspel_agents import benchmark, load, load_report
 from kortspel_train import train
-from kortspel_train.config.plan import make_plan
+from kortspel_train.config.loading import load_config
 from kortspel_train.config.stored import as_stored
 from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import flattened
@@ -38,7 +38,7 @@ def test_a_recorded_game_gives_the_same_observations_rewards_and_choices(path):
     expected = np.load(path.with_suffix(".npz"))
     encoders = {name: package.encoder(name) for name in ("features", "cards", "table")}
     agent, found = load(V1 / f"{game}.safetensors", game), {name: [] for name in expected}
-    agent._rules_met.add(record._setup.rules)
+    core_of(agent).rules_met.add(record._setup.rules)
     for env in record.replay(reward="shaped"):
         for name, encode in encoders.items():
             found[name].append(encode(view_of(env)))
@@ -70,7 +70,7 @@ def test_stored_results_open_whole_and_can_be_repeated(here):
 def test_a_stored_config_means_what_it_did(name):
     given, planned = (
         flattened(read_config_file(V1 / name)),
-        flattened(as_stored(make_plan(V1 / name).config)),
+        flattened(as_stored(load_config(V1 / name).config)),
     )
     assert given.items() <= planned.items()
 

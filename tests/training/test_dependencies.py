@@ -9,19 +9,18 @@ import pytest
 
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
-from kortspel_agents import load
-from kortspel_agents.arena.results import load_report
+from kortspel_agents import load, load_report
 from kortspel_agents.run_files.history import History
 from kortspel_train import train
 from kortspel_train.learning.learner import Learner
 
 BUS = {"game": "stop_the_bus", **QUICK}
 MORE = {"resume": True, "overrides": {"steps": 2048}}
-RIVAL = "rival.safetensors"
+OPPONENT = "opponent.safetensors"
 USES = {
-    "opponent": {"opponents": {"fixed": [RIVAL]}},
-    "evaluation": {"evaluation": QUICK["evaluation"] | {"against": [RIVAL]}},
-    "start": {"init_from": RIVAL},
+    "opponent": {"opponents": {"fixed": [OPPONENT]}},
+    "evaluation": {"evaluation": QUICK["evaluation"] | {"against": [OPPONENT]}},
+    "start": {"init_from": OPPONENT},
 }
 EVERY_USE = USES["opponent"] | USES["evaluation"] | USES["start"]
 CODE = "class Mine:\n    def act(self, view):\n        return view.legal_actions[{}]\n"
@@ -35,7 +34,7 @@ def other_agent(tmp_path_factory):
 @pytest.fixture
 def project(here, bus_run):
     (here / "project").mkdir()
-    shutil.copy(bus_run.checkpoint, here / "project" / RIVAL)
+    shutil.copy(bus_run.checkpoint, here / "project" / OPPONENT)
     (here / "project/c.toml").write_text(quick_toml(**EVERY_USE))
     return here / "project"
 
@@ -60,8 +59,8 @@ def test_a_replaced_file_is_told_of_and_the_run_keeps_what_it_began_with(project
     (project / "c.toml").write_text(quick_toml(**USES[use]))
     run = train(project / "c.toml", "run")
     control = train(project / "c.toml", shutil.copytree(run, "control"), **MORE)
-    shutil.copy(other_agent, project / RIVAL)
-    with pytest.warns(UserWarning, match=rf"{RIVAL} has changed since run .* start a new run"):
+    shutil.copy(other_agent, project / OPPONENT)
+    with pytest.warns(UserWarning, match=rf"{OPPONENT} has changed since run .* start a new run"):
         train(project / "c.toml", "run", **MORE)
     assert outcome(run.folder) == outcome(control.folder)
 
@@ -88,7 +87,7 @@ def test_a_runs_folder_alone_is_enough_to_resume_it_or_repeat_it(project, no_war
 
 def test_a_new_run_from_a_stored_config_takes_the_new_file_and_says_so(project, other_agent):
     run = train(project / "c.toml", "run")
-    shutil.copy(other_agent, project / RIVAL)
+    shutil.copy(other_agent, project / OPPONENT)
     with pytest.warns(UserWarning, match="has changed since .* The new one is used"):
         again = train("run/config.toml", "again")
     assert outcome(again.folder) == outcome(train(project / "c.toml", "fresh").folder)
@@ -98,7 +97,7 @@ def test_a_new_run_from_a_stored_config_takes_the_new_file_and_says_so(project, 
 def test_another_agent_under_the_same_file_name_is_refused(project, other_agent):
     train(project / "c.toml", project / "run")
     moved = project.rename(project.with_name("moved"))
-    shutil.copy(other_agent, moved / RIVAL)
+    shutil.copy(other_agent, moved / OPPONENT)
     with pytest.raises(KortspelError, match="was started with init_from"):
         train(moved / "c.toml", moved / "run", **MORE)
 
@@ -113,11 +112,11 @@ def test_a_run_without_a_record_resumes_in_place_and_once_moved(project):
 
 def test_an_agent_given_as_an_object_is_known_by_its_weights(project, other_agent):
     def config():
-        return BUS | {"opponents": {"fixed": [load(project / RIVAL, "stop_the_bus")]}}
+        return BUS | {"opponents": {"fixed": [load(project / OPPONENT, "stop_the_bus")]}}
 
     train(config(), "run")
-    shutil.copy(other_agent, project / RIVAL)
-    with pytest.warns(UserWarning, match=f"{RIVAL}.* has changed"):
+    shutil.copy(other_agent, project / OPPONENT)
+    with pytest.warns(UserWarning, match=f"{OPPONENT}.* has changed"):
         train(config(), "run", **MORE)
 
 
@@ -156,7 +155,9 @@ def test_all_trials_of_a_sweep_meet_the_same_agents(project, other_agent, monkey
     update = Learner.update
     with monkeypatch.context() as patch:
         patch.setattr(
-            Learner, "update", lambda *a: shutil.copy(other_agent, project / RIVAL) and update(*a)
+            Learner,
+            "update",
+            lambda *a: shutil.copy(other_agent, project / OPPONENT) and update(*a),
         )
         sweep(project / "c.toml", project / "s", 2)
     assert "has changed" in sweep(project / "c.toml", project / "s", 3)
@@ -168,7 +169,7 @@ def test_all_trials_of_a_sweep_meet_the_same_agents(project, other_agent, monkey
 
 def test_a_moved_search_over_opponents_carries_on(project, other_agent):
     shutil.copy(other_agent, project / "other.safetensors")
-    ranges = {"opponents.fixed": {"choices": [[RIVAL], ["other.safetensors"]]}}
+    ranges = {"opponents.fixed": {"choices": [[OPPONENT], ["other.safetensors"]]}}
     (project / "c.toml").write_text(quick_toml(steps=256, ranges=ranges))
     assert cli("sweep", project / "c.toml", "--trials", 1, "--out", project / "s").exit_code == 0
     moved = project.rename(project.with_name("moved"))
@@ -182,13 +183,13 @@ def test_an_exploiter_is_measured_against_what_it_trained_against(
 ):
     def load_then_replace(*arguments, **options):
         target = load(*arguments, **options)
-        shutil.copy(other_agent, project / RIVAL)
+        shutil.copy(other_agent, project / OPPONENT)
         return target
 
     monkeypatch.setattr("kortspel_agents.load", load_then_replace)
     sets = [f"--set={each}" for each in ("num_envs=32", "evaluation.games=4", "evaluation.times=1")]
     flags = ["--steps", 512, "--games", 4, "--json", "x.json", "--out", "x", *sets]
-    assert cli("exploit", "stop_the_bus", project / RIVAL, *flags).exit_code == 0
-    measured = load_report(project.parent / "x.json").agents[str(project / RIVAL)]
+    assert cli("exploit", "stop_the_bus", project / OPPONENT, *flags).exit_code == 0
+    measured = load_report(project.parent / "x.json").agents[str(project / OPPONENT)]
     (copy,) = (project.parent / "x/dependencies").glob("*.safetensors")
     assert copy.stem == measured["weights_sha256"]

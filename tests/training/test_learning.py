@@ -9,11 +9,9 @@ import torch
 from pytorch_optimizer import SOAP
 from sb3_contrib import MaskablePPO
 
-from helpers import QUICK
+from helpers import QUICK, new_learner
 from kortspel_agents.lineup import CALLER
 from kortspel_train import train
-from kortspel_train.config.loading import load_config
-from kortspel_train.learning.learner import Learner
 from kortspel_train.learning.optimiser import Soap
 from kortspel_train.train_state import TrainState
 
@@ -22,7 +20,13 @@ RECURRENT = {"network.kind": "recurrent", "env.encoder": "events", "network.hidd
 
 
 def learner_for(game, **overrides):
-    return Learner(load_config(QUICK | {"game": game}, overrides), 0, None)
+    return new_learner(QUICK | {"game": game}, overrides)
+
+
+def one_rollout(learner):
+    collector, buffer = learner.collector, learner.model.rollout_buffer
+    collector.collect(buffer)
+    return collector._seat_by_seat() if collector._all_seats else collector._rollout
 
 
 @pytest.mark.parametrize(
@@ -37,15 +41,18 @@ def learner_for(game, **overrides):
 )
 def test_our_update_is_the_stock_one(game, settings):
     found = []
-    for algorithm in (None, MaskablePPO):
+    for is_stock in (False, True):
+        # With an algorithm in the config, the buffer holds what the stock methods take.
+        algorithm = MaskablePPO if is_stock else None
         learner = learner_for(game, algorithm=algorithm, optimizer="adam", **settings)
-        if algorithm and not settings.get("network.kind"):  # the same minibatches, that is
-            learner._model.rollout_buffer.__class__ = type(found[0][2])
         before = learner.checkpoint().weights
-        figures = learner.update(0.5)
+        if is_stock:
+            learner.model._current_progress_remaining = 0.5
+            learner.model.update = lambda _, model=learner.model: MaskablePPO.train(model)
+        learner.update(0.5)
         moved = {name: array - before[name] for name, array in learner.checkpoint().weights.items()}
-        found.append((figures, moved, learner._model.rollout_buffer))
-    (ours, our_moves, _), (stock, stock_moves, _) = found
+        found.append((learner.figures, moved))
+    (ours, our_moves), (stock, stock_moves) = found
     assert ours.keys() == stock.keys()
     for name in ours.keys() - {"train/loss", "train/approx_kl"}:  # theirs are of the last ones
         assert ours[name] == pytest.approx(stock[name], rel=1e-3, abs=1e-5), name
@@ -75,7 +82,7 @@ def test_our_soap_is_the_librarys():
 def test_each_seat_has_its_own_trajectory_and_rewards(game, all_seats):
     settings = {"env.num_players": [2, 4], "ppo.n_steps": 300, "num_envs": 8, **SHORT_GAMES[game]}
     learner = learner_for(game, all_seats=all_seats, **settings, **{"opponents.current_share": 2})
-    seats, games, finished = learner.seats, defaultdict(list), []
+    seats, games, finished = learner.collector.seats, defaultdict(list), []
     step = seats.step
 
     def watched_step(actions):
@@ -84,14 +91,14 @@ def test_each_seat_has_its_own_trajectory_and_rewards(game, all_seats):
         for row, seat in enumerate(tables.public("to_act")):
             games[row, seat, numbers[row]].append([actions[row], 0.0])
         outcome = step(actions)
-        for row, seat, reward, over, cut_short in zip(*outcome, strict=True):
+        for row, seat, reward, over, truncated in zip(*outcome, strict=True):
             if decisions := games.get((row, seat, numbers[row])):
                 decisions[-1][1] += reward
-                finished.extend([(row, seat, decisions)] * int(over and not cut_short))
+                finished.extend([(row, seat, decisions)] * int(over and not truncated))
         return outcome
 
     seats.step = watched_step
-    rollout, _ = learner._play()
+    rollout = one_rollout(learner)
     stored = defaultdict(list)
     for row in range(8):
         for steps in np.split(np.arange(300), np.flatnonzero(rollout.ends[:-1, row]) + 1):
@@ -112,7 +119,7 @@ def test_each_seat_has_its_own_trajectory_and_rewards(game, all_seats):
 
 def test_in_self_play_every_games_loser_sees_its_loss():
     settings = {"opponents.fixed_share": 0, "env.reward": "win", "ppo.n_steps": 200}
-    rollout, _ = learner_for("stop_the_bus", all_seats=True, **settings)._play()
+    rollout = one_rollout(learner_for("stop_the_bus", all_seats=True, **settings))
     written_off = rollout.rewards == rollout.values
     assert written_off.sum(axis=0).max() == 1 and rollout.ends[written_off].all()
     outcomes = rollout.rewards[rollout.ends & ~written_off]
@@ -125,12 +132,12 @@ def test_a_memory_trained_through_time_is_the_one_that_played(game, all_seats):
     learner = learner_for(game, all_seats=all_seats, **RECURRENT, **settings)
     learner.update(0)
     learner.update(0)
-    (batch,) = learner._model.rollout_buffer.get()
+    (batch,) = learner.model.rollout_buffer.get()
     inputs = batch.observations.clone().requires_grad_()
-    memory = slice(learner._policy.architecture.inputs, -1)
+    memory = slice(learner.model.policy.architecture.inputs, -1)
     with torch.no_grad():
         inputs[4:, memory] *= 1 - inputs[4:, -1:]  # so it has to come from the steps before
-    values = learner._policy.run(inputs).values
+    values = learner.model.policy.run(inputs).values
     assert values.detach().numpy() == pytest.approx(batch.old_values.numpy(), abs=1e-4)
     later = int(inputs[4:, -1].argmax()) + 4
     values[later].backward()
@@ -140,8 +147,8 @@ def test_a_memory_trained_through_time_is_the_one_that_played(game, all_seats):
 def test_the_all_seeing_critic_learns_from_the_secrets_and_the_actor_never_gets_them(game):
     plain, seeing = (learner_for(game, all_seeing_critic=wanted) for wanted in (False, True))
     torch.nn.init.normal_(seeing._critic.correction[-1].weight)
-    ours, theirs = seeing._play()[0], plain._play()[0]
-    assert (ours.log_chances == theirs.log_chances).all() and (ours.inputs == theirs.inputs).all()
+    ours, theirs = one_rollout(seeing), one_rollout(plain)
+    assert (ours.log_probs == theirs.log_probs).all() and (ours.inputs == theirs.inputs).all()
     assert (ours.values != theirs.values).mean() > 0.9
     targets = np.ascontiguousarray(
         ours.secrets[..., ours.secrets[..., :-1].var(axis=(0, 1)).argmax()]
@@ -155,7 +162,7 @@ def test_a_resumed_run_keeps_its_all_seeing_critic(tmp_path):
     run = train(config, tmp_path)
     assert not [name for name in run.agent._core.checkpoint.weights if "correction" in name]
     saved = TrainState.load(tmp_path / "resume.safetensors").learner
-    restored = Learner.restored(load_config(config), saved).state()
+    restored = new_learner(config, saved=saved).state()
     assert saved.optimiser["critic/correction.4.weight"].any()
     np.testing.assert_equal(restored.optimiser, saved.optimiser)
 
@@ -164,7 +171,25 @@ def test_a_resumed_run_keeps_its_all_seeing_critic(tmp_path):
 def test_one_draw_fills_that_share_of_the_tables(share, alike):
     opponents = {"fixed": ["greedy", "random"], "current_share": 0, "alike_share": share}
     config = QUICK | {"game": "stop_the_bus", "opponents": opponents, "num_envs": 400}
-    seated = Learner(load_config(config, {"env.num_players": 8}), 0, None).seats.lineup.seated
+    seated = new_learner(config, {"env.num_players": 8}).collector.seats.lineup.seated
     kinds = [set(table[:8].tolist()) - {CALLER} for table in seated]
     assert np.mean([len(each) == 1 for each in kinds]) == pytest.approx(alike, abs=0.07)
     assert set.union(*kinds) == {1, 2}
+
+
+def test_a_truncated_game_earns_the_discounted_value_of_where_it_stopped():
+    settings = {"env.max_cards": 5, "env.reward": "win", "ppo.gamma": 0.5, "ppo.n_steps": 12}
+    learner = learner_for("banka_baver", **settings)
+    seats, agent, expected = learner.collector.seats, learner.league.current, []
+    deal_finished = seats.deal_finished
+
+    def watched(outcome):
+        assert (outcome.truncated == outcome.over).all()
+        last = seats.tables.observe(outcome.rows, outcome.seats)
+        expected.append(0.5 * agent.values(last) * outcome.truncated)
+        deal_finished(outcome)
+
+    seats.deal_finished = watched
+    rollout = one_rollout(learner)
+    assert np.count_nonzero(rollout.rewards) == rollout.ends.sum() >= 64
+    assert rollout.rewards == pytest.approx(np.array(expected), abs=1e-5)

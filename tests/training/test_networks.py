@@ -10,10 +10,10 @@ from helpers import QUICK, cli, python, random_actions, view_of
 from kortspel import KortspelError, banka_baver, stop_the_bus
 from kortspel.engine.game import Setup
 from kortspel_agents import Agent, benchmark, load
-from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.networks.kinds import architecture_of
 from kortspel_agents.networks.layers import NumpyLayers
-from kortspel_agents.trained import Trained
+from kortspel_agents.policies.trained import Trained
+from kortspel_agents.stored.architectures import architecture_of
+from kortspel_agents.stored.checkpoint import Checkpoint
 from kortspel_train import to_torch, train
 
 BUS, BANKA = "stop_the_bus", "banka_baver"

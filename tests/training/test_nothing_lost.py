@@ -10,6 +10,7 @@ import signal
 import sys
 import time
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,15 +18,15 @@ import safetensors.numpy
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from helpers import QUICK, cli, quick_toml
+from helpers import QUICK, cli, new_learner, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import load
 from kortspel_agents.run_files.history import History
 from kortspel_train import interrupts, train
 from kortspel_train.config.loading import load_config
-from kortspel_train.learning.algorithm import QuickPPO
 from kortspel_train.learning.learner import Learner
 from kortspel_train.learning.optimiser import OPTIMISERS
+from kortspel_train.learning.ppo import PPO
 from kortspel_train.train_state import TrainState
 
 BUS = {"game": "stop_the_bus", **QUICK, "steps": 2048, "opponents": {"past_share": 1}}
@@ -44,7 +45,7 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, monkeypa
 
     saved = tmp_path / "resume.safetensors"
     state = TrainState.load(saved)
-    state.learner = Learner.restored(load_config(BUS), state.learner).state()
+    state.learner = new_learner(BUS, saved=state.learner).state()
     assert len(state.learner.past_selves) == 4
     state.save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
@@ -84,10 +85,10 @@ def test_a_restored_optimiser_takes_the_same_steps(name):
 
 
 def test_a_resumed_run_meets_new_deals():
-    deals = []
+    deals, start = [], new_learner(BUS).state()
     for steps in (0, 256):
-        learner = Learner(load_config(BUS), steps, None)
-        deals.append(set(learner.seats.tables.states["seed"]))
+        learner = new_learner(BUS, saved=replace(start, steps=steps))
+        deals.append(set(learner.collector.seats.tables.states["seed"]))
     assert not deals[0] & deals[1]
 
 
@@ -138,8 +139,8 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_last_checkpoint(
     tmp_path, monkeypatch, step, last_good
 ):
     def poison():
-        terms = QuickPPO._terms
-        monkeypatch.setattr(QuickPPO, "_terms", lambda ppo: terms(ppo)._replace(vf_coef=np.nan))
+        losses = PPO.losses
+        monkeypatch.setattr(PPO, "losses", lambda *given: {"loss": losses(*given)["loss"] * np.nan})
 
     with pytest.raises(KortspelError, match=r"NaN.*last good agent"):
         train(BUS, tmp_path, progress=at_step(step, poison))
@@ -181,7 +182,7 @@ def test_a_runs_folder_without_resume_says_that_a_new_run_starts(bus_run, here):
 
 
 def test_updates_leave_nothing_behind_for_the_garbage_collector():
-    learner, held = Learner(load_config(BUS | {"num_envs": 256}), 0, None), []
+    learner, held = new_learner(BUS | {"num_envs": 256}), []
     learner.update(0)
     gc.disable()
     tracemalloc.start()

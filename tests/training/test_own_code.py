@@ -74,7 +74,7 @@ class Watching(MaskablePPO):
         assert type(buffer) is MaskableRolloutBuffer
         super().train()
         self.logger.record("train/mine", torch.tensor(2.0))
-        self.logger.record("train/words", "are left out")
+        self.logger.record("train/words", "are text")
         self.logger.record("train/histogram", torch.ones(3))
         self.logger.record_mean("train/steps", self.num_timesteps)
         assert self.logger.name_to_value["train/steps"] == self.num_timesteps
@@ -117,8 +117,8 @@ def test_a_run_resumes_plays_its_past_selves_and_is_fine_tuned(mine, here, optim
     assert (after.policy["actor.weight"] != before.policy["actor.weight"]).all()
     assert after.policy["body.1.num_batches_tracked"] == 16
 
-    rivals = {"fixed": ["run"]}
-    tuned = trained("tuned", init_from="run", network={"kind": "mine:Net"}, opponents=rivals)
+    opponents = {"fixed": ["run"]}
+    tuned = trained("tuned", init_from="run", network={"kind": "mine:Net"}, opponents=opponents)
     assert to_torch(tuned).critic.in_features == 6
     with pytest.raises(KortspelError, match=r"init_from brings .* options = \{'width': 6\}"):
         trained("wide", init_from="run", network=OWN | {"options": {"width": 7}})
@@ -229,7 +229,7 @@ def test_an_algorithm_sees_the_observations_themselves_and_the_runs_progress(min
     trained(algorithm="mine:Watching", network=network, steps=512)
     train("run", resume=True, overrides={"steps": 1024})
     steps, remaining, observations = zip(*sys.modules["mine"].SEEN, strict=True)
-    assert steps == (256, 512, 768, 1024) and remaining == (1, 0.5, 0.5, 0.25)
+    assert steps == (256, 512, 768, 1024) and remaining == (0.5, 0, 0.25, 0)
     space = stop_the_bus.encoder().space
     assert all(row in space for row in np.concatenate(observations).reshape(-1, 209))
     load("run", BUS, network=network.get("kind"))  # its checkpoint owes nothing to the algorithm

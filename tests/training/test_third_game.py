@@ -5,7 +5,9 @@ from kortspel_train import train
 
 
 def test_a_folder_and_a_registry_line_make_a_game_that_trains_and_benchmarks(tmp_path, monkeypatch):
-    monkeypatch.setitem(registry.GAMES, "high_card", registry.Entry("high_card"))
+    monkeypatch.setitem(
+        registry.GAMES, "high_card", registry.Entry("high_card", "high_card.agents")
+    )
     import high_card
 
     env = high_card.env(3)
@@ -16,6 +18,5 @@ def test_a_folder_and_a_registry_line_make_a_game_that_trains_and_benchmarks(tmp
     run = train(
         config | {"ppo": {"n_steps": 4, "batch_size": 256}, "evaluation": {"times": 1}}, tmp_path
     )
-    assert (
-        benchmark("high_card", run.checkpoint, num_players=2, games=4000).results[0].win_rate > 0.58
-    )
+    for agent in (run.checkpoint, "sensible"):
+        assert benchmark("high_card", agent, "random", 2, games=4000).results[0].win_rate > 0.58

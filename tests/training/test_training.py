@@ -9,8 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
-from kortspel_agents import benchmark, load
-from kortspel_agents.arena.results import load_report
+from kortspel_agents import benchmark, load, load_report
 from kortspel_agents.run_files.history import History
 from kortspel_train import train
 from kortspel_train.config.loading import load_config

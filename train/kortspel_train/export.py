@@ -7,24 +7,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, one_of
+from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import describe
-from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.networks.users import load_weights
+from kortspel_agents.networks.users import UsersArchitecture, borrowed_generator, load_weights
+from kortspel_agents.stored.checkpoint import Checkpoint
+from kortspel_train.learning.scaling import some_observations
 from kortspel_train.learning.torch_network import module_of
+
+_MASK_TYPES = {"int8": torch.int8, "bool": torch.bool}  # as the envs and `from_policy` give them
 
 
 def as_module(checkpoint: Checkpoint) -> nn.Module:
-    with torch.random.fork_rng(devices=[]):
+    with borrowed_generator():
         module = module_of(checkpoint.architecture).eval()
         load_weights(module, checkpoint.weights)
     return module
 
 
-class _Chances(nn.Module):
+class _Probabilities(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
@@ -36,19 +41,22 @@ class _Chances(nn.Module):
         return logits.float().masked_fill(masks.float() == 0, -torch.inf).softmax(dim=1), *after
 
 
-def as_onnx(checkpoint: Checkpoint) -> bytes:
+def as_onnx(checkpoint: Checkpoint, masks: str = "int8") -> bytes:
     """From observations and masks to probabilities, for any number of rows."""
     if not find_spec("onnxscript"):
         raise KortspelError('Writing ONNX needs onnxscript: install the "onnx" extra.')
     architecture = checkpoint.architecture
     given = {
         "observations": torch.zeros(3, architecture.observed),
-        "masks": torch.ones(3, architecture.actions, dtype=torch.int8),
+        "masks": torch.ones(
+            3, architecture.actions, dtype=_MASK_TYPES[one_of("--masks", masks, _MASK_TYPES)]
+        ),
     } | ({"memory": torch.zeros(3, architecture.memory)} if architecture.memory else {})
+    module = _Probabilities(as_module(checkpoint)).eval()
     try:
         with _quietly():
             program = torch.onnx.export(
-                _Chances(as_module(checkpoint)).eval(),
+                module,
                 tuple(given.values()),
                 input_names=list(given),
                 output_names=["probabilities", "next_memory"][: len(given) - 1],
@@ -69,7 +77,45 @@ def as_onnx(checkpoint: Checkpoint) -> bytes:
     program.model.metadata_props.update(game=encoder.game.name, encoder=encoder.name)
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with the paths of this machine
-    return bytes(program.model_proto.SerializeToString())
+    content = bytes(program.model_proto.SerializeToString())
+    if find_spec("onnxruntime"):
+        _try_out(content, module, checkpoint, given)
+    return content
+
+
+def _try_out(
+    content: bytes, module: nn.Module, checkpoint: Checkpoint, given: dict[str, Tensor]
+) -> None:
+    """On real positions, and on other numbers of rows than it was written with."""
+    import onnxruntime
+
+    architecture, game = checkpoint.architecture, checkpoint.encoder.game
+    options = {
+        "num_players": checkpoint.num_players,
+        "encoder": checkpoint.encoder,
+        **checkpoint.rules,
+    }
+    observations = torch.from_numpy(some_observations(EnvConfig.of(game, options, mixed=True)))
+    is_noisy = isinstance(architecture, UsersArchitecture) and architecture.draws_noise
+    for rows in (observations, observations[:1]):
+        inputs = {name: each[:1].repeat(len(rows), 1) for name, each in given.items()}
+        inputs["observations"] = rows
+        try:
+            with _quietly():
+                session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+                found = session.run(None, {name: each.numpy() for name, each in inputs.items()})
+        except Exception as error:
+            reason = describe(error).splitlines()[0]
+            raise KortspelError(f"onnxruntime cannot run {architecture.kind}: {reason}") from error
+        with torch.no_grad(), borrowed_generator():
+            expected = module(*(each.clone() for each in inputs.values()))[0].numpy()
+        if not np.isfinite(expected).all():
+            raise KortspelError(f"{architecture.kind} gives NaN or infinity, so it is not written.")
+        if not (is_noisy or np.allclose(found[0], expected, atol=1e-3)):
+            raise KortspelError(
+                f"As ONNX, {architecture.kind} would give other probabilities than in torch. "
+                "Its forward must work by torch's operations alone, for any number of rows."
+            )
 
 
 @contextmanager

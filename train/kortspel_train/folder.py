@@ -2,6 +2,8 @@
 
 import os
 import re
+import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +12,9 @@ import filelock
 
 from kortspel import files
 from kortspel.errors import KortspelError
-from kortspel_agents.checkpoint import FILE_NAME
 from kortspel_agents.run_files.document import MAX_BYTES
 from kortspel_agents.run_files.history import HISTORY_FILE
+from kortspel_agents.stored.checkpoint import FILE_NAME
 
 RUN_CONFIG, BEST_CONFIG = "config.toml", "best.toml"
 _RUNS = Path("runs")
@@ -98,18 +100,42 @@ def claimed(path: Path, marker: str, resume: bool) -> Iterator[None]:
         path.mkdir(parents=True, exist_ok=True)
         if not (path / _LOCK).exists():
             _refuse_if_taken(path, marker, resume)  # before leaving a lock in a stranger's folder
-        lock.acquire()
-    except filelock.Timeout:
-        raise KortspelError(f"{path} is in use by another run.") from None
+        if not _acquired(lock):
+            if _has_locks(path):
+                raise KortspelError(f"{path} is in use by another run.")
+            warnings.warn(
+                f"{path} is on a file system without file locks, so nothing keeps a second run "
+                "out of it. Do not start one there while this one lasts.",
+                stacklevel=5,
+            )
     except OSError as error:
         raise _unusable(path, error) from error
     try:
         _refuse_if_taken(path, marker, resume)
         for draft in path.rglob(_DRAFTS):  # left by a run that was killed while writing
-            draft.unlink()
+            if draft.is_file():
+                draft.unlink()
         yield
     finally:
         lock.release()
+
+
+def _acquired(lock: filelock.BaseFileLock) -> bool:
+    try:
+        lock.acquire()
+    except (OSError, NotImplementedError):  # a timeout is an OSError too
+        return False
+    return True
+
+
+def _has_locks(folder: Path) -> bool:
+    """File systems refuse a lock in many ways, so one is tried that nobody else can hold."""
+    with tempfile.TemporaryDirectory(".part", ".", folder) as private:
+        lock = filelock.FileLock(Path(private, _LOCK), timeout=0)
+        try:
+            return _acquired(lock)
+        finally:
+            lock.release()
 
 
 def _refuse_if_taken(path: Path, marker: str, resume: bool) -> None:

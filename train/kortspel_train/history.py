@@ -1,3 +1,3 @@
-"""The released home of `Score`, by which tests/promises and users' pickles find it."""
+"""The released home of `Score`, by which users' pickles find it."""
 
 from kortspel_agents.run_files.history import Score as Score

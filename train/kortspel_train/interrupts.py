@@ -26,11 +26,22 @@ class Interrupts:
 
     def attempt(self, work: Callable[[], Outcome]) -> Outcome:
         """Do work that can be given up at any point, by a KeyboardInterrupt."""
-        try:
-            self._may_raise = True
+        with self._raising(True):
             return work()
+
+    def shielded(self, work: Callable[[], Outcome]) -> Outcome:
+        """Inside an attempt, do work that must not be given up."""
+        with self._raising(False):
+            return work()
+
+    @contextmanager
+    def _raising(self, allowed: bool) -> Iterator[None]:
+        before = self._may_raise
+        try:
+            self._may_raise = allowed
+            yield
         finally:
-            self._may_raise = False
+            self._may_raise = before
 
     def raise_if_asked(self) -> None:
         if self.asked:

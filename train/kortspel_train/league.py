@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel_agents.agent import AgentCore
-from kortspel_agents.checkpoint import Checkpoint
-from kortspel_agents.interfaces.opponents import Flags, Pool
+from kortspel.engine import chance
+from kortspel_agents.agent import AgentCore, Flags
+from kortspel_agents.interfaces.opponents import Pool
 from kortspel_agents.networks.layers import Weights
-from kortspel_agents.trained import Trained
+from kortspel_agents.policies.trained import Trained
+from kortspel_agents.stored.checkpoint import Checkpoint
 from kortspel_train.config.schema import Opponents
 
 CURRENT = 0
@@ -72,6 +73,11 @@ class League(Pool):
         for place, weight in weights.items():
             shares[place] = config.past_share * weight / sum(weights.values())
         return shares
+
+    def pick(self, draws: NDArray[np.int64]) -> NDArray[np.intp]:
+        drawn, share = super().pick(draws), self._config.alike_share
+        alike = chance.derive(draws[:, :1], chance.SEATING, 0) < share * chance.DRAW_LIMIT
+        return np.where(alike, drawn[:, :1], drawn)
 
     def report(self, opponents: NDArray[np.int64], outlasted: Flags) -> None:
         for place, past in self.past.items():

@@ -7,8 +7,8 @@ from pathlib import Path
 from kortspel import files
 from kortspel.errors import KortspelError, about, shown
 from kortspel_agents import Agent
+from kortspel_agents.policies.trained import Trained
 from kortspel_agents.run_files.history import Score
-from kortspel_agents.trained import Trained
 from kortspel_train.config.dependencies import DependencyRecord
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.config.schema import FORMAT_VERSION
@@ -16,7 +16,7 @@ from kortspel_train.config.stored import as_stored, as_toml
 from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import Tree, flattened
 from kortspel_train.folder import RUN_CONFIG, RunFolder, claimed, new_default_folder
-from kortspel_train.progress import ProgressCallback
+from kortspel_train.progress import Progress, ProgressCallback
 from kortspel_train.train_state import TrainState
 
 _BUDGET_KEYS = ("steps", "minutes")
@@ -47,27 +47,37 @@ class Run:
 
 
 def choose_folder(resolved: ResolvedConfig, out: Path | None) -> RunFolder:
-    """`out`, or else a new one. A device that cannot be used must leave no folder behind."""
-    from kortspel_train.learning.learner import usable_device
+    """`out`, or else a new one. A device or a network that cannot be used leaves no folder."""
+    from kortspel_train.learning.generators import Generators, usable_device
+    from kortspel_train.learning.rehearsal import rehearse
 
     with about(resolved.origin):
-        usable_device(resolved.config.device)
+        device = usable_device(resolved.config.device)
+        with Generators(device, resolved.config.threads):
+            rehearse(resolved)
     return RunFolder(out or new_default_folder(resolved.name))
 
 
 def run_training(
     resolved: ResolvedConfig, folder: RunFolder, resume: bool, progress: ProgressCallback | None
 ) -> Run:
-    from kortspel_train.learning.learner import borrowed_globals
+    from kortspel_train.learning.generators import Generators, usable_device
     from kortspel_train.trainer import Trainer
 
-    with claimed(folder.path, RUN_CONFIG, resume), borrowed_globals(resolved.config.threads):
+    generators = Generators(usable_device(resolved.config.device), resolved.config.threads)
+
+    def report(standing: Progress) -> None:
+        with generators.given_back():
+            if progress:
+                progress(standing)
+
+    with claimed(folder.path, RUN_CONFIG, resume), generators:
         record = DependencyRecord(folder.path)
         saved = _saved_state(resolved, folder, record) if folder.config.exists() else None
+        trainer = Trainer(resolved, folder, saved, report)
         files.write_atomically(folder.config, as_toml(resolved.config))
         record.add(resolved.dependencies)
-        trainer = Trainer(resolved, folder, saved)
-        trainer.run(progress)
+        trainer.run()
     return Run(
         folder=folder.path,
         checkpoint=folder.agent,

@@ -10,10 +10,10 @@ from kortspel import files
 from kortspel.errors import KortspelError, shown
 from kortspel.facade import core_of
 from kortspel_agents import Agent, load
-from kortspel_agents.checkpoint import FILE_NAME, Checkpoint
 from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.population.members import warn_of_held_out
-from kortspel_agents.trained import Trained
+from kortspel_agents.policies.population import warn_of_held_out
+from kortspel_agents.policies.trained import Trained
+from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
@@ -76,6 +76,8 @@ def train(
     own_run_is_saved = own_run is not None and own_run.resume.exists()
 
     loader = AgentLoader(path) if carries_on else AgentLoader(home, repeating=True)
+    loader.note_runs(source.tree)
+    loader.note_runs(changes)
     resolved = resolve_config(checked, loader, has_weights=resume and own_run_is_saved)
     loader.warn_of_changes()
     warn_of_overshoot(resolved.config)

@@ -8,7 +8,7 @@ from pathlib import Path
 from kortspel import files
 from kortspel.errors import KortspelError, about, whole_number
 from kortspel_agents.arena.workers import Workers, open_workers
-from kortspel_agents.population.members import warn_of_held_out
+from kortspel_agents.policies.population import warn_of_held_out
 from kortspel_agents.run_files.history import History
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState, Trial
 from kortspel_train.config.checking import CheckedConfig
@@ -27,7 +27,7 @@ from kortspel_train.folder import (
     new_default_folder,
 )
 from kortspel_train.ranges import extremes, suggest, values_at
-from kortspel_train.trials import Outcome, run_here, run_on_cluster, run_on_local_worker
+from kortspel_train.trials import TrialResult, run_here, run_on_cluster, run_on_local_worker
 
 MAX_TRIALS = 100_000
 _STOP_FILE = ".stop"  # while it is there, trials on local workers save and stop
@@ -134,7 +134,7 @@ class Sweep:
         report: Callable[[Trial], None],
     ) -> None:
         """Until all is done, or a worker dies and takes the pool with it."""
-        running: dict[Future[Outcome], Trial] = {}
+        running: dict[Future[TrialResult], Trial] = {}
         broken = False
         try:
             while (more := not broken and (waiting or len(self.state.trials) < count)) or running:
@@ -172,7 +172,7 @@ class Sweep:
         self.state.save(self.folder / SWEEP_FILE)
         return trial
 
-    def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[Outcome]:
+    def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[TrialResult]:
         folder = self.folder.absolute() / trial.folder
         stop_file = folder.with_name(_STOP_FILE)
         try:
@@ -184,7 +184,7 @@ class Sweep:
                 return pool.submit(partial(run_here, resolved, folder))
             return pool.submit(partial(run_on_local_worker, resolved, folder, stop_file))
         except KortspelError as error:  # each value is sound, but not together
-            failed: Future[Outcome] = Future()
+            failed: Future[TrialResult] = Future()
             failed.set_result(str(error))
             return failed
 
@@ -195,7 +195,7 @@ class Sweep:
             self._overshoots_told.add(sizes)
             warn_of_overshoot(config)
 
-    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+    def _finish(self, trial: Trial, outcome: TrialResult) -> None:
         folder = RunFolder(self.folder / trial.folder)
         if isinstance(outcome, str):
             trial.error = outcome

@@ -6,12 +6,16 @@ from pathlib import Path
 from kortspel import files
 from kortspel_agents.networks.layers import Shapes, Weights
 from kortspel_agents.run_files.history import History
-from kortspel_agents.stored import parse_as
-from kortspel_agents.tensor_files import check_shapes, read_tensors, write_tensors
+from kortspel_agents.stored.documents import parse_as
+from kortspel_agents.stored.tensor_files import check_shapes, read_tensors, write_tensors
 from kortspel_train.config.trees import Tree
 from kortspel_train.league import PastSelf
 
 FORMAT_VERSION = 1
+
+
+def under(prefix: str, arrays: Weights) -> Weights:
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,15 @@ class TrainState:
         tensors, stored = read_tensors(path, "resume", FORMAT_VERSION)
         document = parse_as(_Document, stored, path)
 
-        def group(name: str) -> Weights:
-            prefix = f"{name}:"
-            return {key[len(prefix) :]: tensors[key] for key in tensors if key.startswith(prefix)}
-
-        past_selves = [(record, group(f"past{i}")) for i, record in enumerate(document.past)]
-        learner = LearnerState(document.steps, group("policy"), group("optimiser"), past_selves)
-        return cls(document.config, learner, document.seconds, document.history, group("best"))
+        past_selves = [
+            (record, under(f"past{i}:", tensors)) for i, record in enumerate(document.past)
+        ]
+        learner = LearnerState(
+            document.steps, under("policy:", tensors), under("optimiser:", tensors), past_selves
+        )
+        return cls(
+            document.config, learner, document.seconds, document.history, under("best:", tensors)
+        )
 
     def check_shapes(self, shapes: Shapes) -> None:
         past_selves = (weights for _, weights in self.learner.past_selves)

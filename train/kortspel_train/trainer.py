@@ -3,20 +3,27 @@
 import shlex
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+
+from stable_baselines3.common.logger import Logger
 
 from kortspel import files
 from kortspel.engine import chance
 from kortspel.errors import KortspelError, about
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.baselines.scripted import Scripted, scripted_names
-from kortspel_agents.checkpoint import Checkpoint
+from kortspel_agents.policies.scripted import Scripted, scripted_names
+from kortspel_agents.policies.trained import Trained
 from kortspel_agents.run_files.history import Evaluation, History, Score
-from kortspel_agents.trained import Trained
+from kortspel_agents.stored.checkpoint import Ancestor, Checkpoint, Training
 from kortspel_train.config.resolving import ResolvedConfig
-from kortspel_train.config.stored import as_stored, keys_with_stand_ins
+from kortspel_train.config.stored import (
+    as_stored,
+    keys_with_stand_ins,
+    settings_digest,
+    stored_value,
+)
 from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import deals_for, evaluate
 from kortspel_train.event_log import EventLog
@@ -24,6 +31,7 @@ from kortspel_train.folder import RunFolder
 from kortspel_train.interrupts import Interrupts
 from kortspel_train.league import PastSelf
 from kortspel_train.learning.learner import Learner
+from kortspel_train.learning.own_algorithm import OwnAlgorithm
 from kortspel_train.learning.policy import DivergedError
 from kortspel_train.progress import Progress, ProgressCallback
 from kortspel_train.train_state import TrainState
@@ -38,33 +46,36 @@ class Trainer:
     """
 
     def __init__(
-        self, resolved: ResolvedConfig, folder: RunFolder, saved: TrainState | None
+        self,
+        resolved: ResolvedConfig,
+        folder: RunFolder,
+        saved: TrainState | None,
+        report: ProgressCallback,
     ) -> None:
         self._resolved, self._config, self._folder = resolved, resolved.config, folder
-        stored = as_stored(self._config)
+        self._tell, self._log = report, EventLog(folder.tensorboard)
+        stored, logger = as_stored(self._config), Logger(str(folder.tensorboard), [self._log])
+        kind = OwnAlgorithm if resolved.algorithm else Learner
         if saved:
             with about(folder.resume):
                 saved.check_shapes(resolved.architecture.shapes())
-                self._learner = Learner.restored(resolved, saved.learner)
-            self.state = TrainState(stored, saved.learner, saved.seconds, saved.history, saved.best)
+                self._learner = kind(resolved, logger, saved.learner)
+            self.state = replace(saved, config=stored)
         else:
-            self._learner = Learner(resolved, 0, resolved.start.weights if resolved.start else None)
+            self._learner = kind(resolved, logger, None)
             untrained = self._learner.state()
             history = History(self._config.game, self._config.seed)
             self.state = TrainState(stored, untrained, 0.0, history, untrained.policy)
-        self._met_held_out = set(resolved.met_held_out)
-        with suppress(KortspelError):  # a resumed run no longer has the agent that it started from
-            self._met_held_out.update(Checkpoint.held_out_met_in(folder.agent))
+        self._met_held_out, self._training = _past_of(resolved, folder)
         self._history = self.state.history
-        self._log = EventLog(folder.tensorboard)
         self._interrupts = Interrupts()
         self._started = time.monotonic() - self.state.seconds
         self._saved_at = time.monotonic()
 
-    def run(self, report: ProgressCallback | None) -> None:
-        with self._interrupts.listening():
+    def run(self) -> None:
+        with self._interrupts.listening(), closing(self._log):
             try:
-                self._train(report or (lambda progress: None))
+                self._train()
                 self._finish()
                 self._interrupts.raise_if_asked()
             except KeyboardInterrupt:
@@ -77,33 +88,40 @@ class Trainer:
                     f"good agent is {self._folder.agent}. Try a lower ppo.learning_rate."
                 ) from None
 
-    def _train(self, report: ProgressCallback) -> None:
+    def _train(self) -> None:
+        learner, attempt = self._learner, self._interrupts.attempt
         if self._evaluation_is_due():
             self._evaluate()
         self._save()
-        while self._fraction() < 1:
+        if isinstance(learner, OwnAlgorithm):  # its own `learn` is the loop
+            after_update = partial(self._interrupts.shielded, self._after_update)
+            attempt(partial(learner.learn, self._before_update, after_update))
+        else:
+            while (progress := self._before_update()) < 1:
+                attempt(partial(learner.update, progress))
+                self._after_update()
+        self._report()
+
+    def _before_update(self) -> float:
+        if self._fraction() < 1:
             self._interrupts.raise_if_asked()
-            self._report(report)
-            self._update()
-            if self._evaluation_is_due():
-                self._evaluate()
-                self._save()
-            elif time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
-                self._save()
-        self._report(report)
+            self._report()
+        return self._fraction()
 
-    def _report(self, report: ProgressCallback) -> None:
-        state, scores = self.state, self._history.points[-1].scores
-        progress = Progress(self._fraction(), state.learner.steps, state.seconds, scores)
-        self._interrupts.attempt(partial(report, progress))
-
-    def _update(self) -> None:
-        figures = self._interrupts.attempt(partial(self._learner.update, self._fraction()))
+    def _after_update(self) -> None:
         self.state.learner = self._learner.state()
         self.state.seconds = time.monotonic() - self._started
         self._history.final = ()
-        for name, figure in figures.items():
-            self._log.add(name, figure, self._learner.steps)
+        if self._evaluation_is_due():
+            self._evaluate()
+            self._save()
+        elif time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self._save()
+
+    def _report(self) -> None:
+        state, scores = self.state, self._history.points[-1].scores
+        progress = Progress(self._fraction(), state.learner.steps, state.seconds, scores)
+        self._interrupts.attempt(partial(self._tell, progress))
 
     def _fraction(self) -> float:
         return self._fraction_at(self.state.learner.steps, self.state.seconds)
@@ -155,7 +173,7 @@ class Trainer:
         if not self._history.final:
             game = self._resolved.settings.game
             baselines = [Scripted(game, name) for name in scripted_names(game)]
-            others = [a for a in self._resolved.eval_opponents if not isinstance(a, Scripted)]
+            others = [a for a in self._resolved.eval_opponents if not _is_baseline(a)]
             best = self.best_checkpoint()
             self._history.final = self._score(best, baselines + others, chance.REPORTING)
         self._save()
@@ -172,4 +190,22 @@ class Trainer:
         return self._marked(self._learner.as_checkpoint(self.state.best, self._history.best.steps))
 
     def _marked(self, checkpoint: Checkpoint) -> Checkpoint:
-        return replace(checkpoint, met_held_out=tuple(sorted(self._met_held_out)))
+        return replace(checkpoint, met_held_out=self._met_held_out, training=self._training)
+
+
+def _is_baseline(agent: AgentCore) -> bool:
+    return isinstance(agent, Scripted) and not agent.is_style
+
+
+def _past_of(resolved: ResolvedConfig, folder: RunFolder) -> tuple[tuple[str, ...], Training]:
+    """The held-out opponents and the training that the run's checkpoints record."""
+    config, start, met = resolved.config, resolved.start, set(resolved.met_held_out)
+    ancestry: tuple[Ancestor, ...] | None = () if config.init_from is None else None
+    if start and start.training.ancestry is not None:
+        parent = Ancestor(str(stored_value(config.init_from)), start.steps, start.digest())
+        ancestry = (parent, *start.training.ancestry)
+    with suppress(KortspelError):  # a resumed run may no longer have the agent that it started from
+        met_before, training = Checkpoint.past_in(folder.agent)
+        met, ancestry = met.union(met_before), training.ancestry or ancestry
+    rollout = config.num_envs * config.ppo.n_steps
+    return tuple(sorted(met)), Training(ancestry, rollout, settings_digest(config))

@@ -13,10 +13,10 @@ from kortspel_train.running import choose_folder, run_training
 _SECONDS_BETWEEN_LOOKS = 0.1
 
 # What went wrong, or else the files to bring home: none if it trained in place.
-Outcome = str | dict[str, bytes]
+TrialResult = str | dict[str, bytes]
 
 
-def run_here(resolved: ResolvedConfig, folder: Path) -> Outcome:
+def run_here(resolved: ResolvedConfig, folder: Path) -> TrialResult:
     try:
         run_training(resolved, choose_folder(resolved, folder), True, None)
     except Exception as error:
@@ -24,7 +24,7 @@ def run_here(resolved: ResolvedConfig, folder: Path) -> Outcome:
     return {}
 
 
-def run_on_local_worker(resolved: ResolvedConfig, folder: Path, stop_file: Path) -> Outcome:
+def run_on_local_worker(resolved: ResolvedConfig, folder: Path, stop_file: Path) -> TrialResult:
     """The stop file is its Ctrl-C, since a signal to the sweep need not reach the workers."""
     over = threading.Event()
 
@@ -40,7 +40,7 @@ def run_on_local_worker(resolved: ResolvedConfig, folder: Path, stop_file: Path)
         over.set()
 
 
-def run_on_cluster(resolved: ResolvedConfig) -> Outcome:
+def run_on_cluster(resolved: ResolvedConfig) -> TrialResult:
     with tempfile.TemporaryDirectory() as scratch:
         if failure := run_here(resolved, Path(scratch)):
             return failure

@@ -11,13 +11,14 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from kortspel.engine.actions import actions_array
+from kortspel.engine.layout import Observations
 from kortspel.engine.tables import Rows
 from kortspel.errors import checked_seed, listed
 from kortspel.interfaces.rendering import METADATA
 from kortspel_agents.interfaces.attributes import LIVE_OPTIONS
 from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.interfaces.single import Info, Observation
+from kortspel_agents.interfaces.single import Info
 
 
 class SeatVecEnv(ManyTables, VecEnv):
@@ -44,7 +45,7 @@ class SeatVecEnv(ManyTables, VecEnv):
         self._seeds = self._core.table_seeds(checked_seed(seed))
         return list(self._seeds)
 
-    def reset(self) -> Observation:
+    def reset(self) -> Observations:
         """Start a game at every table, with the seeds and options that were last set."""
         self._take_over_from_wrappers()
         listed("options", self._options, self.num_envs)
@@ -140,7 +141,7 @@ class SeatVecEnv(ManyTables, VecEnv):
         rows = self._rows_at(indices)
         self._set_at_tables(attr_name, rows, [value] * len(rows))
         if indices is None and attr_name not in LIVE_OPTIONS:
-            vars(self)[attr_name] = value
+            setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """True for `Monitor`, whose `episode` infos the tables give.

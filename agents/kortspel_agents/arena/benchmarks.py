@@ -1,14 +1,15 @@
 """One agent against each of some opponents or line-ups."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import KortspelError, checked_seed, whole_number
+from kortspel.errors import KortspelError, checked_seed, true_or_false, whole_number
 from kortspel_agents.arena.match import Match, Tally
+from kortspel_agents.arena.opponents import Against
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import MAX_GAMES, Report, make_report, summarise
-from kortspel_agents.arena.rivals import Against
 from kortspel_agents.loading import resolve
 
 LOSSES_KEPT = 20
@@ -30,6 +31,7 @@ def benchmark(
     *,
     games: int = 2000,
     seed: int = 0,
+    fresh_deals: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
     save_losses: files.PathLike | None = None,
@@ -47,6 +49,8 @@ def benchmark(
         num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it.
         games: The games for each result, rounded up to whole deals.
         seed: Seeds the deals and the agents' choices.
+        fresh_deals: Play no deal twice. Use it for an agent that keeps notes from game to game,
+            which would otherwise have seen its opponents' cards. The interval is a little wider.
         workers: The local processes that share the work, or 0 for one per core.
         scheduler: The address of a Dask scheduler to work on instead.
         save_losses: A new folder for records of the first 20 games lost to each opponent.
@@ -61,26 +65,31 @@ def benchmark(
             any other exception that stops the play, such as KeyboardInterrupt, has the results so
             far as its `partial_report`, which is None if there are none.
     """
-    opponents = Against(against, get_game(game))
+    entries = Against(against, get_game(game))
     if isinstance(num_players, _NotGiven):
-        num_players = opponents.table_size() or int(num_players)
+        num_players = entries.table_size() or int(num_players)
     setup = Setup.of(get_game(game), num_players, rules)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    subject, rivals = resolve(agent, setup.game), opponents.load(setup.num_players)
+    subject, opponents = resolve(agent, setup.game), entries.load(setup.num_players)
     folder = None if save_losses is None else _folder_for_losses(save_losses)
 
-    matches = [Match(setup, subject, each.seated, seed, games) for each in rivals]
+    fresh = true_or_false("fresh_deals", fresh_deals)
+    matches = [
+        Match(setup, subject, each.seated, seed, games, place if fresh else None)
+        for place, each in enumerate(opponents)
+    ]
     tallies = [Tally.empty(setup.num_players) for _ in matches]
     losses_wanted = [LOSSES_KEPT if folder else 0] * len(matches)
 
     def report() -> Report:
         results = (
             summarise(subject.name, each.name, tally, each.lineup)
-            for each, tally in zip(rivals, tallies, strict=True)
+            for each, tally in zip(opponents, tallies, strict=True)
             if tally.deals
         )
-        agents = opponents.agents | {subject.name: subject}
-        return make_report("benchmark", setup, seed, agents, results)
+        agents = entries.agents | {subject.name: subject}
+        results = (replace(each, variance_saved=0.0) if fresh else each for each in results)
+        return replace(make_report("benchmark", setup, seed, agents, results), fresh_deals=fresh)
 
     with keeping_results(report):
         for index, _, outcomes in play_matches(

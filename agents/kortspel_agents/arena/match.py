@@ -21,11 +21,12 @@ from kortspel_agents.lineup import Lineup
 class Match:
     setup: Setup
     agent: AgentCore
-    opponents: tuple[
-        AgentCore, ...
-    ]  # one for each other seat, in the order of play after the agent
+    opponents: tuple[AgentCore, ...]  # one for each other seat, in the order of play
     seed: int
     games: int
+    # If not None, every game has a deal of its own, from the series of this number. A "deal" then
+    # stands for one game from each seat.
+    fresh_series: int | None = None
 
     def __post_init__(self) -> None:
         for agent in self.agents:
@@ -41,6 +42,16 @@ class Match:
         agents = self.agents
         around = [0, *(agents.index(opponent, 1) for opponent in self.opponents)]
         return np.array([np.roll(around, seat) for seat in range(len(around))])
+
+    def seeds(self, deals: range) -> NDArray[np.int64]:
+        """By deal, and then by the agent's seat."""
+        seats, numbers = self.setup.num_players, np.arange(deals.start, deals.stop)
+        if self.fresh_series is None:
+            return chance.derive(self.seed, chance.DEAL, numbers).repeat(seats)
+        series = chance.derive(self.seed, chance.FRESH_DEALS, self.fresh_series)
+        return chance.derive(
+            series, chance.DEAL, np.arange(deals.start * seats, deals.stop * seats)
+        )
 
     def batches(self) -> Iterator[range]:
         """Its deals in batches. They are the same however many workers share them."""
@@ -73,9 +84,9 @@ class Outcomes:
 
 def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
     seats = match.setup.num_players
-    seeds = chance.derive(match.seed, chance.DEAL, np.arange(deals.start, deals.stop))
+    seeds = match.seeds(deals)
     tables = Tables([match.setup], len(deals) * seats)
-    tables.seed_each(seeds.repeat(seats))
+    tables.seed_each(seeds)
     tables.deal(tables.all_rows)
     lineup = Lineup(tables, match.agents, logging=keep_losses > 0)
     lineup.seated[:, :seats] = np.tile(match.seating(), (len(deals), 1))
@@ -91,9 +102,7 @@ def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
         rows = np.flatnonzero(outcomes.lost)[:keep_losses]
         for row, actions in zip(rows, lineup.logged_actions(rows), strict=True):
             players = tuple(lineup.agents[agent].name for agent in lineup.seated[row, :seats])
-            outcomes.lost_games.append(
-                Record(match.setup, int(seeds[row // seats]), actions, players)
-            )
+            outcomes.lost_games.append(Record(match.setup, int(seeds[row]), actions, players))
     return outcomes
 
 

@@ -59,5 +59,5 @@ def keeping_results(report_so_far: Callable[[], Report]) -> Iterator[None]:
         yield
     except BaseException as stop:
         report = replace(report_so_far(), interrupted=True)
-        vars(stop)["partial_report"] = report if report.results else None
+        stop.partial_report = report if report.results else None  # type: ignore[attr-defined]
         raise

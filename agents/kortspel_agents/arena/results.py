@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from dataclasses import asdict, dataclass
 from itertools import chain, combinations, count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,13 +14,13 @@ from kortspel.errors import KortspelError, shown
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
-from kortspel_agents.stored import parse_as, save_as_json, versions
+from kortspel_agents.stored.documents import parse_as, save_as_json, versions
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
 MAX_GAMES = 10**9
 # Stored only where they say something, so that a file without them is written back as it was.
-_OPTIONAL_FIELDS = ("lineup", "comparisons", "interrupted")
+_OPTIONAL_FIELDS = ("lineup", "comparisons", "interrupted", "exploit_method", "fresh_deals")
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,8 @@ class Report:
         too_close: The pairs of a tournament's agents that its games cannot tell apart.
         comparisons: A finished tournament's test of each pair.
         interrupted: Whether play was cut short, so that results are missing or have fewer games.
+        exploit_method: "ppo" or "search" if the agent is an exploiter of its one opponent.
+        fresh_deals: Whether every game had a deal of its own.
     """
 
     kind: str
@@ -148,6 +150,8 @@ class Report:
     too_close: tuple[tuple[str, str], ...] = ()
     comparisons: tuple[Comparison, ...] = ()
     interrupted: bool = False
+    exploit_method: Literal["ppo", "search"] | None = None
+    fresh_deals: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, as plain data."""
@@ -166,16 +170,13 @@ def _stored_fields(fields: list[tuple[str, object]]) -> dict[str, object]:
     return {name: value for name, value in fields if value or name not in _OPTIONAL_FIELDS}
 
 
-def load_report(path: Path) -> Report:
-    """Of this one kind. The public function of the same name opens every kind."""
-    return parse_report(files.parse_json(files.read_text(path, MAX_BYTES), path), path)
-
-
 def parse_report(stored: object, path: Path) -> Report:
     report = parse_as(Report, files.check_stamp(stored, "results", FORMAT_VERSION, path), path)
     seats = {len(result.by_seat) for result in report.results}
     if report.kind not in ("benchmark", "tournament"):
         raise KortspelError(f"{path}: kind is {shown(report.kind)}, not benchmark or tournament.")
+    if report.exploit_method and (report.kind, len(report.results)) != ("benchmark", 1):
+        raise KortspelError(f"{path}: an exploiter's report is a benchmark with one result.")
     if seats != {report.num_players}:
         raise KortspelError(f"{path}: these results are incomplete.")
     rated = {rating.agent for rating in report.ratings}
@@ -193,6 +194,14 @@ def parse_report(stored: object, path: Path) -> Report:
     if compared and sorted(compared) != sorted(every_pair):
         raise KortspelError(f"{path}: its comparisons are not those of the agents that it rates.")
     return report
+
+
+def exploit_method_of(report: Report) -> str | None:
+    """Files from before `exploit_method` tell it only by the budget among the agent's facts."""
+    if report.exploit_method or (report.kind, len(report.results)) != ("benchmark", 1):
+        return report.exploit_method
+    facts = report.agents.get(report.results[0].agent, {})
+    return "search" if "budget_search" in facts else "ppo" if "budget_steps" in facts else None
 
 
 def make_report(

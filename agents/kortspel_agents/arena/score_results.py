@@ -1,13 +1,14 @@
 """What scoring on a suite finds, and how it is stored."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 from kortspel import files
-from kortspel.errors import KortspelError
-from kortspel_agents.stored import parse_as, save_as_json
+from kortspel_agents.stored.documents import save_as_json
 
 FORMAT_VERSION = 1
+_LATER_FIELDS = ("track", "fresh_deals", "differences")  # an earlier file is written as it was
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,11 @@ class ScoreReport:
         opponents: The same for the suite's opponents.
         versions: Of Kortspel, Python, NumPy and Numba.
         interrupted: Whether play was cut short, so that agents or scenarios are missing.
+        track: "features", "bare cards" or "memory" if all the agents are known to be on that
+            track and within its budget, and else None.
+        fresh_deals: Whether an agent ran the user's own code, and so had a new deal for every
+            game. None in a file from before that was done.
+        differences: In which respects the agents are not the seeds of one method.
     """
 
     score: float | None
@@ -120,10 +126,15 @@ class ScoreReport:
     opponents: dict[str, dict[str, object]]
     versions: dict[str, str]
     interrupted: bool = False
+    track: Literal["features", "bare cards", "memory"] | None = None
+    fresh_deals: bool | None = None
+    differences: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, as plain data."""
-        return files.stamp("score", FORMAT_VERSION) | asdict(self)
+        absent = _LATER_FIELDS if self.fresh_deals is None else ()
+        fields = {key: value for key, value in asdict(self).items() if key not in absent}
+        return files.stamp("score", FORMAT_VERSION) | fields
 
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON, which `kortspel report` reads.
@@ -134,25 +145,6 @@ class ScoreReport:
         save_as_json(path, self.to_dict())
 
 
-def parse_score(stored: object, where: object) -> ScoreReport:
-    """From what `to_dict` gave."""
-    report = parse_as(ScoreReport, files.check_stamp(stored, "score", FORMAT_VERSION, where), where)
-    summary = report.score, report.ci95, report.worst, report.training, report.held_out
-    names = [scenario.name for scenario in report.scenarios]
-    if report.seeds:
-        whole = None not in summary and report.worst_scenario in names
-    else:
-        whole = report.interrupted and bool(names) and set(summary) == {None}
-    if not (whole and report.agents):
-        raise KortspelError(f"{where}: this score is incomplete.")
-    scores = {"score": report.score, "worst": report.worst}
-    for place, scenario in enumerate(report.scenarios):
-        scores[f"scenarios.{place}.score"] = scenario.score
-        if not 0 <= scenario.win_rate <= 1:
-            raise KortspelError(f"{where}: scenarios.{place}.win_rate is not from 0 to 1.")
-        if not 0 < len(scenario.opponents) == scenario.num_players - 1:
-            raise KortspelError(f"{where}: scenarios.{place} needs an opponent in each other seat.")
-    for key, score in scores.items():
-        if score is not None and not -1 <= score <= 1:
-            raise KortspelError(f"{where}: {key} is not from -1 to 1.")
-    return report
+def shared_track(agents: Mapping[str, Mapping[str, object]]) -> Any:
+    first, *others = (facts.get("track") for facts in agents.values())
+    return first if all(other == first for other in others) else None

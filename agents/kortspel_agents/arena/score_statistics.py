@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from kortspel_agents.agent import Numbers
 from kortspel_agents.arena.score_results import MeanScore
-from kortspel_agents.arena.statistics import Floats, win_interval
+from kortspel_agents.arena.statistics import win_interval
 from kortspel_agents.arena.student import student_t95
 
 # Of one scenario: whether the game was won, by agent, by deal and by the agent's seat.
@@ -50,7 +51,7 @@ def mean_score(scenarios: Sequence[Won]) -> MeanScore:
     return MeanScore(mean, (min(max(mean - reach, lowest), mean), min(mean + reach, 1.0)))
 
 
-def _variance(by_deal: Sequence[Floats]) -> float:
+def _variance(by_deal: Sequence[Numbers]) -> float:
     """What the deals give to the variance of a row's mean over the scenarios, in the mean row."""
     each = (scores.var(axis=1, ddof=1).mean() / scores.shape[1] for scores in by_deal)
     return float(sum(each)) / len(by_deal) ** 2

@@ -1,6 +1,5 @@
 """A method's score on a suite."""
 
-import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,15 +12,22 @@ from kortspel.errors import real_number
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Match, Outcomes
 from kortspel_agents.arena.playing import Progress, play_matches
-from kortspel_agents.arena.score_results import MeanScore, ScenarioScore, ScoreReport, SeedScore
+from kortspel_agents.arena.score_results import (
+    MeanScore,
+    ScenarioScore,
+    ScoreReport,
+    SeedScore,
+    shared_track,
+)
 from kortspel_agents.arena.score_statistics import Won, as_score, mean_score, scenario_score
-from kortspel_agents.arena.seeds import load_seeds
-from kortspel_agents.arena.suites import Scenario, Suite
-from kortspel_agents.population.members import held_out_behind
-from kortspel_agents.stored import versions
+from kortspel_agents.arena.seeds import differences_among, load_seeds
+from kortspel_agents.arena.suites import Suite
+from kortspel_agents.arena.tracks import track_of
+from kortspel_agents.description import Scenario
+from kortspel_agents.policies.population import held_out_behind
+from kortspel_agents.stored.documents import versions
 
 _LEAST_FRACTION = 0.001
-_LEAST_DEALS = 2  # for there to be a spread
 _PARTS = (False, True), (False,), (True,)  # by `held_out`: all, the training half, the other half
 
 
@@ -38,6 +44,8 @@ def score(
     progress: Progress | None = None,
 ) -> ScoreReport:
     """Play a suite's fixed scenarios, and sum them up in one number.
+
+    An agent that runs your own code meets no deal twice: it gets fresh ones, of the same kind.
 
     Args:
         game: "stop_the_bus" or "banka_baver".
@@ -63,8 +71,8 @@ def score(
     fraction = real_number("fraction", fraction, _LEAST_FRACTION, 1)
     agents = load_seeds(agent, found.game, encoder, network)
     entries = [
-        _Entry(name, scenario, _match(found, scenario, each, fraction), [])
-        for name, each in agents.items()
+        _Entry(name, scenario, _match(found, scenario, each, place, fraction), [])
+        for place, (name, each) in enumerate(agents.items())
         for scenario in found.scenarios
     ]
     matches = [entry.match for entry in entries]
@@ -75,7 +83,7 @@ def score(
     except BaseException as stop:
         kept = _worth_keeping(entries)
         report = _report(found, fraction, agents, kept, interrupted=True) if kept else None
-        vars(stop)["partial_report"] = report
+        stop.partial_report = report  # type: ignore[attr-defined]
         raise
 
 
@@ -93,12 +101,17 @@ class _Entry:
         return sum(batch.winners.size for batch in self.batches) == self.match.games
 
 
-def _match(suite: Suite, scenario: Scenario, agent: AgentCore, fraction: float) -> Match:
-    deals = max(math.ceil(round(scenario.deals * fraction, 6)), _LEAST_DEALS)
-    setup, games = suite.setup(scenario), deals * scenario.num_players
+def _match(
+    suite: Suite, scenario: Scenario, agent: AgentCore, place: int, fraction: float
+) -> Match:
+    """A user's code could remember a deal, and so know the other hands when it comes again."""
+    setup, games = suite.setup(scenario), scenario.games(fraction)
+    fresh_series = place if agent.is_users_code else None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).* plays under other rules")  # that is the test
-        return Match(setup, agent, suite.seated(scenario), suite.seed(scenario), games)
+        return Match(
+            setup, agent, suite.seated(scenario), suite.seed(scenario), games, fresh_series
+        )
 
 
 def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
@@ -134,6 +147,7 @@ def _report(
     whole = len(results) == len(suite.scenarios)
     both, training, held_out = (mean(halves) if whole else None for halves in _PARTS)
     worst = min(results, key=lambda result: result.score)
+    facts = {name: _facts(agents[name]) for name in names}
     return ScoreReport(
         score=both.score if both else None,
         ci95=both.ci95 if both else None,
@@ -149,11 +163,18 @@ def _report(
         fraction=fraction,
         game=suite.game.name,
         game_version=suite.game.version,
-        agents={name: agents[name].provenance() for name in names},
+        agents=facts,
         opponents={name: each.provenance() for name, each in suite.opponents.items()},
         versions=versions(),
         interrupted=interrupted,
+        track=shared_track(facts),
+        fresh_deals=any(agents[name].is_users_code for name in names),
+        differences=differences_among([agents[name] for name in names]),
     )
+
+
+def _facts(agent: AgentCore) -> dict[str, object]:
+    return agent.provenance() | {"track": track_of(agent), "fresh_deals": agent.is_users_code}
 
 
 def _result(scenario: Scenario, won: Won, batches: Iterable[Outcomes]) -> ScenarioScore:

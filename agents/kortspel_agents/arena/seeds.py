@@ -15,6 +15,7 @@ from kortspel_agents.loading import is_path, load, without_search
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
 
 MAX_SEEDS = 1000
+_FAR_MORE = 10
 
 
 def load_seeds(
@@ -35,7 +36,29 @@ def load_seeds(
                 "so the interval is too narrow for the method.",
                 stacklevel=3,
             )
+    if differences := differences_among(list(agents.values())):
+        warnings.warn(
+            f"These agents differ in their {' and '.join(differences)}, so they are not the seeds "
+            "of one method, and their mean is no method's score. Score each method on its own.",
+            stacklevel=3,
+        )
     return agents
+
+
+def differences_among(agents: Sequence[AgentCore]) -> tuple[str, ...]:
+    """In which respects they are known not to be one method."""
+    methods = [agent.method() for agent in agents]
+    known = {
+        respect: [method[respect] for method in methods if method.get(respect) is not None]
+        for method in methods
+        for respect in method
+    }
+    found = [respect for respect, each in known.items() if any(one != each[0] for one in each)]
+    # Seeds' best snapshots differ in their steps, so those count only where no config is known.
+    steps = [count for agent in agents if isinstance(count := agent.provenance().get("steps"), int)]
+    if len(known.get("training config", [])) < len(steps) and max(steps) > _FAR_MORE * min(steps):
+        found.append("steps")
+    return tuple(found)
 
 
 def with_trials(agents: Sequence[object], game: Game) -> list[object]:

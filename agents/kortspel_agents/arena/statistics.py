@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kortspel_agents.agent import Numbers
 from kortspel_agents.arena.student import student_p_value, student_t95
-
-Floats = NDArray[np.float64]
 
 ELO_PER_LOGIT = 400 / math.log(10)
 _RESAMPLES = 1000
@@ -55,7 +54,7 @@ class PairedTest(NamedTuple):
     p_value: float
 
 
-def paired_test(leads: Floats, games: Floats) -> PairedTest:
+def paired_test(leads: Numbers, games: Numbers) -> PairedTest:
     """Student's two-sided test of the difference between two win rates on the same deals.
 
     In block b of the deals each agent played `games[b]` games, and the first won `leads[b]` more.
@@ -83,7 +82,7 @@ def holm_adjusted(p_values: Sequence[float]) -> list[float]:
     return [float(each) for each in adjusted]
 
 
-def fit_ratings(wins: Floats, losses: Floats, seats: int) -> Floats:
+def fit_ratings(wins: Numbers, losses: Numbers, seats: int) -> Numbers:
     """Bradley-Terry ratings on the Elo scale, with a mean of 0, by Newton's method.
 
     `wins[..., i, j]` and `losses[..., i, j]` count the games of one i against copies of j, in
@@ -94,12 +93,12 @@ def fit_ratings(wins: Floats, losses: Floats, seats: int) -> Floats:
     return _fit(wins + imagined_wins, losses + imagined_losses, seats)
 
 
-def _imagined_games(agents: int, seats: int) -> tuple[Floats, Floats]:
+def _imagined_games(agents: int, seats: int) -> tuple[Numbers, Numbers]:
     games = _PRIOR_GAMES / 2 * (1 - np.eye(agents))
     return games / seats, games - games / seats
 
 
-def _fit(wins: Floats, losses: Floats, seats: int) -> Floats:
+def _fit(wins: Numbers, losses: Numbers, seats: int) -> Numbers:
     agents, games = wins.shape[-1], wins + losses
     strengths = np.zeros(wins.shape[:-1])
     for _ in range(200):
@@ -116,7 +115,7 @@ def _fit(wins: Floats, losses: Floats, seats: int) -> Floats:
     return ELO_PER_LOGIT * strengths
 
 
-def resampled_ratings(wins: Floats, losses: Floats, seats: int, seed: int) -> Floats:
+def resampled_ratings(wins: Numbers, losses: Numbers, seats: int, seed: int) -> Numbers:
     """Ratings by bootstrap. The first axis is blocks of deals, which all pairings share.
 
     The imagined games are drawn anew too, as Jeffreys' prior has it. Resampling alone would leave

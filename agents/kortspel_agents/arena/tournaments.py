@@ -10,6 +10,7 @@ import numpy as np
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import checked_seed, listed, whole_number
+from kortspel_agents.agent import Numbers
 from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import (
@@ -22,7 +23,6 @@ from kortspel_agents.arena.results import (
     summarise,
 )
 from kortspel_agents.arena.statistics import (
-    Floats,
     fit_ratings,
     holm_adjusted,
     paired_test,
@@ -124,7 +124,7 @@ def with_snapshots(agents: Sequence[object]) -> list[object]:
 
 
 def rate(
-    names: list[str], wins: Floats, losses: Floats, seats: int, seed: int
+    names: list[str], wins: Numbers, losses: Numbers, seats: int, seed: int
 ) -> tuple[Rating, ...]:
     """Best first."""
     elo = fit_ratings(wins.sum(axis=0), losses.sum(axis=0), seats)
@@ -135,7 +135,7 @@ def rate(
     )
 
 
-def compare(won: dict[str, Floats], games: Floats) -> tuple[Comparison, ...]:
+def compare(won: dict[str, Numbers], games: Numbers) -> tuple[Comparison, ...]:
     """Every pair of agents, from what each won of its `games` in each block of deals."""
     pairs = list(combinations(won, 2))
     tests = [paired_test(won[first] - won[second], games) for first, second in pairs]

@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 from kortspel.engine import chance
 from kortspel.engine.actions import forfeit_or_raise, not_allowed, refusal
 from kortspel.engine.game import Game, get_game
+from kortspel.engine.layout import check_observation_memory
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
-from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
+from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.view import View
 from kortspel.engine.views import masks_of
 from kortspel.errors import KortspelError, checked_seed, is_list, listed, one_of, whole_number
 from kortspel.hints import check_options
 from kortspel.interfaces.config import DEFAULTS, EnvConfig, game_over, not_reset
-from kortspel.interfaces.rendering import METADATA, render
-from kortspel_agents.agent import Actions
-from kortspel_agents.interfaces.opponents import Flags, Opponents, Pool
+from kortspel.interfaces.rendering import METADATA, Rendered, render
+from kortspel_agents.agent import Actions, Flags
+from kortspel_agents.interfaces.opponents import Opponents, Pool
 from kortspel_agents.lineup import Lineup
 
-Frame = str | NDArray[np.uint8] | None
 Options = Mapping[str, object] | None
 Value = TypeVar("Value")
 
@@ -223,7 +223,7 @@ class OneSeat:
         self.need_a_game()
         return self.tables.whole_states()
 
-    def render(self, row: int) -> Frame:
+    def render(self, row: int) -> Rendered:
         return render(self.render_modes[row], self.settings.game, self.view(row), None)
 
     def set_render_mode(self, rows: Rows, mode: str | None) -> None:

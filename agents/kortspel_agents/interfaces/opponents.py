@@ -12,14 +12,12 @@ from kortspel.engine.state import MAX_PLAYERS
 from kortspel.engine.tables import Rows, Tables
 from kortspel.errors import is_list
 from kortspel.interfaces.config import EnvConfig
-from kortspel_agents.agent import Actions, AgentCore
-from kortspel_agents.baselines.scripted import scripted_names
-from kortspel_agents.checkpoint import OwnCode
+from kortspel_agents.agent import Actions, AgentCore, Flags
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve_all
-from kortspel_agents.population.members import held_out_behind, warn_of_held_out
-
-Flags = NDArray[np.bool_]
+from kortspel_agents.policies.population import held_out_behind, warn_of_held_out
+from kortspel_agents.policies.scripted import scripted_names
+from kortspel_agents.stored.checkpoint import OwnCode
 
 
 class Pool:
@@ -42,6 +40,10 @@ class Pool:
 
     def shares(self) -> Sequence[float]:
         return [1.0] * len(self.agents)
+
+    def pick(self, draws: NDArray[np.int64]) -> NDArray[np.intp]:
+        """From a draw for each table and seat, an index into `agents`."""
+        return chance.pick(self.shares(), draws)
 
     def report(self, opponents: NDArray[np.int64], outlasted: Flags) -> None:
         """Learn, for seats in games just ended, whether they outlasted the learner."""
@@ -85,7 +87,7 @@ class Opponents:
             self._drop_unused()
         exists = np.arange(MAX_PLAYERS) < self._tables.public("num_players")[rows, None]
         for (pool, lineup), own in self._by_group(rows):
-            drawn = chance.pick(pool.shares(), draws[own])
+            drawn = pool.pick(draws[own])
             lineup.seated[rows[own]] = np.where(exists[own], drawn, CALLER)
             lineup.seated[rows[own], seats[own]] = CALLER
             lineup.watched[rows[own]] = 1 << seats[own]

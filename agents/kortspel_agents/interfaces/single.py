@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.actions import action_in_space, refusal
+from kortspel.engine.layout import Row
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, checked_seed
 from kortspel.interfaces.config import game_over
@@ -14,7 +15,6 @@ from kortspel.interfaces.rendering import METADATA
 from kortspel_agents.interfaces.attributes import LiveOptions
 from kortspel_agents.interfaces.one_seat import OneSeat
 
-Observation = NDArray[np.float32]
 Info = dict[str, Any]
 
 
@@ -34,7 +34,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, object] | None = None
-    ) -> tuple[Observation, Info]:
+    ) -> tuple[Row, Info]:
         """Start a game, and let the opponents play up to the seat's first turn.
 
         Args:
@@ -50,7 +50,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
         super().reset(seed=seed)
         return self._observe()
 
-    def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, Info]:
+    def step(self, action: SupportsIndex) -> tuple[Row, float, bool, bool, Info]:
         """Make the seat's move, and let the opponents play up to its next turn.
 
         Args:
@@ -77,7 +77,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
         """What the seat knows."""
         return self._core.view(self._row)
 
-    def state(self) -> Observation:
+    def state(self) -> Row:
         """The whole game, hidden cards included, for a centralised critic."""
         return np.array(self._core.state()[self._row])
 
@@ -101,7 +101,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
             self._warn_if_ignored(name)
         return was_set
 
-    def _observe(self) -> tuple[Observation, Info]:
+    def _observe(self) -> tuple[Row, Info]:
         observation = self._core.show(self._rows)[0]
         seat = int(self._core.seats[self._row])
         return observation, {"action_mask": self.action_masks(), "seat": seat}

@@ -9,17 +9,18 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine.actions import actions_array
+from kortspel.engine.layout import Observations
 from kortspel.errors import KortspelError, is_list, shown
 from kortspel.interfaces.rendering import METADATA
+from kortspel_agents.agent import Flags
 from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.interfaces.opponents import Flags
-from kortspel_agents.interfaces.single import Info, Observation
+from kortspel_agents.interfaces.single import Info
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
-class SeatVectorEnv(ManyTables, VectorEnv[Observation, ArrayLike, NDArray[Any]]):
+class SeatVectorEnv(ManyTables, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
     """What `gymnasium.make_vec` gives: one seat at each of many tables, without subprocesses.
 
     Args:
@@ -63,7 +64,7 @@ class SeatVectorEnv(ManyTables, VectorEnv[Observation, ArrayLike, NDArray[Any]])
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, object] | None = None,
-    ) -> tuple[Observation, Info]:
+    ) -> tuple[Observations, Info]:
         """Start a game at every table, or at those in `options["reset_mask"]`.
 
         Args:
@@ -89,7 +90,7 @@ class SeatVectorEnv(ManyTables, VectorEnv[Observation, ArrayLike, NDArray[Any]])
 
     def step(
         self, actions: ArrayLike
-    ) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Info]:
+    ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
         """Make each seat's move, and let the opponents play up to its next turn.
 
         Args:

@@ -1,8 +1,10 @@
 """A user's own torch module as a kind of network. Torch is imported only where they have it."""
 
 import copy
+import threading
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,18 +19,39 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
 _TRIAL_ROWS = (7, 1)  # one row shows a `squeeze()` that takes too much
+# Held while torch's global generator is borrowed, so that threads never draw from each other's.
+GLOBAL_GENERATORS = threading.RLock()
+NOT_WHOLE = (
+    "gives other answers once it is rebuilt from its state dict, which is all that a checkpoint "
+    "holds.\nKeep its layers in attributes or an nn.ModuleList, not in a plain list or dict.\n"
+    "Give any other tensor that is random, or that changes, to register_buffer."
+)
+
+
+@contextmanager
+def borrowed_generator() -> Iterator[None]:
+    import torch
+
+    with GLOBAL_GENERATORS, torch.random.fork_rng(devices=[]):
+        yield
+
+
+def stored_name(key: str) -> str:
+    """Without what `torch.compile` adds to a state dict's keys."""
+    return key.replace("_orig_mod.", "")
 
 
 def weights_of(module: "nn.Module") -> Weights:
     """All as float32, which holds a batch norm's count or a buffer of flags too."""
     state = module.state_dict().items()
-    return {name: tensor.cpu().float().numpy().copy() for name, tensor in state}
+    return {stored_name(name): tensor.cpu().float().numpy().copy() for name, tensor in state}
 
 
 def load_weights(module: "nn.Module", weights: Weights) -> None:
     import torch
 
-    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    keys = {stored_name(key): key for key in module.state_dict()}
+    module.load_state_dict({keys.get(name, name): torch.tensor(weights[name]) for name in weights})
 
 
 class UsersArchitecture(Architecture):
@@ -37,9 +60,8 @@ class UsersArchitecture(Architecture):
         import torch
 
         super().__init__(encoder)
-        self.kind, self.options = own.name, dict(options)
-        self._factory, self._space = own.found, encoder.space
-        with torch.random.fork_rng(devices=[]):
+        self.own, self.kind, self.options, self._space = own, own.name, dict(options), encoder.space
+        with borrowed_generator():
             module = self.module().eval()
             self._shapes = self._shapes_of(module)
             before = torch.get_rng_state()
@@ -53,7 +75,7 @@ class UsersArchitecture(Architecture):
 
         call = f"{self.kind}(observation_space, num_actions, **{dict(self.options)})"
         try:
-            made = self._factory(self._space, self.actions, **copy.deepcopy(self.options))
+            made = self.own.found(self._space, self.actions, **copy.deepcopy(self.options))
         except Exception as error:
             raise KortspelError(f"{call} gave {describe(error)}") from error
         if not isinstance(made, nn.Module):
@@ -89,12 +111,34 @@ class UsersArchitecture(Architecture):
         return parts[0].float(), parts[1].float()
 
     def loaded(self, weights: Weights) -> "nn.Module":
-        import torch
-
-        with torch.random.fork_rng(devices=[]):
+        with borrowed_generator():
             module = self.module().eval()
             load_weights(module, weights)
         return module
+
+    def agree(self, first: "nn.Module", second: "nn.Module", observations: Floats) -> bool:
+        """To within what a checkpoint's float32 rounds away."""
+        a, b = (self.answer(module.eval(), observations) for module in (first, second))
+        return all(np.allclose(x, y, 1e-4, 1e-5, equal_nan=True) for x, y in zip(a, b, strict=True))
+
+    def holds_all_of(self, weights: Weights) -> bool:
+        """Whether two modules with these weights are the same, whatever their makers drew."""
+        import torch
+
+        probes = np.random.default_rng(0).random((4, self.observed), np.float32)
+        with borrowed_generator():
+            first = self.loaded(weights)
+            torch.rand(1)
+            return self.agree(first, self.loaded(weights), probes)
+
+    def answer(self, module: "nn.Module", observations: Floats) -> tuple[Floats, Floats]:
+        import torch
+
+        with torch.no_grad(), borrowed_generator() if self.draws_noise else nullcontext():
+            if self.draws_noise:  # so that a game repeats, on any worker
+                torch.default_generator.manual_seed(zlib.crc32(observations.tobytes()))
+            logits, values = self.call(module, torch.from_numpy(observations))
+        return np.array(logits.detach().numpy(), order="C"), values.detach().numpy()
 
     def shapes(self) -> Shapes:
         return self._shapes
@@ -103,19 +147,17 @@ class UsersArchitecture(Architecture):
         return self.observed  # the least that it can be
 
     def network(self, weights: Weights) -> Network:
-        return _UsersNetwork(self, self.loaded(weights))
+        return _UsersNetwork(self, weights)
 
 
 class _UsersNetwork(Network):
-    def __init__(self, architecture: UsersArchitecture, module: "nn.Module") -> None:
-        self._architecture, self._module = architecture, module
+    def __init__(self, architecture: UsersArchitecture, weights: Weights) -> None:
+        self._architecture, self._weights = architecture, weights
+        self._module = architecture.loaded(weights)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker builds the module anew, since a scripted or compiled one cannot be sent."""
+        return _UsersNetwork, (self._architecture, self._weights)
 
     def run(self, inputs: Floats, with_critic: bool) -> Outputs[Floats]:
-        import torch
-
-        noisy = self._architecture.draws_noise
-        with torch.no_grad(), torch.random.fork_rng(devices=[], enabled=noisy):
-            if noisy:  # so that a game repeats, on any worker
-                torch.default_generator.manual_seed(zlib.crc32(inputs.tobytes()))
-            logits, values = self._architecture.call(self._module, torch.from_numpy(inputs))
-        return Outputs(np.array(logits.numpy(), order="C"), values.numpy(), inputs[:, :0])
+        return Outputs(*self._architecture.answer(self._module, inputs), inputs[:, :0])

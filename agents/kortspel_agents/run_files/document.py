@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from kortspel import files
-from kortspel_agents.stored import parse_as, save_as_json
+from kortspel_agents.stored.documents import parse_as, save_as_json
 
 MAX_BYTES = 64 * 2**20
 

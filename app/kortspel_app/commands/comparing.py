@@ -29,6 +29,9 @@ def benchmark(
     deterministic: opt.Deterministic = False,
     encoder: opt.OwnEncoder = None,
     network: opt.OwnNetworks = None,
+    fresh_deals: Annotated[
+        bool, Option("--fresh-deals", help="Play no deal twice, for an agent that keeps notes.")
+    ] = False,
     save_losses: Annotated[
         str | None, Option(metavar="DIR", help="Save the first 20 games lost to each opponent.")
     ] = None,
@@ -77,6 +80,7 @@ def benchmark(
             seed=seed,
             workers=workers,
             scheduler=scheduler,
+            fresh_deals=fresh_deals,
             save_losses=save_losses,
             progress=progress,
             **setup.rules,

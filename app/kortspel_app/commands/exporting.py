@@ -13,6 +13,10 @@ def export(
         str, Argument(metavar="AGENT", help="A checkpoint, a run's folder, or pretrained.")
     ],
     onnx: Annotated[str, Option(metavar="FILE", help="Write the policy as ONNX.")],
+    masks: Annotated[
+        str,
+        Option(help="The masks' type: int8, as the envs give them, or bool, as from_policy does."),
+    ] = "int8",
     encoder: opt.OwnEncoder = None,
     network: opt.OwnNetworks = None,
 ) -> None:
@@ -29,5 +33,5 @@ def export(
     checkpoint = checkpoint_of(load(agent, game, encoder=encoder, network=network))
     from kortspel_train.export import as_onnx
 
-    files.write_atomically(path, as_onnx(checkpoint))
+    files.write_atomically(path, as_onnx(checkpoint, masks))
     say(f"Wrote {path}. It takes the observations of the encoder {checkpoint.encoder.name}.")

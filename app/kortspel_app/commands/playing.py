@@ -28,7 +28,7 @@ def play(
 ) -> None:
     """Sit down against agents in the browser."""
     from kortspel import KortspelError
-    from kortspel_app.table.rivals import UsersCode
+    from kortspel_app.table.opponents import UsersCode
     from kortspel_app.table.room import USUAL_PLAYERS, Room
     from kortspel_app.table.routes import live_routes
     from kortspel_app.table.server import listen, serve

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kortspel import Record, files
 from kortspel.errors import KortspelError
+from kortspel_agents.arena.report_files import Stored, file_for, read_stored
 from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score_results import ScoreReport
-from kortspel_agents.report_files import Stored, file_for, read_stored
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
 from kortspel_agents.run_files.history import HISTORY_FILE, History

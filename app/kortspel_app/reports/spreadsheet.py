@@ -13,7 +13,7 @@ from kortspel_agents.run_files.groups import RunGroups
 from kortspel_app.reports.contents.repeating import rules_as_typed
 from kortspel_app.reports.sources import Findings
 
-Row = dict[str, object]
+CsvRow = dict[str, object]
 
 
 def as_csv(found: Findings) -> str:
@@ -25,7 +25,7 @@ def as_csv(found: Findings) -> str:
     return text.getvalue()
 
 
-def _rows(found: Findings) -> Iterator[Row]:
+def _rows(found: Findings) -> Iterator[CsvRow]:
     match found:
         case Report():
             return _report_rows(found)
@@ -39,7 +39,7 @@ def _rows(found: Findings) -> Iterator[Row]:
             return ({"name": name} | asdict(identity) for name, identity in found.names.items())
 
 
-def _report_rows(report: Report) -> Iterator[Row]:
+def _report_rows(report: Report) -> Iterator[CsvRow]:
     ratings = {rating.agent: rating for rating in report.ratings}
     comparisons = dict(_comparison_columns(report))
     for result in report.results:
@@ -57,7 +57,7 @@ def _report_rows(report: Report) -> Iterator[Row]:
         yield row | ({"interrupted": True} if report.interrupted else {})
 
 
-def _comparison_columns(report: Report) -> Iterator[tuple[tuple[str, str], Row]]:
+def _comparison_columns(report: Report) -> Iterator[tuple[tuple[str, str], CsvRow]]:
     """Each pair from both sides."""
     for pair in report.comparisons:
         for names, sign in (((pair.first, pair.second), 1), ((pair.second, pair.first), -1)):
@@ -69,9 +69,9 @@ def _comparison_columns(report: Report) -> Iterator[tuple[tuple[str, str], Row]]
             )
 
 
-def _score_rows(report: ScoreReport) -> Iterator[Row]:
+def _score_rows(report: ScoreReport) -> Iterator[CsvRow]:
     """A row for each scenario, then for each mean and each agent. `row` says which it is."""
-    rows: list[Row] = []
+    rows: list[CsvRow] = []
     for scenario in report.scenarios:
         row = {"row": "scenario", "name": scenario.name} | _scored(scenario.score, scenario.ci95)
         row |= {"held_out": scenario.held_out, "num_players": scenario.num_players}
@@ -86,16 +86,16 @@ def _score_rows(report: ScoreReport) -> Iterator[Row]:
         if mean and mean.score is not None and mean.ci95:
             rows.append({"row": "mean", "name": name} | _scored(mean.score, mean.ci95))
     rows += ({"row": "agent", "name": s.agent} | _scored(s.score, s.ci95) for s in report.seeds)
-    shared: Row = {"game": report.game, "suite": report.suite, "fraction": report.fraction}
+    shared: CsvRow = {"game": report.game, "suite": report.suite, "fraction": report.fraction}
     shared |= {"met_held_out": ", ".join(report.met_held_out), "interrupted": report.interrupted}
     return (row | shared for row in rows)
 
 
-def _scored(score: float, ci95: tuple[float, float]) -> Row:
+def _scored(score: float, ci95: tuple[float, float]) -> CsvRow:
     return {"score": score, "ci95_low": ci95[0], "ci95_high": ci95[1]}
 
 
-def _run_rows(runs: RunGroups) -> Iterator[Row]:
+def _run_rows(runs: RunGroups) -> Iterator[CsvRow]:
     if runs.sweep and not runs.groups:
         for trial in runs.sweep.trials:
             yield {"run": trial.folder, "deals": "selection", "win_rate": trial.score}
@@ -105,7 +105,9 @@ def _run_rows(runs: RunGroups) -> Iterator[Row]:
             stages.append(("final", history.best, history.final))
             for deals, point, scores in stages:
                 for score in scores:
-                    row: Row = {"run": name, "seed": history.seed, "deals": deals} | asdict(score)
+                    row: CsvRow = {"run": name, "seed": history.seed, "deals": deals} | asdict(
+                        score
+                    )
                     del row["ci95"]
                     row["ci95_low"], row["ci95_high"] = score.ci95
                     yield row | {"steps": point.steps, "seconds": point.seconds}

@@ -2,25 +2,32 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kortspel import Record, View
+from kortspel import KortspelError, Record, View
 from kortspel.drawing.story import Frame
 from kortspel.engine.game import Setup
+from kortspel.engine.memory import Origin
+from kortspel.engine.views import ViewBatch
 from kortspel.facade import core_of
 from kortspel_agents import load
+from kortspel_agents.agent import Turns
+from kortspel_agents.policies.searching import Searching
+from kortspel_agents.search.values import ActionValues
 from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import STRONGEST
-from kortspel_app.table.playouts import outcomes
+
+Item = TypeVar("Item")
 
 USER = "player_0"
-_MOVES_IN_A_HINT, _LEAST_CHANCE_SHOWN = 4, 0.005
-_GAMES_PLAYED_ON = 400
+_MOVES_IN_A_HINT, _LEAST_SHOWN = 4, 0.005
+_DEALS = 400  # on which both moves are played out
 _STANDARD_ERRORS = 2.5  # a smaller cost than this may be chance
 # So many moves in all, and so many that are the same mistake.
 _WEIGHED, _SHOWN = (24, 6), (3, 2)
@@ -31,7 +38,6 @@ class _Doubt:
     """A move of the user's where the adviser prefers another."""
 
     view: View
-    start: View  # from before any secret choice was made
     frame: Frame
     index: int  # of the frame, in the game's replay
     played: int
@@ -41,30 +47,34 @@ class _Doubt:
 
 class Coach:
     def __init__(self, setup: Setup) -> None:
-        self._guide = GUIDES[setup.game.name]
+        self._setup, self._guide = setup, GUIDES[setup.game.name]
         self._adviser = load(STRONGEST, setup.game.name, 0)
         with warnings.catch_warnings(action="ignore"):  # of other rules: the user did not choose it
             core_of(self._adviser).meet(setup)
+        self._search = Searching(core_of(self._adviser), _DEALS, "the coach").search
 
     def hint(self, view: View) -> dict[str, object]:
-        chances = self._adviser.probabilities(view)
+        probabilities = self._adviser.probabilities(view)
         moves = [
-            self._in_words(view, action) | {"chance": chances[action]}
-            for action in np.argsort(-chances)[:_MOVES_IN_A_HINT].tolist()
-            if chances[action] >= _LEAST_CHANCE_SHOWN
+            self._in_words(view, action) | {"chance": probabilities[action]}
+            for action in np.argsort(-probabilities)[:_MOVES_IN_A_HINT].tolist()
+            if probabilities[action] >= _LEAST_SHOWN
         ]
-        return {"agent": STRONGEST, "chances": chances.tolist(), "moves": moves}
+        return {"agent": STRONGEST, "chances": probabilities.tolist(), "moves": moves}
 
-    def review(self, record: Record) -> dict[str, object]:
+    def review(
+        self, record: Record, give_up: Callable[[], bool] = lambda: False
+    ) -> dict[str, object]:
         """Each move is judged by what the user could know, not by how the cards fell."""
-        found = list(self._doubts(record))
+        found = list(_until(give_up, self._doubts(record)))
         doubts = [doubt for doubt in found if doubt]
         means = {}
-        for doubt in _foremost(doubts, lambda doubt: doubt.log_odds, *_WEIGHED):
-            played, better = (self._outcomes(doubt, a) for a in (doubt.played, doubt.better))
-            gains = better - played
-            if gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)):
-                means[doubt] = float(played.mean()), float(better.mean())
+        for doubt in _until(give_up, _foremost(doubts, lambda doubt: doubt.log_odds, *_WEIGHED)):
+            values = self._values(doubt)
+            played, better = values.means[0, [doubt.played, doubt.better]].tolist()
+            error = values.errors_against(np.array([doubt.played]))[0, doubt.better]
+            if better - played > _STANDARD_ERRORS * error:
+                means[doubt] = played, better
         costliest = _foremost(list(means), lambda d: means[d][1] - means[d][0], *_SHOWN)
         return {
             "agent": STRONGEST,
@@ -77,7 +87,7 @@ class Coach:
                     "frame": asdict(doubt.frame),
                     "played": self._in_words(doubt.view, doubt.played),
                     "better": self._in_words(doubt.view, doubt.better),
-                    "cost": self._guide.name_cost(*means[doubt]),
+                    "cost": self._guide.name_cost(self._setup, *means[doubt]),
                 }
                 for doubt in costliest
             ],
@@ -88,21 +98,32 @@ class Coach:
         camera, index = Camera(record.players, seat=0), -1
         for env, played in zip(record.replay(), record.actions, strict=False):
             if frames := camera.frames(env):
-                frame, start = frames[-1], env.view(USER)
+                frame = frames[-1]
                 index += len(frames)
             if env.agent_selection == USER:
                 view = env.view(USER)
                 logs = np.log(self._adviser.probabilities(view) + 1e-30)
                 better = int(logs.argmax())
                 odds = logs[better] - logs[played]
-                yield _Doubt(view, start, frame, index, played, better, odds) if odds else None
+                yield _Doubt(view, frame, index, played, better, odds) if odds else None
 
-    def _outcomes(self, doubt: _Doubt, action: int) -> NDArray[np.float64]:
-        return outcomes(self._guide, doubt.start, action, self._adviser, _GAMES_PLAYED_ON)
+    def _values(self, doubt: _Doubt) -> ActionValues:
+        views = replace(ViewBatch.of(doubt.view, self._setup.game), origin=Origin())
+        both = np.isin(range(self._setup.game.num_actions), [doubt.played, doubt.better])
+        judge = partial(self._guide.standing, self._search)
+        return self._search.evaluate(Turns(views, np.zeros(1, np.int64)), both[None], judge)
 
     def _in_words(self, view: View, action: int) -> dict[str, object]:
-        name, effect = self._guide.name_move(view, action)
+        assert self._setup.game.name_move
+        name, effect = self._setup.game.name_move(view, action)
         return {"action": action, "name": name, "effect": effect}
+
+
+def _until(give_up: Callable[[], bool], items: Iterable[Item]) -> Iterator[Item]:
+    for item in items:
+        if give_up():
+            raise KortspelError("The table is closing.")
+        yield item
 
 
 def _foremost(

@@ -15,7 +15,7 @@ from kortspel_app.table.coach import USER, Coach
 from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
-from kortspel_app.table.rivals import Rivals, UsersCode
+from kortspel_app.table.opponents import SeatedAgents, UsersCode
 
 _LINES_KEPT = 80
 # Once the user is out, a reply holds about so many frames, or a skip passes so many.
@@ -28,8 +28,8 @@ class LiveTable:
         self.level = level
         self._coach = Coach(setup)
         self._guide = GUIDES[setup.game.name]
-        self._rivals = Rivals(setup, level, own)
-        self._names = ["You", *self._rivals.names]
+        self._opponents = SeatedAgents(setup, level, own)
+        self._names = ["You", *self._opponents.names]
         options = {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
         self._env: CardEnv[View] = makers.env(setup.game, options)
         self._log: deque[str] = deque(maxlen=_LINES_KEPT)
@@ -42,7 +42,7 @@ class LiveTable:
 
     def deal(self, seed: int | None = None) -> None:
         self._env.reset(seed)
-        self._rivals.reset(self._env.record().seed)
+        self._opponents.reset(self._env.record().seed)
         self._camera = Camera(self._names, seat=0)
         self._log.clear()
         self._begin_turn()
@@ -121,7 +121,7 @@ class LiveTable:
         while not (self.is_over or self._is_users_turn()):
             if self._is_out and len(self._frames) >= most_frames:
                 return
-            env.step(self._rivals.act(env.view(env.agent_selection)))
+            env.step(self._opponents.act(env.view(env.agent_selection)))
             self._film()
 
     def _film(self) -> None:

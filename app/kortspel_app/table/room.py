@@ -1,7 +1,7 @@
 """What one `kortspel play` holds: the games on offer, the table in use, and the last game."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 
 from kortspel import KortspelError, Record
@@ -11,8 +11,8 @@ from kortspel_app.table.coach import Coach
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import HouseRule, Level
 from kortspel_app.table.live import LiveTable
+from kortspel_app.table.opponents import UsersCode
 from kortspel_app.table.replay import Replay
-from kortspel_app.table.rivals import UsersCode
 
 USUAL_PLAYERS = 4
 
@@ -27,10 +27,10 @@ class Finished:
         self._reviewing = threading.Lock()
         self._review: dict[str, object] | None = None
 
-    def review(self) -> dict[str, object]:
+    def review(self, give_up: Callable[[], bool]) -> dict[str, object]:
         """It takes seconds the first time, and may be called from any thread."""
         with self._reviewing:
-            self._review = self._review or self._coach.review(self.record)
+            self._review = self._review or self._coach.review(self.record, give_up)
             return self._review
 
 

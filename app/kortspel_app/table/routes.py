@@ -12,7 +12,6 @@ from kortspel import files
 from kortspel.engine.game import Setup
 from kortspel.errors import KortspelError, true_or_false, whole_number
 from kortspel.interfaces.recording import as_stored
-from kortspel_app.table.games import GUIDES
 from kortspel_app.table.replay import Replay
 from kortspel_app.table.room import Room
 
@@ -50,8 +49,9 @@ def live_routes(room: Room) -> list[Route]:
         room.sit(message)
         return room.status(with_frames=True)
 
-    async def review(_: Request) -> Response:
-        return JSONResponse(await run_in_threadpool(room.finished.review))
+    async def review(request: Request) -> Response:
+        is_closing = request.app.state.is_closing
+        return JSONResponse(await run_in_threadpool(room.finished.review, is_closing))
 
     return [
         _get("status", room.status),
@@ -86,8 +86,7 @@ def _watching(prefix: str, replay: Callable[[], Replay]) -> list[Route]:
 
 
 def _lessons(setup: Setup) -> object:
-    guide = GUIDES.get(setup.game.name)
-    return [asdict(lesson) for lesson in guide.lessons(setup)] if guide else []
+    return list(map(asdict, setup.game.lessons(setup))) if setup.game.lessons else []
 
 
 def _get(path: str, answer: Callable[[], object]) -> Route:

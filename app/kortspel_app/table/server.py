@@ -61,7 +61,9 @@ def make_app(routes: list[Route], port: int) -> Starlette:
         return Route("/" + path.name.removesuffix("index.html"), send)
 
     pages = [static(path) for path in (Path(__file__).parent / "static").iterdir()]
-    return Starlette(routes=routes + pages, middleware=[Middleware(BaseHTTPMiddleware, guard)])
+    app = Starlette(routes=routes + pages, middleware=[Middleware(BaseHTTPMiddleware, guard)])
+    app.state.is_closing = lambda: False
+    return app
 
 
 def listen(port: int | None) -> socket.socket:
@@ -86,7 +88,9 @@ def serve(routes: list[Route], listener: socket.socket, open_browser: bool) -> N
     say(f"The table is at {address} (Ctrl-C closes it)")
     if open_browser:  # in a thread, since some browsers hold their caller until they close
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    config = uvicorn.Config(
-        make_app(routes, port), log_level="warning", lifespan="off", use_colors=False
+    app = make_app(routes, port)
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_level="warning", lifespan="off", use_colors=False)
     )
-    uvicorn.Server(config).run([listener])
+    app.state.is_closing = lambda: server.should_exit  # it waits for every answer under way
+    server.run([listener])

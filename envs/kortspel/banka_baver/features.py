@@ -19,27 +19,31 @@ from kortspel.engine.cards import rank_of
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, lowest
 from kortspel.engine.lane_memory import write_columns
-from kortspel.engine.lanes import Ints, as_floats, lanes_of, larger, places
+from kortspel.engine.lanes import IntLanes, as_floats, lanes_of, larger, places
 from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.sets import SeatSet, has, without, without_lowest
 from kortspel.engine.state import NOBODY, left_of
 
-_OWN_AHEAD, _RIVAL_AHEAD = places(range(6)), places(range(4))
+_OWN_AHEAD, _OPPONENT_AHEAD = places(range(6)), places(range(4))
 _MOST_PENALTIES = 3
 
 LAYOUT = Layout(
     Part("match", 1, "whether the pile is a match"),
     Part("next_matches", 1, "the chance that the next card matches, if all wait"),
-    Part("next_layer", 3, "whether the seat lays next, its rival does, or the pile is handed over"),
+    Part(
+        "next_layer", 3, "whether the seat lays next, its opponent does, or the pile is handed over"
+    ),
     Part("claimant", 2, "whether the seat is the claimant, or another is"),
     Part("owed", 4, "whether 1, 2, 3 or 4 cards are owed"),
     Part("lays_in", 4, "whether 0, 1, 2 or more cards come before the seat's on this pile"),
-    Part("players", 2, "1 / the number of rivals still in, and whether there is just one"),
-    Part("cards", 4, "the share of the deck in the middle, the seat's, its rival's, the leader's"),
+    Part("players", 2, "1 / the number of opponents still in, and whether there is just one"),
+    Part(
+        "cards", 4, "the share of the deck in the middle, the seat's, its opponent's, the leader's"
+    ),
     Part("worth", 4, "the same by worth: a jack is 9 cards, queen 6, king 4, ace 3, unknown 2"),
-    Part("jacks", 3, "the known share of the jacks in the middle, the seat's and its rival's"),
-    Part("short", 2, "1 / (1 + cards), for the seat and its rival"),
-    Part("lost_turn", 2, "for the seat and its rival"),
+    Part("jacks", 3, "the known share of the jacks in the middle, the seat's and its opponent's"),
+    Part("short", 2, "1 / (1 + cards), for the seat and its opponent"),
+    Part("lost_turn", 2, "for the seat and its opponent"),
     Part("unshown", 1, "the share of the deck that has never been shown"),
     Part("rules", 4, "`pounce`, `early_rate`, whether early costs a card, the seat's speed edge"),
     Part(
@@ -47,11 +51,15 @@ LAYOUT = Layout(
         2 * len(_OWN_AHEAD),
         "the seat's next cards: 1 / the debt, and 1 if it would match",
     ),
-    Part("rival_next", 2 * len(_RIVAL_AHEAD), "the same for its rival, the next other seat to lay"),
+    Part(
+        "rival_next",
+        2 * len(_OPPONENT_AHEAD),
+        "the same for its opponent, the next other seat to lay",
+    ),
     Part(
         "forecasts",
         (_MOST_PENALTIES + 2) * FORECAST.size,
-        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its rival pays 1 "
+        "how the pile ends if the seat pays 0, 1, 2 or 3 penalty cards now, or its opponent pays 1 "
         "(as does the seat, if it is about to lay a match); "
         "blank on a match, and all but the first where the seat has no part in the pile",
     ),
@@ -70,58 +78,58 @@ _QUARTERS = _SIZES.astype(np.float32) / 4
 @compiled
 def write_features(view: BankaView, row: Row) -> None:
     seat = view.seat
-    rivals = without(view.playing, seat)
-    row[_AT.players] = ONE_IN[count(rivals)]
-    row[_AT.players + 1] = count(rivals) == 1
-    if not rivals or not has(view.playing, seat):
+    opponents = without(view.playing, seat)
+    row[_AT.players] = ONE_IN[count(opponents)]
+    row[_AT.players + 1] = count(opponents) == 1
+    if not opponents or not has(view.playing, seat):
         return
-    rival = rival_among(view, rivals)
+    opponent = opponent_among(view, opponents)
     pot = worth(view, PILE) + worth(view, PENALTIES)
-    _write_standing(view, rivals, rival, pot, row)
+    _write_standing(view, opponents, opponent, pot, row)
     if not view.size[PILE]:  # truncated between two piles
         return
-    _write_window(view, rival, row)
+    _write_window(view, opponent, row)
     _write_next_cards(view, seat, _OWN_AHEAD, row, _AT.own_next)
-    _write_next_cards(view, rival, _RIVAL_AHEAD, row, _AT.rival_next)
+    _write_next_cards(view, opponent, _OPPONENT_AHEAD, row, _AT.rival_next)
     if view.match:  # the pile is about to be slapped
         return
 
-    lays_in = write_forecast(view, 0, rival, 0, pot, row, _AT.forecasts)
+    lays_in = write_forecast(view, 0, opponent, 0, pot, row, _AT.forecasts)
     if lays_in != NEVER:
         row[_AT.lays_in + min(lays_in, 3)] = 1.0
     for penalties in range(1, _MOST_PENALTIES + 1):
         at = _AT.forecasts + penalties * _FORECAST_SIZE
         # Paying changes nothing for a seat that would not lay: those forecasts stay blank.
         if lays_in != NEVER and penalties <= view.size[seat]:
-            write_forecast(view, penalties, rival, 0, pot, row, at)
+            write_forecast(view, penalties, opponent, 0, pot, row, at)
     if lays_in != NEVER or view.claimant == seat:
         at = _AT.forecasts + (_MOST_PENALTIES + 1) * _FORECAST_SIZE
-        # A foul that takes away the seat's own matching card leaves a pouncing rival to pay.
+        # A foul that takes away the seat's own matching card leaves a pouncing opponent to pay.
         lure = int(row[_AT.next_layer] * row[_AT.next_matches])
-        write_forecast(view, lure, rival, 1, pot, row, at)
+        write_forecast(view, lure, opponent, 1, pot, row, at)
 
 
 @inlined
-def rival_among(view: BankaView, rivals: SeatSet) -> int:
+def opponent_among(view: BankaView, opponents: SeatSet) -> int:
     """The next other seat to lay."""
-    return left_of(view.lays_after, rivals & view.holding or rivals)
+    return left_of(view.lays_after, opponents & view.holding or opponents)
 
 
 @inlined
-def _write_standing(view: BankaView, rivals: SeatSet, rival: int, pot: int, row: Row) -> None:
-    seat, leader = view.seat, rival
-    fastest = view.reaction_ms[rival]
-    while rivals:
-        other = lowest(rivals)
+def _write_standing(view: BankaView, opponents: SeatSet, opponent: int, pot: int, row: Row) -> None:
+    seat, leader = view.seat, opponent
+    fastest = view.reaction_ms[opponent]
+    while opponents:
+        other = lowest(opponents)
         leader = other if view.size[other] > view.size[leader] else leader
         fastest = min(fastest, view.reaction_ms[other])
-        rivals = without_lowest(rivals)
+        opponents = without_lowest(opponents)
 
     row[_AT.cards] = _OF_THE_DECK[view.size[PILE] + view.size[PENALTIES]]
     row[_AT.worth] = SCALED[pot]
     row[_AT.jacks] = _QUARTERS[count((view.shown[PILE] | view.shown[PENALTIES]) & JACKS)]
     _write_stack(view, seat, 0, row)
-    _write_stack(view, rival, 1, row)
+    _write_stack(view, opponent, 1, row)
     _write_stack(view, leader, 2, row)
     row[_AT.unshown] = _OF_THE_DECK[count(view.unshown)]
     row[_AT.rules] = view.pounce
@@ -132,7 +140,7 @@ def _write_standing(view: BankaView, rivals: SeatSet, rival: int, pot: int, row:
 
 @inlined
 def _write_stack(view: BankaView, seat: int, place: int, row: Row) -> None:
-    """The places are the viewer's, its rival's and the leader's."""
+    """The places are the viewer's, its opponent's and the leader's."""
     row[_AT.cards + 1 + place] = _OF_THE_DECK[view.size[seat]]
     row[_AT.worth + 1 + place] = np.float32(min(worth(view, seat), 128)) / np.float32(128)
     if place < 2:
@@ -142,10 +150,10 @@ def _write_stack(view: BankaView, seat: int, place: int, row: Row) -> None:
 
 
 @inlined
-def _write_window(view: BankaView, rival: int, row: Row) -> None:
+def _write_window(view: BankaView, opponent: int, row: Row) -> None:
     row[_AT.match] = view.match
     row[_AT.next_layer] = view.next_to_lay == view.seat
-    row[_AT.next_layer + 1] = view.next_to_lay == rival
+    row[_AT.next_layer + 1] = view.next_to_lay == opponent
     row[_AT.next_layer + 2] = view.next_to_lay == NOBODY
     row[_AT.claimant + (view.claimant != view.seat)] = view.claimant != NOBODY
     row[_AT.owed + max(view.owed - 1, 0)] = view.owed > 0
@@ -159,7 +167,7 @@ def _write_window(view: BankaView, rival: int, row: Row) -> None:
 
 
 @inlined
-def _write_next_cards(view: BankaView, seat: int, ahead: Ints, row: Row, at: int) -> None:
+def _write_next_cards(view: BankaView, seat: int, ahead: IntLanes, row: Row, at: int) -> None:
     face, behind, a = view.face, view.behind, view.front[seat]
     b = behind[a]
     c = behind[b]

@@ -63,9 +63,9 @@ def _pay(view: BankaView, fronts: Array[int], sizes: Array[int], payer: int, pen
 
 @inlined
 def write_forecast(
-    view: BankaView, own_pays: int, rival: int, rival_pays: int, pot: int, row: Row, at: int
+    view: BankaView, own_pays: int, opponent: int, opponent_pays: int, pot: int, row: Row, at: int
 ) -> int:
-    """The viewer and its rival first pay so many penalty cards into a pile worth `pot`.
+    """The viewer and its opponent first pay so many penalty cards into a pile worth `pot`.
 
     Returns how many cards are laid before the viewer's first, or NEVER.
     """
@@ -74,8 +74,10 @@ def write_forecast(
     copy_array(sizes, view.size)
     seat = view.seat
     own_stake = _pay(view, fronts, sizes, seat, own_pays)
-    staked = own_stake + _pay(view, fronts, sizes, rival, rival_pays)
-    holding = minus(view.holding, only_if(not sizes[seat], seat) | only_if(not sizes[rival], rival))
+    staked = own_stake + _pay(view, fronts, sizes, opponent, opponent_pays)
+    holding = minus(
+        view.holding, only_if(not sizes[seat], seat) | only_if(not sizes[opponent], opponent)
+    )
 
     layer, claimant, owed = view.layer, view.claimant, view.owed
     after, lost_turn = view.lays_after, view.lost_turn

@@ -8,9 +8,11 @@ from kortspel.banka_baver import (
     features_v1,
     hidden,
     history_encoders,
+    lessons,
     options,
     rules,
     story,
+    wording,
 )
 from kortspel.banka_baver.state import BankaState, BankaView
 from kortspel.banka_baver.view import BankaBaverView, yet_to_choose
@@ -47,4 +49,6 @@ GAME = Game[BankaState, BankaView, options.BankaBaverRules, BankaBaverView](
     time_move=options.time_slap,
     scene=drawing.scene,
     tell=story.tell,
+    name_move=wording.name_move,
+    lessons=lessons.lessons,
 )

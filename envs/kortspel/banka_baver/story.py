@@ -14,8 +14,9 @@ from kortspel.cards import pretty
 from kortspel.drawing.scene import counted
 from kortspel.drawing.story import Frame, joined, whose
 from kortspel.engine.events import Event
+from kortspel.engine.game import Sight
 
-Sight = tuple[BankaBaverView, BankaState | None]
+_Sight = Sight[BankaBaverView, BankaState]
 
 _LEAST_BEATS, _LETTERS_A_BEAT = 2.2, 40  # of a frame that says why
 _DEEDS = {
@@ -36,7 +37,7 @@ _TAGS = {
 
 
 def tell(
-    before: Sight | None, after: Sight, events: Sequence[Event], names: Sequence[str]
+    before: _Sight | None, after: _Sight, events: Sequence[Event], names: Sequence[str]
 ) -> list[Frame]:
     parts, frames = list(_by_card(events)) if before else [list(events)], []
     if after[0].to_act is None:

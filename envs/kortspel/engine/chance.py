@@ -16,7 +16,7 @@ from kortspel.engine.structs import Array
 
 # Purposes
 FIRST_SEAT, SHUFFLE, RACE, POUNCES, AGENT, SEATING, SETUP, TABLE, NEXT_GAME, DEAL = range(10)
-TRAINING, SELECTION, REPORTING, SCORING = range(10, 14)
+TRAINING, SELECTION, REPORTING, SCORING, FRESH_DEALS = range(10, 15)
 
 # SplitMix64's constants (Steele, Lea and Flood, 2014)
 _STEP = np.uint64(0x9E3779B97F4A7C15)

@@ -6,19 +6,17 @@ from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Box
-from numpy.typing import NDArray
 
 from kortspel import user_code
 from kortspel.engine.game import Game
 from kortspel.engine.kernels import kernels_for
-from kortspel.engine.layout import Candidates
+from kortspel.engine.layout import Candidates, Observations, new_observations
 from kortspel.engine.memory import Copies, Memories
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError, one_of, shown
 from kortspel.facade import Facade, core_of
 
-Observations = NDArray[np.float32]
 OwnEncoder = Callable[[View], object]
 Encoded = TypeVar("Encoded", bound=View, contravariant=True)
 
@@ -83,7 +81,7 @@ class _BuiltIn(EncoderCore):
         ]
 
     def encode(self, views: ViewBatch) -> Observations:
-        observations = np.empty((len(views), *self.space.shape), np.float32)
+        observations = new_observations(len(views), *self.space.shape)
         kernels_for(self.game, self.name).encode(views.records, observations)
         return observations
 
@@ -109,14 +107,14 @@ class _UsersOwn(EncoderCore):
         self._last = Memories()
 
     def encode(self, views: ViewBatch) -> Observations:
-        observations = np.empty((len(views), *self.space.shape), np.float32)
+        observations = new_observations(len(views), *self.space.shape)
         if views.origin and self._copies.needed:
             self._encode_with_memory(views, observations)
         else:
             for i in range(len(views)):
                 observations[i] = self._call(lambda: self._copies.original, views[i])
-        if not np.isfinite(observations).all():
-            raise KortspelError(f"Encoder {self.name} gave NaN or infinity.")
+        for row in np.flatnonzero(~np.isfinite(observations).all(axis=1))[:1]:
+            raise KortspelError(f"Encoder {self.name} gave NaN or infinity, for {views[row]!r}.")
         return observations
 
     def _encode_with_memory(self, views: ViewBatch, observations: Observations) -> None:

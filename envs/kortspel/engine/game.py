@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
+from kortspel.drawing.lessons import Lesson
 from kortspel.drawing.scene import Scene
 from kortspel.drawing.story import Frame
 from kortspel.engine.events import Event, EventKind
@@ -72,6 +73,10 @@ class Game(Generic[State, Seen, Options, PublicView]):
     # A move as frames, from the table before it (None at the start) and after it, its events
     # and the players' names. The last frame is of the table as it now stands.
     tell: Teller[PublicView, State] | None = None
+    # A legal move in words, and what it does.
+    name_move: Callable[[PublicView, int], tuple[str, str]] | None = None
+    # The whole rules, as they stand at a table.
+    lessons: Callable[["Setup"], list[Lesson]] | None = None
 
     @property
     def num_actions(self) -> int:

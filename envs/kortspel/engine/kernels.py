@@ -7,14 +7,11 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from kortspel.engine.batch_kernel import step_many_kernel
 from kortspel.engine.compiling import inlined, kernel
 from kortspel.engine.game import Game
 from kortspel.engine.intrinsics import copy_record
-from kortspel.engine.layout import Row
+from kortspel.engine.layout import Observations, Row
 from kortspel.engine.sets import ActionSet, has
 from kortspel.engine.state import MAX_PLAYERS, StateRecord, ViewRecord
 from kortspel.engine.steps import (
@@ -33,7 +30,6 @@ from kortspel.engine.structs import Array
 States: TypeAlias = Array[StateRecord]
 ViewRecords: TypeAlias = Array[ViewRecord]
 Ints: TypeAlias = Array[int]
-Observations: TypeAlias = NDArray[np.float32]
 
 # `step_one` returns the next seat to act plus one (0 at the end), with these flags.
 REWARDS_DUE, ILLEGAL = 32, 64

@@ -9,7 +9,7 @@ from numba.core import cgutils
 
 from kortspel.engine.compiling import Call, Context, Values, intrinsic
 from kortspel.engine.intrinsics import array_in
-from kortspel.engine.lanes import Floats, Ints, LanesType, item_at, shuffle
+from kortspel.engine.lanes import FloatLanes, IntLanes, LanesType, item_at, shuffle
 from kortspel.engine.layout import Row
 
 
@@ -44,7 +44,7 @@ def _read(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> ir
 
 
 @intrinsic(_read_type, _read)
-def read_lanes(array: Ints, at: int, length: int) -> Ints:
+def read_lanes(array: IntLanes, at: int, length: int) -> IntLanes:
     """A constant number of them, from a flat array of 16-bit numbers."""
     return array[at:][:length].astype(np.int32)
 
@@ -55,7 +55,7 @@ def _store(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> N
 
 
 @intrinsic(lambda array, at, lanes: types.void(types.int16[::1], types.intp, lanes), _store)
-def write_lanes(array: Ints, at: int, lanes: Ints) -> None:
+def write_lanes(array: IntLanes, at: int, lanes: IntLanes) -> None:
     array[at:][: len(lanes)] = lanes
 
 
@@ -88,7 +88,7 @@ def _write_type(row: types.Type, at: object, stride: object, columns: types.UniT
 
 
 @intrinsic(_write_type, _write)
-def write_columns(row: Row, at: int, stride: int, columns: tuple[Floats, ...]) -> None:
+def write_columns(row: Row, at: int, stride: int, columns: tuple[FloatLanes, ...]) -> None:
     """Lane `i` of the columns goes side by side into `row`, from `at + i * stride`."""
     for offset, column in enumerate(columns):
         row[at:][offset::stride][: len(column)] = column

@@ -26,10 +26,10 @@ from numpy.typing import ArrayLike, NDArray
 from kortspel.engine.compiling import Call, Context, Emitter, Typer, Values, intrinsic
 from kortspel.engine.fingerprint import depends_on
 
-Ints: TypeAlias = NDArray[np.integer]
-Floats: TypeAlias = NDArray[np.floating]
-Truths: TypeAlias = NDArray[np.bool_]
-Numbers = TypeVar("Numbers", Ints, Floats)
+IntLanes: TypeAlias = NDArray[np.integer]
+FloatLanes: TypeAlias = NDArray[np.floating]
+BoolLanes: TypeAlias = NDArray[np.bool_]
+AnyLanes = TypeVar("AnyLanes", IntLanes, FloatLanes)
 
 _ITEMS = {types.boolean: ir.IntType(1), types.int32: ir.IntType(32), types.float32: ir.FloatType()}
 
@@ -61,7 +61,7 @@ typeof_impl.register(_PlacesArray)(lambda array, _: _Places(array))
 register_model(_Places)(models.OpaqueModel)
 
 
-def places(indices: ArrayLike) -> Ints:
+def places(indices: ArrayLike) -> IntLanes:
     """A constant of one or two axes, for compiled code to index lanes by."""
     return np.array(indices, np.intp).view(_PlacesArray)
 
@@ -204,12 +204,12 @@ depends_on(LanesType, LanesType.__init__, _extend_operators)
 
 
 @intrinsic(*_lane_by_lane(partial(_choose, ">")))
-def larger(a: Numbers, b: Numbers) -> Numbers:
+def larger(a: AnyLanes, b: AnyLanes) -> AnyLanes:
     return np.maximum(a, b)
 
 
 @intrinsic(*_lane_by_lane(partial(_choose, "<")))
-def smaller(a: Numbers, b: Numbers) -> Numbers:
+def smaller(a: AnyLanes, b: AnyLanes) -> AnyLanes:
     return np.minimum(a, b)
 
 
@@ -222,7 +222,7 @@ def _assemble(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -
 
 
 @intrinsic(lambda numbers: LanesType(types.int32, len(numbers)), _assemble)
-def lanes_of(numbers: tuple[int, ...]) -> Ints:
+def lanes_of(numbers: tuple[int, ...]) -> IntLanes:
     return np.array(numbers, np.int32)
 
 
@@ -230,7 +230,7 @@ def lanes_of(numbers: tuple[int, ...]) -> Ints:
     lambda lanes: LanesType(types.float32, lanes.length),
     lambda context, builder, call, of: _as(context, builder, of[0], call.args[0], call.return_type),
 )
-def as_floats(lanes: Ints | Truths) -> Floats:
+def as_floats(lanes: IntLanes | BoolLanes) -> FloatLanes:
     return lanes.astype(np.float32)
 
 
@@ -240,7 +240,7 @@ def _count(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> i
 
 
 @intrinsic(lambda lanes: types.int64, _count)
-def how_many(lanes: Truths) -> int:
+def how_many(lanes: BoolLanes) -> int:
     return int(lanes.sum())
 
 
@@ -251,12 +251,12 @@ def _reduce(how: str, context: Context, builder: ir.IRBuilder, call: Call, of: V
 
 
 @intrinsic(lambda lanes: types.int32, partial(_reduce, "smax"))
-def greatest(lanes: Ints) -> int:
+def greatest(lanes: IntLanes) -> int:
     return int(lanes.max())
 
 
 @intrinsic(lambda lanes: types.int32, partial(_reduce, "add"))
-def total(lanes: Ints) -> int:
+def total(lanes: IntLanes) -> int:
     return int(lanes.sum())
 
 
@@ -266,5 +266,5 @@ def _select(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> 
 
 
 @intrinsic(lambda truths, a, b: LanesType(types.int32, truths.length), _select)
-def where(truths: Truths, a: Ints | int, b: Ints | int) -> Ints:
+def where(truths: BoolLanes, a: IntLanes | int, b: IntLanes | int) -> IntLanes:
     return np.where(truths, a, b).astype(np.int32)

@@ -10,9 +10,26 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from kortspel.engine.compiling import inlined
+from kortspel.errors import KortspelError
+
+MAX_OBSERVATION_BYTES = 2**31
 
 Row: TypeAlias = NDArray[np.float32]  # one observation
+Observations: TypeAlias = NDArray[np.float32]  # a row for each
 Source = TypeVar("Source", contravariant=True)
+
+
+def check_observation_memory(name: str, num_tables: int, observation_size: int) -> None:
+    if (needed := 4 * num_tables * observation_size) > MAX_OBSERVATION_BYTES:
+        raise KortspelError(
+            f"{name}={num_tables:,} needs {needed / 2**30:.1f} GiB for one step's observations. "
+            f"The limit is {MAX_OBSERVATION_BYTES // 2**30} GiB."
+        )
+
+
+def new_observations(rows: int, size: int) -> Observations:
+    check_observation_memory("rows", rows, size)
+    return np.empty((rows, size), np.float32)
 
 
 class Starts(Protocol):

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine import chance
-from kortspel.engine.encoders import EncoderCore, Observations
+from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import kernels_for
+from kortspel.engine.layout import Observations, new_observations
 from kortspel.engine.memory import Origin
 from kortspel.engine.sets import has
 from kortspel.engine.state import StateRecord
@@ -20,18 +21,9 @@ from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError, checked_seed, is_list, nearest, shown
 
 MAX_TABLES = 1_000_000
-MAX_OBSERVATION_BYTES = 2**31
 
 Rows = NDArray[np.intp]
 Position = dict[str, object]
-
-
-def check_observation_memory(name: str, num_tables: int, observation_size: int) -> None:
-    if (needed := 4 * num_tables * observation_size) > MAX_OBSERVATION_BYTES:
-        raise KortspelError(
-            f"{name}={num_tables:,} needs {needed / 2**30:.1f} GiB for one step's observations. "
-            f"The limit is {MAX_OBSERVATION_BYTES // 2**30} GiB."
-        )
 
 
 def _plain(value: object, depth: int = 2) -> object:
@@ -164,7 +156,7 @@ class Tables:
         return view
 
     def whole_states(self) -> NDArray[np.float32]:
-        encoded = np.empty((len(self), self.game.whole_state.layout.size), np.float32)
+        encoded = new_observations(len(self), self.game.whole_state.layout.size)
         self.kernels.encode_states(self.states, encoded)
         return encoded
 

@@ -123,7 +123,11 @@ class Views(Facade[ViewBatch], Generic[ViewType]):
     @overload
     def __getitem__(self, index: Selection) -> "Views[ViewType]": ...
     def __getitem__(self, index: int | np.integer | Selection) -> "ViewType | Views[ViewType]":
-        rows = np.asarray(index if type(index) is int else np.arange(len(self))[index])
+        rows = (
+            np.arange(*index.indices(len(self))) if isinstance(index, slice) else np.asarray(index)
+        )
+        if rows.dtype.kind not in "iu" or isinstance(index, tuple):
+            rows = np.asarray(np.arange(len(self))[index])  # only a mask needs to look at every row
         if rows.ndim > 1:
             raise IndexError(f"A batch of views has one dimension, but the index has {rows.ndim}.")
         if rows.ndim:

@@ -16,8 +16,6 @@ from kortspel.interfaces.recording import Recording, moves_at, recorded, table_f
 from kortspel.interfaces.table import Result, Table
 from kortspel.interfaces.table_env import Observation, TableEnv
 
-__all__ = ["CardEnv", "Record", "Result"]
-
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 
 

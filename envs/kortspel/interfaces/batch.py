@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from kortspel.engine.actions import actions_array, refusal
 from kortspel.engine.batch_kernel import accept_kernel
 from kortspel.engine.kernels import kernels_for
+from kortspel.engine.layout import check_observation_memory
 from kortspel.engine.state import NOBODY
-from kortspel.engine.tables import MAX_TABLES, Rows, Tables, check_observation_memory
+from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.views import ViewBatch, Views, ViewType
 from kortspel.errors import KortspelError, whole_number
 from kortspel.interfaces import threads

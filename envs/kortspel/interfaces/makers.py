@@ -14,24 +14,24 @@ from kortspel.interfaces.config import EnvConfig
 from kortspel.interfaces.parallel import ParallelCardEnv
 from kortspel.interfaces.table import Table
 
-Arguments = Mapping[str, Any]
+Given = Mapping[str, Any]
 
 
-def env(game: Game, arguments: Arguments) -> CardEnv[Any]:
+def env(game: Game, arguments: Given) -> CardEnv[Any]:
     return CardEnv(Table(EnvConfig.of(game, _options(arguments))))
 
 
-def parallel_env(game: Game, arguments: Arguments) -> ParallelCardEnv[Any]:
+def parallel_env(game: Game, arguments: Given) -> ParallelCardEnv[Any]:
     return ParallelCardEnv(Table(EnvConfig.of(game, _options(arguments))))
 
 
-def batch(game: Game, arguments: Arguments) -> Batch[Any]:
+def batch(game: Game, arguments: Given) -> Batch[Any]:
     config = EnvConfig.of(game, _options(arguments, "num_tables", "threads"))
     tables = Tables(config.setups, checked_size(config, arguments["num_tables"]))
     return Batch(config, tables, arguments["threads"])
 
 
-def from_view(game: Game, arguments: Arguments) -> CardEnv[Any]:
+def from_view(game: Game, arguments: Given) -> CardEnv[Any]:
     view = arguments["view"]
     config = config_around(game, view, _options(arguments, "view", "seed"))
     tables = _tables_around(config, view, 1)
@@ -60,6 +60,6 @@ def _tables_around(config: EnvConfig, view: View, size: int) -> Tables:
     return Tables(config.setups, size, view=ViewBatch.of(view, config.game).records)
 
 
-def _options(arguments: Arguments, *others: str) -> dict[str, object]:
+def _options(arguments: Given, *others: str) -> dict[str, object]:
     named = {name: arguments[name] for name in arguments if name not in ("options", *others)}
     return {**named, **arguments.get("options", {})}

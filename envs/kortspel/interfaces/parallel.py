@@ -18,7 +18,7 @@ from kortspel.interfaces.recording import recorded
 from kortspel.interfaces.table import Table
 from kortspel.interfaces.table_env import Observation, TableEnv
 
-Observations = dict[str, Observation]
+ByAgent = dict[str, Observation]
 Infos = dict[str, dict[str, NDArray[np.int8]]]
 
 
@@ -34,7 +34,7 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, object] | None = None
-    ) -> tuple[Observations, Infos]:
+    ) -> tuple[ByAgent, Infos]:
         """Start a game, as the AEC env does."""
         self._core.reset(seed, options)
         self.agents = self.possible_agents.copy()
@@ -42,7 +42,7 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
 
     def step(
         self, actions: Mapping[str, SupportsIndex]
-    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    ) -> tuple[ByAgent, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play every asked agent's action."""
         table, agents = self._core, self.possible_agents
         choices, views = self._checked(actions), self._views()
@@ -98,7 +98,7 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
         views.legal[asked] = views.legal.max()
         return views
 
-    def _show(self) -> tuple[Observations, Infos]:
+    def _show(self) -> tuple[ByAgent, Infos]:
         if self.render_mode == "human":
             self.render()
         views, seats = self._views(), self._core.seats.items()

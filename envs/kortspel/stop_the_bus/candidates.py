@@ -14,10 +14,10 @@ from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import count, lowest
 from kortspel.engine.lane_memory import write_columns
 from kortspel.engine.lanes import (
-    Floats,
-    Ints,
-    Numbers,
-    Truths,
+    AnyLanes,
+    BoolLanes,
+    FloatLanes,
+    IntLanes,
     as_floats,
     greatest,
     how_many,
@@ -75,7 +75,7 @@ HANDS = [sorted({0, 1, 2, 3 + swap % 3} - {swap // 3}) for swap in range(NUM_SWA
 TABLES = [sorted(set(range(6)) - set(hand)) for hand in HANDS]
 
 
-def _by_lane(lanes: Sequence[Sequence[int]]) -> Ints:
+def _by_lane(lanes: Sequence[Sequence[int]]) -> IntLanes:
     """A row of each lane's first place, a row of its second, and so on."""
     return places(np.transpose(lanes))
 
@@ -104,13 +104,13 @@ _ONE, _THIRD, _PER_RANK = np.float32(1), np.float32(1 / 3), np.float32(1 / 12)
 class _NextPlayer(NamedTuple):
     """What the next player can make of the table that each candidate leaves."""
 
-    sure: Ints  # by candidate: the strength that is certain
-    odds: Ints  # by card: the row of BELOW for the hand that takes it
+    sure: IntLanes  # by candidate: the strength that is certain
+    odds: IntLanes  # by card: the row of BELOW for the hand that takes it
 
 
 @inlined
 def write_candidates(
-    view: BusView, rivals: SeatSet, row: Row, at: int, size: int, alike_at: int
+    view: BusView, opponents: SeatSet, row: Row, at: int, size: int, alike_at: int
 ) -> None:
     """One every `size` numbers from `at`, and two numbers about all six cards from `alike_at`."""
     hand, table = view.hand, view.table
@@ -122,12 +122,12 @@ def write_candidates(
     if bus_has_stopped(view):  # on a last turn, little but strength matters
         return
 
-    next_seat = left_of(view.seat, rivals)
+    next_seat = left_of(view.seat, opponents)
     sure, odds = _next_player_with(cards, view.known[next_seat])
     next_player = _NextPlayer(_highest(sure, _LEFT), odds)
     offer = larger(_highest(MEAN_LEVEL[odds], _LEFT), VALUE[next_player.sure])
     beats_next = _beats_next(own, next_player)
-    beats_another = _beats_another(own, view, without(rivals, next_seat))
+    beats_another = _beats_another(own, view, without(opponents, next_seat))
     write_columns(row, at + _OF.offer, size, (offer, beats_next, beats_another))
 
     one, other = cards[_CARDS_OF_PAIR]
@@ -142,12 +142,12 @@ def write_candidates(
     last_resort, fallback, prospect = _onward(cards)
     _write_onward(prospect, next_player, row, at + _OF.prospect, size)
     _write_onward(fallback, next_player, row, at + _OF.fallback, size)
-    windfall = _windfall(one, other, view.known[right_of(view.seat, rivals)])
+    windfall = _windfall(one, other, view.known[right_of(view.seat, opponents)])
     write_columns(row, at + _OF.last_resort, size, (VALUE[last_resort >> 6], VALUE[windfall]))
 
 
 @inlined
-def _next_player_with(cards: Ints, held: CardSet) -> tuple[Ints, Ints]:
+def _next_player_with(cards: IntLanes, held: CardSet) -> tuple[IntLanes, IntLanes]:
     """By card, if the next player takes it: the strength that is sure, and the row of BELOW."""
     a, b, c = cards_in(held)
     nothing = cards * 0
@@ -164,16 +164,16 @@ def _next_player_with(cards: Ints, held: CardSet) -> tuple[Ints, Ints]:
 
 
 @inlined
-def _beats_next(own: Ints, next_player: _NextPlayer) -> Floats:
+def _beats_next(own: IntLanes, next_player: _NextPlayer) -> FloatLanes:
     """Each card left on the table is taken as an independent way for the next player to win."""
     level = LEVEL[own]
     a, b, c = (next_player.odds * NUM_LEVELS)[_LEFT]
-    chance: Floats = _BELOW[a + level] * _BELOW[b + level] * _BELOW[c + level]
+    chance: FloatLanes = _BELOW[a + level] * _BELOW[b + level] * _BELOW[c + level]
     return chance * as_floats(own > next_player.sure)
 
 
 @inlined
-def _beats_another(own: Ints, view: BusView, others: SeatSet) -> Floats:
+def _beats_another(own: IntLanes, view: BusView, others: SeatSet) -> FloatLanes:
     """The table will have changed by their turn, so only their own known cards count."""
     level = LEVEL[own]
     beats_none = as_floats(level * 0 + 1)
@@ -185,7 +185,7 @@ def _beats_another(own: Ints, view: BusView, others: SeatSet) -> Floats:
 
 
 @inlined
-def _onward(cards: Ints) -> tuple[Ints, Ints, Ints]:
+def _onward(cards: IntLanes) -> tuple[IntLanes, IntLanes, IntLanes]:
     """The best hand with each card left, the worst first.
 
     Each is its strength, then two bits of the card's slot, to break ties, and four of its rank.
@@ -201,13 +201,13 @@ def _onward(cards: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @inlined
-def _write_onward(onward: Ints, next_player: _NextPlayer, row: Row, at: int, size: int) -> None:
+def _write_onward(onward: IntLanes, next_player: _NextPlayer, row: Row, at: int, size: int) -> None:
     own = onward >> 6
     write_columns(row, at, size, (VALUE[own], _beats_next(own, next_player), _scaled(onward & 15)))
 
 
 @inlined
-def _windfall(one: Ints, other: Ints, previous_known: CardSet) -> Ints:
+def _windfall(one: IntLanes, other: IntLanes, previous_known: CardSet) -> IntLanes:
     best = one * 0
     while previous_known:
         best = larger(best, strengths(one, other, lowest(previous_known)))
@@ -216,26 +216,26 @@ def _windfall(one: Ints, other: Ints, previous_known: CardSet) -> Ints:
 
 
 @inlined
-def _scaled(ranks: Ints) -> Floats:
+def _scaled(ranks: IntLanes) -> FloatLanes:
     return as_floats(ranks) * _PER_RANK
 
 
 @inlined
-def _left(alike: Truths) -> Floats:
+def _left(alike: BoolLanes) -> FloatLanes:
     """The share of the pairs left on the table that are alike."""
     a, b, c = as_floats(alike)[_LEFT_PAIRS]
-    share: Floats = (a + b + c) * _THIRD
+    share: FloatLanes = (a + b + c) * _THIRD
     return share
 
 
 @inlined
-def _highest(values: Numbers, three: Ints) -> Numbers:
+def _highest(values: AnyLanes, three: IntLanes) -> AnyLanes:
     a, b, c = values[three]
-    highest: Numbers = larger(larger(a, b), c)
+    highest: AnyLanes = larger(larger(a, b), c)
     return highest
 
 
 @inlined
-def _in_order(a: Ints, b: Ints, c: Ints) -> tuple[Ints, Ints, Ints]:
+def _in_order(a: IntLanes, b: IntLanes, c: IntLanes) -> tuple[IntLanes, IntLanes, IntLanes]:
     low, high = smaller(a, b), larger(a, b)
     return smaller(low, c), larger(low, smaller(high, c)), larger(high, c)

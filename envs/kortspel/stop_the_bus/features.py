@@ -20,8 +20,8 @@ from kortspel.stop_the_bus.rules import bus_has_stopped
 from kortspel.stop_the_bus.state import BusView
 
 LAYOUT = Layout(
-    Part("rivals", 3, "1 / the number of rivals still in; whether there is one; whether two"),
-    Part("tokens", 4, "the seat's, the next player's, the poorest and richest rival's: 1 - 1/t"),
+    Part("rivals", 3, "1 / the number of opponents still in; whether there is one; whether two"),
+    Part("tokens", 4, "the seat's, the next player's, the poorest and richest opponent's: 1 - 1/t"),
     Part("stopped", 1, "whether the bus has stopped"),
     Part("last_to_play", 1, "whether the showdown follows this turn"),
     Part("first_turn", 1, "whether some player is yet to have a turn"),
@@ -41,26 +41,26 @@ _AT, _CANDIDATE_SIZE = LAYOUT.at, CANDIDATE.size
 
 @compiled
 def _write(view: BusView, row: Row) -> None:
-    rivals = without(view.playing, view.seat)
-    if has(view.playing, view.seat) and rivals:
-        write_game(view, rivals, left_of(view.seat, rivals), row)
-        write_candidates(view, rivals, row, _AT.candidates, _CANDIDATE_SIZE, _AT.alike)
+    opponents = without(view.playing, view.seat)
+    if has(view.playing, view.seat) and opponents:
+        write_game(view, opponents, left_of(view.seat, opponents), row)
+        write_candidates(view, opponents, row, _AT.candidates, _CANDIDATE_SIZE, _AT.alike)
     else:
         row[_AT.rivals] = 1.0
 
 
 @inlined
-def write_game(view: BusView, rivals: SeatSet, next_player: int, row: Row) -> None:
+def write_game(view: BusView, opponents: SeatSet, next_player: int, row: Row) -> None:
     players = count(view.playing)
     row[_AT.rivals] = 1 / (players - 1)
     row[_AT.rivals + 1] = players == 2
     row[_AT.rivals + 2] = players == 3
 
     poorest = richest = view.tokens[next_player]
-    while rivals:
-        tokens = view.tokens[lowest(rivals)]
+    while opponents:
+        tokens = view.tokens[lowest(opponents)]
         poorest, richest = min(poorest, tokens), max(richest, tokens)
-        rivals = without_lowest(rivals)
+        opponents = without_lowest(opponents)
     row[_AT.tokens] = squashed(view.tokens[view.seat] - 1, 1.0)
     row[_AT.tokens + 1] = squashed(view.tokens[next_player] - 1, 1.0)
     row[_AT.tokens + 2] = squashed(poorest - 1, 1.0)

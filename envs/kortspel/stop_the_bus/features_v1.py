@@ -7,7 +7,7 @@ from kortspel.engine.cards import rank_of
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count, scratch
 from kortspel.engine.lane_memory import read_lanes
-from kortspel.engine.lanes import Ints, how_many, larger, total, where
+from kortspel.engine.lanes import IntLanes, how_many, larger, total, where
 from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.sets import CardSet, has, in_both, only, without
 from kortspel.engine.state import left_of
@@ -77,13 +77,13 @@ _KEPT, _LEFT = np.ravel(candidates.HANDS), np.ravel(candidates.TABLES)
 
 @compiled
 def _write(view: BusView, row: Row) -> None:
-    rivals = without(view.playing, view.seat)
-    if not has(view.playing, view.seat) or not rivals:
+    opponents = without(view.playing, view.seat)
+    if not has(view.playing, view.seat) or not opponents:
         row[_AT.rivals] = 1.0
         return
-    next_player = left_of(view.seat, rivals)
-    write_game(view, rivals, next_player, row)
-    write_candidates(view, rivals, row, _AT.candidates, _SIZE, _AT.alike)
+    next_player = left_of(view.seat, opponents)
+    write_game(view, opponents, next_player, row)
+    write_candidates(view, opponents, row, _AT.candidates, _SIZE, _AT.alike)
     if not row[_AT.last_to_play] and next_player != view.stopper:
         _write_answers(view, next_player, row)
 
@@ -111,7 +111,7 @@ def _write_answers(view: BusView, next_player: int, row: Row) -> None:
 
 
 @inlined
-def _write_next_hand(hands: Ints, listed: int, row: Row) -> int:
+def _write_next_hand(hands: IntLanes, listed: int, row: Row) -> int:
     """Gives the weight of all the hands together."""
     weight = good = strong = read_lanes(hands, WEIGHTS, BLOCK) * 0
     for at in range(0, listed, BLOCK):
@@ -125,13 +125,13 @@ def _write_next_hand(hands: Ints, listed: int, row: Row) -> int:
 
 
 @inlined
-def _three(cards: Ints, places: Ints, number: int) -> tuple[int, int, int]:
+def _three(cards: IntLanes, places: IntLanes, number: int) -> tuple[int, int, int]:
     at = HAND_SIZE * number
     return int(cards[places[at]]), int(cards[places[at + 1]]), int(cards[places[at + 2]])
 
 
 @inlined
-def _onward(cards: Ints, number: int, slot: int) -> int:
+def _onward(cards: IntLanes, number: int, slot: int) -> int:
     """A candidate's best strength with a card that it leaves, then three bits of its place."""
     (a, b, c), place = _three(cards, _KEPT, number), int(_LEFT[HAND_SIZE * number + slot])
     card = int(cards[place])
@@ -140,7 +140,7 @@ def _onward(cards: Ints, number: int, slot: int) -> int:
 
 @inlined
 def _write_chances(
-    cards: Ints, number: int, hands: Ints, listed: int, weight: int, row: Row, at: int
+    cards: IntLanes, number: int, hands: IntLanes, listed: int, weight: int, row: Row, at: int
 ) -> int:
     """Gives the card that the candidate's prospect needs."""
     a, b, c = _three(cards, _KEPT, number)
@@ -172,12 +172,12 @@ def _write_chances(
 
 
 @inlined
-def _taking(hands: Ints, onward: int, first: int) -> Ints:
+def _taking(hands: IntLanes, onward: int, first: int) -> IntLanes:
     return read_lanes(hands, TAKING + (onward & 7) * ROW + first, BLOCK)
 
 
 @inlined
-def _write_outs(cards: Ints, number: int, unseen: CardSet, row: Row, at: int) -> None:
+def _write_outs(cards: IntLanes, number: int, unseen: CardSet, row: Row, at: int) -> None:
     (a, b, c), good, strong = _three(cards, _KEPT, number), 0, 0
     for first in range(0, DECK_SIZE, BLOCK):
         best = larger(
@@ -191,7 +191,13 @@ def _write_outs(cards: Ints, number: int, unseen: CardSet, row: Row, at: int) ->
 
 @inlined
 def _write_appearance(
-    cards: Ints, number: int, needed: int, shown: CardSet, passed_over: CardSet, row: Row, at: int
+    cards: IntLanes,
+    number: int,
+    needed: int,
+    shown: CardSet,
+    passed_over: CardSet,
+    row: Row,
+    at: int,
 ) -> None:
     a, b, c = _three(cards, _LEFT, number)
     row[at + _OF.refused] = count(in_both(passed_over, only(a) | only(b) | only(c))) / HAND_SIZE

@@ -10,9 +10,11 @@ from kortspel.stop_the_bus import (
     features_v1,
     hidden,
     history_encoders,
+    lessons,
     options,
     rules,
     story,
+    wording,
 )
 from kortspel.stop_the_bus.state import BusState, BusView
 from kortspel.stop_the_bus.view import StopTheBusView
@@ -46,4 +48,6 @@ GAME = Game[BusState, BusView, options.StopTheBusRules, StopTheBusView](
     set_up=options.set_up,
     scene=drawing.scene,
     tell=story.tell,
+    name_move=wording.name_move,
+    lessons=lessons.lessons,
 )

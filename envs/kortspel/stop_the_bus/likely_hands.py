@@ -1,4 +1,4 @@
-"""The hands that a rival may hold, each weighed by how well it explains the rival's last move.
+"""The hands that an opponent may hold, each weighed by how well it explains their last move.
 
 They are listed in rows of an array: one of weights, one of strengths, and for each of the viewer's
 six cards, one of the strength after the best swap for that card.
@@ -12,7 +12,7 @@ from kortspel.cards import ALL_CARDS, DECK_SIZE
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import highest, lowest
 from kortspel.engine.lane_memory import read_lanes, write_lanes
-from kortspel.engine.lanes import Ints, Truths, lanes_of, larger, smaller, where
+from kortspel.engine.lanes import BoolLanes, IntLanes, lanes_of, larger, smaller, where
 from kortspel.engine.sets import NONE, CardSet, minus, only, without, without_lowest
 from kortspel.stop_the_bus.past_moves import NOT_GREEDY, Swap
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength, strengths_of_all_hands
@@ -30,7 +30,7 @@ _SAMPLED, _HOLDS_IT = 81 * BLOCK, -1
 _GREED = np.array([0, 20, 300, 3000])  # the weight of a greedy swap, from NOT_GREEDY on
 
 
-def _sample() -> tuple[Ints, Ints]:
+def _sample() -> tuple[IntLanes, IntLanes]:
     """Hands spread evenly over all strengths: how strong, and how strong with each card."""
     hands = np.array(list(combinations(range(DECK_SIZE), 3)), np.int8)
     ranked = hands[np.argsort(_ALL[tuple(hands.T)], kind="stable")]
@@ -45,7 +45,7 @@ _SAMPLE_HELD, _SAMPLE_TAKING = _sample()
 
 
 @inlined
-def unseen_cards(view: BusView, cards: Ints) -> CardSet:
+def unseen_cards(view: BusView, cards: IntLanes) -> CardSet:
     seen = NONE
     for card in cards:
         seen |= only(card)
@@ -55,22 +55,22 @@ def unseen_cards(view: BusView, cards: Ints) -> CardSet:
 
 
 @inlined
-def with_each(a: int, b: int, first: int) -> Ints:
+def with_each(a: int, b: int, first: int) -> IntLanes:
     """The strength of two cards with each of a block of cards."""
     return read_lanes(_STRENGTHS, (a * DECK_SIZE + b) * DECK_SIZE + first, BLOCK)
 
 
 @inlined
-def each_among(cards: CardSet, first: int) -> Truths:
+def each_among(cards: CardSet, first: int) -> BoolLanes:
     """For each of a block of cards."""
     lanes = lanes_of((0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
-    among: Truths = (cards >> first & 0xFFFF) >> lanes & 1 == 1
+    among: BoolLanes = (cards >> first & 0xFFFF) >> lanes & 1 == 1
     return among
 
 
 @compiled
-def list_unknown_hands(cards: Ints, hands: Ints) -> int:
-    """For a rival with no card known, a fixed sample stands in for all. Gives how many."""
+def list_unknown_hands(cards: IntLanes, hands: IntLanes) -> int:
+    """For an opponent with no card known, a fixed sample stands in for all. Gives how many."""
     for at in range(0, _SAMPLED, BLOCK):
         held = least = read_lanes(_SAMPLE_HELD, at, BLOCK)
         for place in range(len(cards)):
@@ -84,7 +84,7 @@ def list_unknown_hands(cards: Ints, hands: Ints) -> int:
 
 @compiled
 def list_hands(
-    known: CardSet, unseen: CardSet, swap: Swap, greedy_swaps: int, cards: Ints, hands: Ints
+    known: CardSet, unseen: CardSet, swap: Swap, greedy_swaps: int, cards: IntLanes, hands: IntLanes
 ) -> int:
     """All that hold the known cards. Gives how many; those that cannot be held weigh nothing."""
     a, greed, listed = swap.taken, _GREED[greedy_swaps - NOT_GREEDY], 0
@@ -108,7 +108,7 @@ def list_hands(
 
 
 @inlined
-def _taking(card: int, a: int, b: int, first: int) -> Ints:
+def _taking(card: int, a: int, b: int, first: int) -> IntLanes:
     """For `a` and `b` with each of a block of cards, the strength after the best swap."""
     keeping_third = larger(with_each(card, a, first), with_each(card, b, first))
     keeping_both = strength(card, a, b)
@@ -116,7 +116,7 @@ def _taking(card: int, a: int, b: int, first: int) -> Ints:
 
 
 @inlined
-def _weights(swap: Swap, greed: int, b: int, first: int) -> Ints:
+def _weights(swap: Swap, greed: int, b: int, first: int) -> IntLanes:
     """About the chance of that swap without a stop, in 250ths, from self-play of `pretrained`.
 
     A good player seldom goes on with a strong swap on offer, and often leaves a card on the table
@@ -135,6 +135,6 @@ def _weights(swap: Swap, greed: int, b: int, first: int) -> Ints:
 
 
 @inlined
-def _best_swap(card: int, two_more: CardSet, a: int, b: int, first: int) -> Ints:
+def _best_swap(card: int, two_more: CardSet, a: int, b: int, first: int) -> IntLanes:
     others = larger(_taking(lowest(two_more), a, b, first), _taking(highest(two_more), a, b, first))
     return larger(_taking(card, a, b, first), others)

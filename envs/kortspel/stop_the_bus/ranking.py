@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from kortspel.cards import DECK_SIZE, NAMES, RANKS
 from kortspel.engine.compiling import inlined
-from kortspel.engine.lanes import Ints
+from kortspel.engine.lanes import IntLanes
 
 KINDS = ("high card", "pair", "flush", "run", "running flush", "three of a kind")
 HIGH_CARD, PAIR, FLUSH, RUN, RUNNING_FLUSH, THREE_OF_A_KIND = range(len(KINDS))
 NUM_HANDS = 22_100
 
-Cards = TypeVar("Cards", int, Ints)  # one, or one in each lane
+Cards = TypeVar("Cards", int, IntLanes)  # one, or one in each lane
 
 
 def _rank_hand(low: int, middle: int, top: int, one_suit: bool) -> tuple[tuple[int, ...], int]:
@@ -59,7 +59,7 @@ def strength(a: int, b: int, c: int) -> int:
 
 
 @inlined
-def strengths(a: Ints, b: Ints | int, c: Ints | int) -> Ints:
+def strengths(a: IntLanes, b: IntLanes | int, c: IntLanes | int) -> IntLanes:
     """`strength`, in each lane."""
     return _STRENGTHS[_place_of(a, b, c)]
 

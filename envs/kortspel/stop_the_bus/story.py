@@ -7,12 +7,13 @@ from kortspel.cards import NAMES, RANKS, pretty
 from kortspel.drawing.scene import Place, Scene, tags
 from kortspel.drawing.story import Frame, joined, whose
 from kortspel.engine.events import Event
+from kortspel.engine.game import Sight
 from kortspel.stop_the_bus.drawing import scene
 from kortspel.stop_the_bus.ranking import KINDS, RANKING, name_hand, strength
 from kortspel.stop_the_bus.state import BusState
 from kortspel.stop_the_bus.view import StopTheBusView
 
-Sight = tuple[StopTheBusView, BusState | None]
+_Sight = Sight[StopTheBusView, BusState]
 
 _DEEDS = {
     "deal": "dealt a new round",
@@ -25,7 +26,7 @@ _DEEDS = {
 
 
 def tell(
-    before: Sight | None, after: Sight, events: Sequence[Event], names: Sequence[str]
+    before: _Sight | None, after: _Sight, events: Sequence[Event], names: Sequence[str]
 ) -> list[Frame]:
     events = [event for event in events if event.kind != "turn_up"]  # the picture tells those
     if before is None or all(event.kind != "show" for event in events):
@@ -41,7 +42,7 @@ def _ranking(cards: Sequence[str]) -> tuple[int, ...]:
     return RANKING[strength(*(NAMES.index(card) for card in cards))]
 
 
-def _turn(sight: Sight, events: Sequence[Event], names: Sequence[str]) -> Frame:
+def _turn(sight: _Sight, events: Sequence[Event], names: Sequence[str]) -> Frame:
     view, table = sight[0], scene(*sight)
     places = []
     for place in table.places:
@@ -59,7 +60,7 @@ def _turn(sight: Sight, events: Sequence[Event], names: Sequence[str]) -> Frame:
     return Frame(replace(table, places=tuple(places)), lines, " ".join(lines), tuple(topics))
 
 
-def _showdown(before: Sight, events: Sequence[Event], names: Sequence[str]) -> Frame:
+def _showdown(before: _Sight, events: Sequence[Event], names: Sequence[str]) -> Frame:
     def seats(kind: str) -> list[int]:
         return [event.seat for event in events if event.kind == kind]
 
@@ -107,8 +108,10 @@ def _why_worst(
     loser: int, hands: dict[int, tuple[str, ...]], names: Sequence[str]
 ) -> tuple[str, tuple[str, ...]]:
     """Sets the worst hand beside the next worst. Gives the reason, and the deciding cards."""
-    rival = min((seat for seat in hands if seat != loser), key=lambda seat: _ranking(hands[seat]))
-    worse, better = hands[loser], hands[rival]
+    opponent = min(
+        (seat for seat in hands if seat != loser), key=lambda seat: _ranking(hands[seat])
+    )
+    worse, better = hands[loser], hands[opponent]
     low, high = next(
         (low, high)
         for low, high in zip(_ranking(worse), _ranking(better), strict=False)
@@ -119,13 +122,13 @@ def _why_worst(
     beating = tuple(card for card in better if of_one_kind and card[0] == RANKS[high])
     if name_hand(worse) == name_hand(better):
         reason = (
-            f"Two hands were {name_hand(worse)}, and {whose(names[rival])} "
+            f"Two hands were {name_hand(worse)}, and {whose(names[opponent])} "
             f"{pretty(beating[0])} beat {whose(names[loser])} {pretty(beaten[0])}."
         )
     else:
         reason = (
             f"The worst hand was {name_hand(worse)}. "
-            f"{names[rival]} had the next worst: {name_hand(better)}."
+            f"{names[opponent]} had the next worst: {name_hand(better)}."
         )
     return reason, (*beaten, *beating)
 

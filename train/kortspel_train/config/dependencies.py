@@ -19,10 +19,17 @@ from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import Agent, AgentCore
-from kortspel_agents.checkpoint import FILE_NAME, Checkpoint, OwnCode
-from kortspel_agents.loading import built_in_names, is_path, resolve, with_search, without_search
+from kortspel_agents.loading import (
+    built_in_names,
+    is_path,
+    own_code_of_run,
+    resolve,
+    with_search,
+    without_search,
+)
+from kortspel_agents.policies.trained import Trained
 from kortspel_agents.run_files.dependency_index import DependencyIndex, Identity
-from kortspel_agents.trained import Trained
+from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint, OwnCode
 from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import stored_value
 from kortspel_train.config.trees import flattened
@@ -113,6 +120,7 @@ class AgentLoader:
 
     def __init__(self, earlier: Path | None = None, repeating: bool = False) -> None:
         self.found: dict[str, Dependency] = {}
+        self._code_of_runs: dict[str, OwnCode] = {}
         self._record = DependencyRecord(earlier) if earlier else None
         self._recorded = self._record.identities if self._record else {}
         self._repeating = repeating
@@ -130,7 +138,7 @@ class AgentLoader:
                 self._note(named, agent.checkpoint.digest())
             return agent
         if named not in self.found:
-            self.hold(named, self._read(named, game, own))
+            self.hold(named, self._read(named, game, self._code_of_runs.get(named, own)))
         dependency = self.found[named]
         assert dependency.checkpoint
         return Trained(dependency.checkpoint, dependency.identity.label)
@@ -141,6 +149,13 @@ class AgentLoader:
         earlier = [] if self._repeating else [self._recorded.get(path), *self._recorded.values()]
         identity = next((each for each in earlier if each and each.sha256 == sha256), None)
         self.found[path] = Dependency(identity or Identity(sha256, path), checkpoint)
+
+    def note_runs(self, tree: Mapping[str, object]) -> None:
+        """A `Run` in a config becomes its path, but only the `Run` knows its network's class."""
+        for value in flattened(tree).values():
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, os.PathLike) and (own := own_code_of_run(each)):
+                    self._code_of_runs[os.path.abspath(os.fspath(each))] = own
 
     def note_code(self, named: object) -> None:
         """Of a user's agent, encoder, network or algorithm that has been loaded."""

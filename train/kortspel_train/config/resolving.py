@@ -3,20 +3,20 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, about
 from kortspel.interfaces.config import DEFAULTS, EnvConfig
 from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.baselines.scripted import scripted_names
-from kortspel_agents.checkpoint import Checkpoint, OwnCode
+from kortspel_agents.description import agents_of
 from kortspel_agents.loading import without_search
 from kortspel_agents.networks.architecture import Architecture
-from kortspel_agents.networks.kinds import KINDS, architecture_of, usual_kind
-from kortspel_agents.population.members import held_out_behind
-from kortspel_agents.trained import Trained
+from kortspel_agents.policies.population import held_out_behind
+from kortspel_agents.policies.scripted import scripted_names
+from kortspel_agents.policies.trained import Trained
+from kortspel_agents.stored.architectures import KINDS, architecture_of, usual_kind
+from kortspel_agents.stored.checkpoint import Checkpoint, OwnCode
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, Dependencies
 from kortspel_train.config.schema import Config, Network, whole_if_possible
@@ -96,7 +96,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         eval_sizes = config.evaluation.num_players or sorted({min(sizes), max(sizes)})
         eval_setups = [Setup.of(game, size, rules) for size in dict.fromkeys(eval_sizes)]
     _check_opponents(config)
-    if config.all_seeing_critic and not find_spec(f"kortspel_train.learning.secrets.{game.name}"):
+    if config.all_seeing_critic and not agents_of(game).critic_inputs:
         raise KortspelError(f"all_seeing_critic: {game.title} has none.")
     _check_memory(config, architecture)
     fixed_opponents = agents("opponents.fixed", config.opponents.fixed)

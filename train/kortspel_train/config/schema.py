@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from kortspel.errors import MAX_SEED, listed, one_of, real_number, shown
 from kortspel.user_code import Named, is_reference
-from kortspel_agents.networks.kinds import KINDS
+from kortspel_agents.stored.architectures import KINDS
 
 FORMAT_VERSION = 1
 AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")

@@ -1,5 +1,7 @@
 """A config as a run's folder keeps it."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 
 import pydantic
@@ -9,6 +11,7 @@ from kortspel_train.config.schema import Config
 from kortspel_train.config.trees import Tree, flattened
 
 _STAND_IN_END = ", given in Python>"
+_NOT_THE_METHOD = ("seed", "device", "threads", "ranges", "evaluation", "init_from")
 
 
 def as_stored(config: Config) -> Tree:
@@ -44,3 +47,11 @@ def keys_with_stand_ins(stored: Mapping[str, object]) -> list[str]:
 
 def _stored_table(table: Mapping[str, object]) -> Tree:
     return {key: stored_value(value) for key, value in table.items() if value is not None}
+
+
+def settings_digest(config: Config) -> str:
+    """Of what makes a method. Each seed may name files of its own, so those are left out."""
+    stored = flattened(as_stored(config))
+    stored["opponents.fixed"] = len(config.opponents.fixed)
+    kept = {key: stored[key] for key in stored if not key.startswith(_NOT_THE_METHOD)}
+    return hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()

@@ -1,1 +1,1 @@
-"""How a network learns: rollouts against a league, and the updates made from them."""
+"""How a network learns. Start at `Learner.update`, in learner.py."""

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kortspel.engine.game import Game
 from kortspel.engine.kernels import encoding_kernel
-from kortspel.engine.layout import Encoding
 from kortspel.engine.state import StateRecord
 from kortspel.engine.structs import Array
 from kortspel.engine.tables import Tables
+from kortspel_agents.description import agents_of
 from kortspel_agents.networks.layers import Floats
 from kortspel_train.learning.optimiser import Adam
 
@@ -20,17 +20,18 @@ _WIDTH, _LEARNING_RATE, _MINIBATCH = 64, 2e-3, 1024
 
 
 @cache
-def _secrets_of(game: str) -> tuple[int, Callable[[Array[StateRecord], Floats], None]]:
-    secrets: Encoding[StateRecord] = import_module(f"{__package__}.secrets.{game}").SECRETS
-    return secrets.layout.size, encoding_kernel(secrets.write, secrets.layout.size)
+def _encoder_of(game: Game) -> tuple[int, Callable[[Array[StateRecord], Floats], None]]:
+    inputs = agents_of(game).critic_inputs
+    assert inputs
+    return inputs.layout.size, encoding_kernel(inputs.write, inputs.layout.size)
 
 
 class AllSeeingCritic(nn.Module):
     """It corrects the value that the network's own critic gives, which is its last input."""
 
-    def __init__(self, game: str) -> None:
+    def __init__(self, game: Game) -> None:
         super().__init__()
-        size, self._encode = _secrets_of(game)
+        size, self._encode = _encoder_of(game)
         self.size, output = size + 1, nn.Linear(_WIDTH, 1)
         for parameter in output.parameters():
             nn.init.zeros_(parameter)

@@ -1,4 +1,4 @@
-"""Minibatches from a rollout."""
+"""A rollout in Stable-Baselines3's buffer, and minibatches from it."""
 
 from collections.abc import Generator
 from functools import cached_property

@@ -1,135 +1,145 @@
-"""MaskablePPO against a league, one update at a time."""
+"""PPO against a league, one update at a time."""
 
-import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from numbers import Real
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
-from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
 
 from kortspel.engine import chance
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
-from kortspel_agents.arena.workers import single_threaded
-from kortspel_agents.checkpoint import Checkpoint
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.networks.architecture import Layered
-from kortspel_agents.networks.layers import Floats, Weights
+from kortspel_agents.networks.layers import Weights
 from kortspel_agents.networks.users import load_weights, weights_of
-from kortspel_agents.tensor_files import check_shapes
+from kortspel_agents.stored.checkpoint import Checkpoint
+from kortspel_agents.stored.tensor_files import check_shapes
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.config.schema import Schedule
 from kortspel_train.league import League, PastSelf
-from kortspel_train.learning.algorithm import WithOurRollouts, algorithm_class
 from kortspel_train.learning.all_seeing import AllSeeingCritic
-from kortspel_train.learning.optimiser import Optimiser
+from kortspel_train.learning.buffer import Buffer, SequenceBuffer
+from kortspel_train.learning.collector import Collector
+from kortspel_train.learning.generators import seed_generators, usable_device
+from kortspel_train.learning.optimiser import optimiser_state, restore_optimiser
 from kortspel_train.learning.policy import DivergedError, LiveNetwork, Policy
-from kortspel_train.learning.rollouts import Rollout, Rollouts
+from kortspel_train.learning.ppo import PPO, WithOurPolicy
 from kortspel_train.learning.scaling import measure_inputs
-from kortspel_train.learning.seats import LearningSeats
 from kortspel_train.learning.torch_network import module_of
-from kortspel_train.train_state import LearnerState
+from kortspel_train.train_state import LearnerState, under
 from kortspel_train.vec_env import SeatVecEnv
 
 _SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
 _CRITIC, _CRITICS_OPTIMISER = "critic/", "critic_optimiser/"
 
 
-def usable_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.zeros(1, device=name).cpu()
-    except Exception as error:  # each backend fails in its own way
-        reason = str(error).strip().splitlines()[0]
-        raise KortspelError(f"device: torch cannot use {name!r}: {reason}") from None
-    return torch.device(name)
-
-
-@contextmanager
-def borrowed_globals(threads: int) -> Iterator[None]:
-    """SB3 draws from the global generators. The caller gets them back as they were."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    threads_before = torch.get_num_threads()
-    try:
-        with torch.random.fork_rng(devices=[]), single_threaded():
-            torch.set_num_threads(threads)
-            yield
-    finally:
-        torch.set_num_threads(threads_before)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002
-
-
 class Learner:
-    def __init__(self, resolved: ResolvedConfig, steps: int, weights: Weights | None) -> None:
-        """Begin at `steps`. The deals follow from it, so a resumed run meets new ones."""
-        config = resolved.config
-        self._resolved = resolved
-        self.steps = steps
-        seed = int(chance.derive(config.seed, chance.TRAINING, steps))
-        torch.manual_seed(seed)
-        weights = weights or _new_weights(resolved, seed)
-        self.league = League(
-            config.opponents, resolved.fixed_opponents, self.as_checkpoint(weights, steps)
+    def __init__(
+        self, resolved: ResolvedConfig, logger: Logger, saved: LearnerState | None
+    ) -> None:
+        """The deals follow from the steps so far, so a resumed run meets new ones."""
+        config, start = resolved.config, resolved.start
+        self._resolved, self.steps = resolved, saved.steps if saved else 0
+        seed = int(chance.derive(config.seed, chance.TRAINING, self.steps))
+        seed_generators(seed, usable_device(config.device))
+        weights = (
+            saved.policy if saved else start.weights if start else _new_weights(resolved, seed)
         )
-        # Only a user's own `collect_rollouts` steps this env.
+        self.league = League(
+            config.opponents, resolved.fixed_opponents, self.as_checkpoint(weights, self.steps)
+        )
+        # Only a user's own algorithm steps this env. Ours takes no more than its spaces.
         self._env = OneSeat(
             resolved.settings, config.num_envs, self.league, None, resolved.setup_shares
         )
         with self._explaining():
-            self._model = self._new_model(seed)
-        self._policy = self._model.policy
-        self._check_optimiser()
-        load_weights(self._policy.network, weights)
-        self._policy.set_training_mode(False)
+            self.model = self._new_model(weights, self._model_settings(seed))
+        self.model.set_logger(logger)
+        self.model.num_timesteps = self.steps
+        self._critic = AllSeeingCritic(resolved.settings.game) if config.all_seeing_critic else None
+        if saved:
+            self._restore(saved)
         self._follow()
-        # SB3 would make one per update, in a reference cycle that holds on to its arrays.
-        self._callback = ConvertCallback(None)
-        self._critic = AllSeeingCritic(config.game) if config.all_seeing_critic else None
-        self.seats = LearningSeats(resolved, self.league, seed)
-        self._rollouts = Rollouts(resolved, self.seats, self._critic, seed)
+        self.collector = Collector(resolved, self.league, self._critic, seed)
+        for record, past in saved.past_selves if saved else []:
+            self.admit(self.as_checkpoint(past, record.steps), replace(record))
 
-    def _new_model(self, seed: int) -> WithOurRollouts:
-        resolved, ppo, env = self._resolved, self._resolved.config.ppo, SeatVecEnv(self._env)
-        settings = ppo.model_dump()
-        settings["ent_coef"] = _on_schedule(ppo.ent_coef, 1)
-        settings |= {
-            key: partial(_on_schedule, settings[key])
-            for key in _SCHEDULED
-            if settings[key] is not None
-        }
-        model = algorithm_class(resolved.algorithm)(
-            Policy,
-            env,
-            policy_kwargs={
-                "architecture": resolved.architecture,
-                "optimiser": resolved.config.optimizer,
-                "steps": ppo.n_steps,
-            },
-            seed=seed % 2**32,
-            device=usable_device(resolved.config.device),
-            stats_window_size=1000,
-            **settings,
-        )
-        model.set_logger(Logger(None, []))
-        model.num_timesteps, model.play = self.steps, self._play
-        env.seed(seed)
+    def update(self, progress: float) -> None:
+        """Learn from one rollout, `progress` of the way through the schedules."""
+        model, buffer, seats = self.model, self.model.rollout_buffer, self.collector.seats
+        assert isinstance(model, PPO)
+        with self._explaining():
+            # 1. Collect
+            last_values = self.collector.collect(buffer)
+            model.num_timesteps += buffer.actions.size
+            # 2. Estimate the advantages
+            buffer.compute_returns_and_advantage(last_values, self.collector.dones)
+            # 3. Update
+            self._set_entropy_bonus(progress)
+            model.update(progress)
+        if seats.returns:
+            model.logger.record("rollout/ep_rew_mean", fmean(seats.returns))
+            model.logger.record("rollout/ep_len_mean", fmean(seats.lengths))
+        self._finish_update(buffer.returns)
+
+    def _set_entropy_bonus(self, progress: float) -> None:
+        if isinstance(schedule := self._resolved.config.ppo.ent_coef, list):
+            self.model.ent_coef = on_schedule(schedule, 1 - progress)
+
+    def _finish_update(self, returns: np.ndarray) -> None:
+        logger, self.steps = self.model.logger, self.model.num_timesteps
+        logger.record("train/ent_coef", self.model.ent_coef)
+        if self._critic:
+            error = self._critic.fit(self.collector.secrets, returns)
+            logger.record("train/all_seeing_value_loss", error)
+        self._follow()
+        loss = torch.as_tensor(logger.name_to_value.get("train/loss", 0)).detach().cpu().float()
+        if not all(
+            np.isfinite(each).all() for each in (loss.numpy(), *self.checkpoint().weights.values())
+        ):
+            raise DivergedError
+        logger.dump(self.steps)
+
+    def _follow(self) -> None:
+        """Let the league's current policy play with the latest weights: through NumPy if it can."""
+        policy = self.model.policy
+        policy.set_training_mode(False)
+        in_numpy = isinstance(policy.architecture, Layered) and policy.device.type == "cpu"
+        current = self.as_checkpoint(weights_of(policy.network), self.steps)
+        self.league.current.follow(current, None if in_numpy else LiveNetwork(policy))
+
+    def _new_model(self, weights: Weights, settings: dict[str, Any]) -> WithOurPolicy:
+        buffer = SequenceBuffer if self._resolved.architecture.memory else Buffer
+        model = PPO(Policy, SeatVecEnv(self._env), rollout_buffer_class=buffer, **settings)
+        model.policy.start_from(weights)
         return model
 
-    def _check_optimiser(self) -> None:
-        if not isinstance(self._policy.optimizer, Optimiser):
-            raise KortspelError(
-                f"{type(self._model).__name__} replaces self.policy.optimizer, which a run saves "
-                "and restores. Keep your own optimiser in another attribute, and step that one."
-            )
+    def _model_settings(self, seed: int) -> dict[str, Any]:
+        config = self._resolved.config
+        ppo = config.ppo.model_dump()
+        schedules = {
+            key: partial(on_schedule, ppo[key]) for key in _SCHEDULED if ppo[key] is not None
+        }
+        return (
+            ppo
+            | schedules
+            | {
+                "ent_coef": on_schedule(config.ppo.ent_coef, 1),
+                "policy_kwargs": {
+                    "architecture": self._resolved.architecture,
+                    "optimiser": config.optimizer,
+                    "steps": config.ppo.n_steps,
+                },
+                "seed": seed % 2**32,
+                "device": usable_device(config.device),
+            }
+        )
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -148,82 +158,31 @@ class Learner:
                 f"Training with {' and '.join(own)} gave {describe(error)}"
             ) from error
 
-    @classmethod
-    def restored(cls, resolved: ResolvedConfig, state: LearnerState) -> "Learner":
-        learner = cls(resolved, state.steps, state.policy)
-        if state.optimiser:
-            learner._restore(state.optimiser)
-        for record, weights in state.past_selves:
-            learner.admit(learner.as_checkpoint(weights, record.steps), replace(record))
-        return learner
-
-    def _restore(self, arrays: Weights) -> None:
-        self._policy.optimizer.blank()
-        if self._critic:
-            self._critic.optimiser.blank()
-        check_shapes(arrays, {name: array.shape for name, array in self._training_arrays().items()})
-        self._policy.optimizer.restore(arrays)
-        if self._critic:
-            load_weights(self._critic, _under(_CRITIC, arrays))
-            self._critic.optimiser.restore(_under(_CRITICS_OPTIMISER, arrays))
-
-    def _training_arrays(self) -> Weights:
-        """All that is learnt beside the policy. Empty before the first step."""
-        arrays = self._policy.optimizer.arrays()
-        if arrays and self._critic:
-            arrays |= {_CRITIC + name: each for name, each in weights_of(self._critic).items()}
-            moments = self._critic.optimiser.arrays().items()
-            arrays |= {_CRITICS_OPTIMISER + name: each for name, each in moments}
-        return arrays
-
     def state(self) -> LearnerState:
-        policy = self.league.current.checkpoint.weights
-        return LearnerState(self.steps, policy, self._training_arrays(), self.league.past_selves())
-
-    def _play(self) -> tuple[Rollout, Floats]:
-        return self._rollouts.play(self.league.current.network)
-
-    def update(self, progress: float) -> dict[str, float]:
-        """Play one rollout and learn from it, `progress` of the way through the schedules."""
-        model, ppo = self._model, self._resolved.config.ppo
-        model.progress = progress
-        if isinstance(ppo.ent_coef, list):
-            model.ent_coef = _on_schedule(ppo.ent_coef, 1 - progress)
-        rollout = model.n_envs * model.n_steps
-        with self._explaining():
-            model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        self._check_optimiser()
-        self._policy.set_training_mode(False)
-        self.steps += rollout
-
-        logged = model.logger.name_to_value | {"train/ent_coef": model.ent_coef}
-        figures = {
-            name: float(each)
-            for name, each in logged.items()
-            if isinstance(each, Real) or (isinstance(each, torch.Tensor) and each.numel() == 1)
-        }
-        model.logger.dump()  # it has no outputs, but `record_mean` must start afresh
-        if self._critic and model.last_targets:
-            figures["train/all_seeing_value_loss"] = self._critic.fit(*model.last_targets)
-        self._follow()
-        checked: list[ArrayLike] = [
-            figures.get("train/loss", 0),
-            *self.checkpoint().weights.values(),
-        ]
-        if not all(np.isfinite(numbers).all() for numbers in checked):
-            raise DivergedError
-        if self.seats.returns:
-            figures["rollout/ep_rew_mean"] = fmean(self.seats.returns)
-            figures["rollout/ep_len_mean"] = fmean(self.seats.lengths)
-        return figures
-
-    def _follow(self) -> None:
-        """Let the policy play with its latest weights: through NumPy where it can."""
-        in_numpy = (
-            isinstance(self._policy.architecture, Layered) and self._policy.device.type == "cpu"
+        policy, critic = self.model.policy, self._critic
+        arrays = optimiser_state(policy.optimizer, policy.network)
+        if arrays and critic:
+            arrays |= {_CRITIC + name: each for name, each in weights_of(critic).items()}
+            moments = optimiser_state(critic.optimiser, critic).items()
+            arrays |= {_CRITICS_OPTIMISER + name: each for name, each in moments}
+        return LearnerState(
+            self.steps, self.checkpoint().weights, arrays, self.league.past_selves()
         )
-        current = self.as_checkpoint(weights_of(self._policy.network), self.steps)
-        self.league.current.follow(current, None if in_numpy else LiveNetwork(self._policy))
+
+    def _restore(self, saved: LearnerState) -> None:
+        policy, critic, arrays = self.model.policy, self._critic, saved.optimiser
+        load_weights(policy.network, saved.policy)  # whatever a user's `_setup_model` did to them
+        if not arrays:
+            return
+        own = {
+            key: arrays[key] for key in arrays if not key.startswith((_CRITIC, _CRITICS_OPTIMISER))
+        }
+        restore_optimiser(policy.optimizer, policy.network, own)
+        if critic:
+            shapes = {name: each.shape for name, each in weights_of(critic).items()}
+            check_shapes(under(_CRITIC, arrays), shapes)
+            load_weights(critic, under(_CRITIC, arrays))
+            restore_optimiser(critic.optimiser, critic, under(_CRITICS_OPTIMISER, arrays))
 
     def checkpoint(self) -> Checkpoint:
         return self.league.current.checkpoint
@@ -236,7 +195,7 @@ class Learner:
         )
 
     def admit(self, snapshot: Checkpoint, record: PastSelf) -> None:
-        seated = np.concatenate([self.seats.lineup.seated, self._env.lineup.seated])
+        seated = np.concatenate([self.collector.seats.lineup.seated, self._env.lineup.seated])
         self.league.admit(snapshot, record, seated)
 
 
@@ -248,10 +207,6 @@ def _new_weights(resolved: ResolvedConfig, seed: int) -> Weights:
     return weights_of(module)
 
 
-def _under(prefix: str, arrays: Weights) -> Weights:
-    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
-
-
-def _on_schedule(value: Schedule, remaining: float) -> float:
+def on_schedule(value: Schedule, remaining: float) -> float:
     start, end = value if isinstance(value, list) else (value, value)
     return start + (end - start) * (1 - remaining)

@@ -1,6 +1,6 @@
 """The optimisers, and their state as plain arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -8,81 +8,31 @@ from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 
 from kortspel.errors import KortspelError
-from kortspel_agents.networks.layers import Shapes, Weights
+from kortspel_agents.networks.layers import Weights
+from kortspel_agents.networks.users import stored_name
+from kortspel_agents.stored.tensor_files import check_shapes
 
-_MOMENTS = ("exp_avg", "exp_avg_sq")
-_MATRICES = {"covariance": "GG", "basis": "Q"}  # our names for the library's, one per axis
+_MATRICES = {"covariance": "GG", "basis": "Q"}  # our names for SOAP's, which has one per axis
 _WIDEST_ROTATED = 256  # an axis costs the cube of its width
 
 
-class Optimiser(torch.optim.Optimizer):
-    _named: dict[str, nn.Parameter]
-
-    def _trainable(self, network: nn.Module) -> list[nn.Parameter]:
-        self._named = {name: p for name, p in network.named_parameters() if p.requires_grad}
-        if not self._named:
-            raise KortspelError("The network has no parameters to train.")
-        return list(self._named.values())
-
-    def fill_gradients(self) -> None:
-        """A user's network may leave some parameters unused. Each needs a state all the same."""
-        for parameter in self._named.values():
-            if parameter.grad is None:
-                parameter.grad = torch.zeros_like(parameter)
-
-    def _tensors(self) -> dict[str, Tensor]:
-        return {
-            f"{moment}/{name}": self.state[parameter][moment]
-            for name, parameter in self._named.items()
-            for moment in _MOMENTS
-        }
-
-    def _steps(self) -> float:
-        raise NotImplementedError
-
-    def _set_steps(self, steps: float) -> None:
-        raise NotImplementedError
-
-    def arrays(self) -> Weights:
-        """Empty before the first step."""
-        if not self.state:
-            return {}
-        tensors = self._tensors() | {"step": torch.tensor(self._steps())}
-        return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
-
-    def blank(self) -> Shapes:
-        """Make a state to restore into, and tell the shapes that it needs."""
-        self.zero_grad()
-        self.step()  # with no gradient, which moves nothing
-        return {name: array.shape for name, array in self.arrays().items()}
-
-    def restore(self, arrays: Weights) -> None:
-        for name, tensor in self._tensors().items():
-            tensor.copy_(torch.tensor(arrays[name]))
-        self._set_steps(float(arrays["step"]))
+def _parameters_of(network: nn.Module) -> list[nn.Parameter]:
+    """The frozen ones too, since they may be thawed. One without a gradient is left alone."""
+    if not (parameters := list(network.parameters())):
+        raise KortspelError("The network has no parameters to train.")
+    return parameters
 
 
-def _before_step(optimiser: torch.optim.Optimizer, *_: object) -> None:
-    assert isinstance(optimiser, Optimiser)
-    optimiser.fill_gradients()
-
-
-class Adam(torch.optim.Adam, Optimiser):
+class Adam(torch.optim.Adam):
     """With Stable-Baselines3's epsilon."""
 
     def __init__(self, network: nn.Module, learning_rate: float) -> None:
-        super().__init__(self._trainable(network), learning_rate, eps=1e-5, foreach=True)
-        self.register_step_pre_hook(_before_step)
-
-    def _steps(self) -> float:
-        return float(next(iter(self.state.values()))["step"])
-
-    def _set_steps(self, steps: float) -> None:
-        for state in self.state.values():
-            state["step"].fill_(steps)
+        parameters = _parameters_of(network)
+        foreach = parameters[0].is_cpu or None  # elsewhere, torch knows whether the device can
+        super().__init__(parameters, learning_rate, eps=1e-5, foreach=foreach)
 
 
-class Soap(SOAP, Optimiser):
+class Soap(SOAP):
     """SOAP (Vyas et al., 2024): Adam, along the principal axes of each layer's gradients.
 
     Features that tell two moves apart are often small differences of large ones, which plain Adam
@@ -92,7 +42,7 @@ class Soap(SOAP, Optimiser):
 
     def __init__(self, network: nn.Module, learning_rate: float) -> None:
         super().__init__(
-            self._trainable(network),
+            _parameters_of(network),
             learning_rate,
             betas=(0.9, 0.99),
             weight_decay=0.0,
@@ -100,7 +50,10 @@ class Soap(SOAP, Optimiser):
             max_precondition_dim=_WIDEST_ROTATED,
             eps=1e-6,
         )
-        self.register_step_pre_hook(_before_step)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The library's own leaves this setting out, so that a copy could not step."""
+        return super().__getstate__() | {"maximize": self.maximize}
 
     def project(self, grad: Tensor, state: dict[str, Any], *args: Any, **kwargs: Any) -> Tensor:
         if grad.dim() != 2:
@@ -113,7 +66,7 @@ class Soap(SOAP, Optimiser):
     def update_pre_conditioner(
         self, grad: Tensor, state: dict[str, Any], step: int, *args: Any, **kwargs: Any
     ) -> None:
-        if grad.dim() > 2 or step % state["precondition_frequency"] == 0:
+        if grad.dim() > 2 or state["Q"] is None or step % state["precondition_frequency"] == 0:
             if grad.dim():
                 super().update_pre_conditioner(grad, state, step, *args, **kwargs)
         elif grad.dim() == 2:
@@ -122,20 +75,48 @@ class Soap(SOAP, Optimiser):
                 if isinstance(covariance, Tensor):
                     covariance.addmm_(side, side.T, beta=kept, alpha=1 - kept)
 
-    def _tensors(self) -> dict[str, Tensor]:
-        return super()._tensors() | {
-            f"{kind}{axis}/{name}": matrix
-            for name, parameter in self._named.items()
-            for kind, key in _MATRICES.items()
-            for axis, matrix in enumerate(self.state[parameter][key] or [])
-            if len(matrix)
-        }
 
-    def _steps(self) -> float:
-        return float(self.param_groups[0]["step"])
-
-    def _set_steps(self, steps: float) -> None:
-        self.param_groups[0]["step"] = int(steps)
+OPTIMISERS: dict[str, Callable[[nn.Module, float], torch.optim.Optimizer]] = {
+    "soap": Soap,
+    "adam": Adam,
+}
 
 
-OPTIMISERS: dict[str, Callable[[nn.Module, float], Optimiser]] = {"soap": Soap, "adam": Adam}
+def _tensors(optimiser: torch.optim.Optimizer, network: nn.Module) -> Iterator[tuple[str, Tensor]]:
+    """A parameter that has never had a gradient has none."""
+    for name, parameter in network.named_parameters():
+        name, state = stored_name(name), optimiser.state.get(parameter, {})
+        for key in ("exp_avg", "exp_avg_sq", "step"):
+            if key in state:
+                yield f"{key}/{name}", state[key]
+        for kind, key in _MATRICES.items():
+            for axis, matrix in enumerate(state.get(key) or []):
+                if len(matrix):
+                    yield f"{kind}{axis}/{name}", matrix
+
+
+def optimiser_state(optimiser: torch.optim.Optimizer, network: nn.Module) -> Weights:
+    """For the network's own parameters. Empty before the first step."""
+    tensors = dict(_tensors(optimiser, network))
+    if tensors:
+        # Adam counts steps for each parameter, and SOAP for all of them.
+        counts = [float(each) for name, each in tensors.items() if name.startswith("step/")]
+        tensors["step"] = torch.tensor(max(counts or [optimiser.param_groups[0]["step"]]))
+    return {name: tensor.cpu().float().numpy().copy() for name, tensor in tensors.items()}
+
+
+def restore_optimiser(optimiser: torch.optim.Optimizer, network: nn.Module, state: Weights) -> None:
+    optimiser.zero_grad()
+    for name, parameter in network.named_parameters():
+        if f"exp_avg/{stored_name(name)}" in state:
+            parameter.grad = torch.zeros_like(parameter)
+    optimiser.step()  # which moves nothing, but makes the tensors to restore into
+    optimiser.zero_grad()
+    blank = optimiser_state(optimiser, network)
+    # In the first runs, one count served all of Adam's parameters.
+    state = {key: state.get("step", blank[key]) for key in blank if key.startswith("step/")} | state
+    check_shapes(state, {name: array.shape for name, array in blank.items()})
+    for name, tensor in _tensors(optimiser, network):
+        tensor.copy_(torch.tensor(state[name]))
+    if isinstance(optimiser, Soap) and state:
+        optimiser.param_groups[0]["step"] = int(state["step"])

@@ -4,22 +4,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from kortspel.errors import KortspelError
 from kortspel_agents.networks.architecture import Architecture, Network, Outputs
-from kortspel_agents.networks.layers import Floats
-from kortspel_agents.networks.users import UsersArchitecture
-from kortspel_train.learning.optimiser import OPTIMISERS, Optimiser
-from kortspel_train.learning.torch_network import Stacks, module_of
+from kortspel_agents.networks.layers import Floats, Weights
+from kortspel_agents.networks.users import UsersArchitecture, load_weights
+from kortspel_train.learning.optimiser import OPTIMISERS
+from kortspel_train.learning.torch_network import module_of
 
 MASKED = -1e8
-
-Masks = NDArray[np.generic] | Tensor | None
 
 
 class DivergedError(ArithmeticError):
@@ -27,78 +24,105 @@ class DivergedError(ArithmeticError):
 
 
 class Policy(MaskableActorCriticPolicy):
-    """Works on log-probabilities directly, since torch's distribution objects are slow.
+    """The stock policy, with one module, `network`, in place of its trunk and its two heads.
 
-    It takes observations, followed by the memory if the network has one. Only our own updates
-    hand it the network's inputs instead, through `run`.
+    The stock methods take observations, followed by the memory if the network has one. Our own
+    update hands `run` the network's inputs instead, which the rollout has already worked out.
     """
 
-    optimizer: Optimiser
-
     def __init__(
-        self, *args: Any, architecture: Architecture, optimiser: str, steps: int, **kwargs: Any
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        *,
+        architecture: Architecture,
+        optimiser: str,
+        steps: int,
+        **others: object,
     ) -> None:
+        for key in others:
+            raise KortspelError(
+                f"policy_kwargs[{key!r}] would change nothing. The config's [network] and "
+                "optimizer make the policy: set it there, or in a network of your own."
+            )
         self.architecture, self._optimiser_name, self._steps = architecture, optimiser, steps
-        super().__init__(*args, **kwargs)
+        super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = module_of(self.architecture)
+        self.network: Any = module_of(self.architecture)  # a user may wrap it, as compile does
+        self.mlp_extractor = _Trunk(self)  # type: ignore[assignment]
+        self.action_net = self.value_net = _NoLayer()  # type: ignore[assignment]
         self.optimizer = OPTIMISERS[self._optimiser_name](self.network, lr_schedule(1))
+
+    def start_from(self, weights: Weights) -> None:
+        """The optimiser is made anew, since a move to some devices replaces the parameters."""
+        load_weights(self.network, weights)
+        learning_rate = self.optimizer.defaults["lr"]
+        self.optimizer = OPTIMISERS[self._optimiser_name](self.network, learning_rate)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        stock = super()._get_constructor_parameters()
+        kept = {key: stock[key] for key in ("observation_space", "action_space", "lr_schedule")}
+        own = {"optimiser": self._optimiser_name, "steps": self._steps}
+        return kept | own | {"architecture": self.architecture}
+
+    def inputs(self, observations: Tensor) -> Tensor:
+        is_users = isinstance(self.architecture, UsersArchitecture)
+        return observations if is_users else self.network.inputs(observations)
 
     def run(self, inputs: Tensor, in_sequence: bool = True) -> Outputs[Tensor]:
         if isinstance(self.architecture, UsersArchitecture):
-            return Outputs(*self.architecture.call(self.network, inputs), inputs[:, :0])
-        assert isinstance(self.network, Stacks)
+            logits, values = self.architecture.call(self.network, inputs)
+            return Outputs(logits.clamp(min=MASKED), values, inputs[:, :0])
         whole = in_sequence and len(inputs) % self._steps == 0
-        return self.network.run(inputs, self._steps if whole else 1)
+        outputs: Outputs[Tensor] = self.network.run(inputs, self._steps if whole else 1)
+        return outputs
 
-    def inputs(self, observations: Tensor) -> Tensor:
-        return (
-            self.network.inputs(observations) if isinstance(self.network, Stacks) else observations
-        )
-
-    def _outputs(self, given: PyTorchObs) -> Outputs[Tensor]:
-        assert isinstance(given, Tensor)
+    def logits_and_values(self, given: Tensor) -> tuple[Tensor, Tensor]:
         observed = self.architecture.observed
-        if not self.architecture.memory:
-            return self.run(self.inputs(given.float()))
-        if given.shape[1] == observed:
+        if isinstance(self.architecture, UsersArchitecture):
+            logits, values, _ = self.run(given)
+        elif not self.architecture.memory:
+            logits, values = self.network(given)
+        elif given.shape[1] == observed:
             raise KortspelError(
                 "A recurrent network needs its memory beside each observation, as "
                 "super().collect_rollouts() stores it."
             )
-        return self.run(torch.cat([self.inputs(given[:, :observed]), given[:, observed:]], dim=1))
-
-    def _log_chances_and_values(self, observations: Tensor, masks: Masks) -> tuple[Tensor, Tensor]:
-        logits, values, _ = self._outputs(observations)
-        if masks is not None:
-            logits = logits.masked_fill(torch.as_tensor(masks, device=logits.device) == 0, MASKED)
-        return logits.log_softmax(dim=1), values[:, None]
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._log_chances_and_values(obs, action_masks)
-        if not torch.isfinite(log_chances.sum() + values.sum()):
+        else:
+            with_memory = torch.cat([self.inputs(given[:, :observed]), given[:, observed:]], dim=1)
+            logits, values, _ = self.run(with_memory)
+        if not (logits.isfinite().all() and values.isfinite().all()):
             raise DivergedError
-        best = log_chances.argmax(dim=1, keepdim=True)
-        actions = best if deterministic else log_chances.exp().multinomial(1)
-        return actions[:, 0], values, log_chances.gather(1, actions)[:, 0]
+        return logits, values[:, None]
 
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Masks = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._log_chances_and_values(obs, action_masks)
-        entropy = -(log_chances.exp() * log_chances).sum(dim=1)
-        return values, log_chances.gather(1, actions.long().reshape(-1, 1))[:, 0], entropy
 
-    def get_distribution(self, obs: PyTorchObs, action_masks: Masks = None) -> MaskableDistribution:
-        distribution = self.action_dist.proba_distribution(self._outputs(obs).logits)
-        distribution.apply_masking(action_masks)
-        return distribution
+class _NoLayer:
+    """Stands where the stock policy has a layer, and refuses to pass for one."""
 
-    def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self._outputs(obs).values[:, None]
+    def __call__(self, signal: Tensor) -> Any:
+        return signal
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(
+            f"{name}: the policy's mlp_extractor, action_net and value_net hold no layers here. "
+            "They are all in self.policy.network."
+        )
+
+
+class _Trunk(_NoLayer):
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def __call__(self, signal: Tensor) -> tuple[Tensor, Tensor]:
+        return self._policy.logits_and_values(signal)
+
+    def forward_actor(self, signal: Tensor) -> Tensor:
+        return self(signal)[0]
+
+    def forward_critic(self, signal: Tensor) -> Tensor:
+        return self(signal)[1]
 
 
 class LiveNetwork(Network):

@@ -4,13 +4,11 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kortspel.engine import chance
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Rows, Tables
-from kortspel_agents.agent import Actions, Numbers
-from kortspel_agents.interfaces.opponents import Flags
+from kortspel_agents.agent import Actions, Flags, Numbers
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.league import CURRENT, League
@@ -25,7 +23,7 @@ class Outcome(NamedTuple):
     seats: Rows
     rewards: Numbers
     over: Flags  # it is out, or its game has ended
-    cut_short: Flags  # by a limit on the game's length
+    truncated: Flags  # by a limit on the game's length
 
 
 class LearningSeats:
@@ -44,7 +42,6 @@ class LearningSeats:
         self.lengths: deque[int] = deque(maxlen=_EPISODES_KEPT)
         self._league, self._shaped = league, settings.shaped
         self._all_seats = resolved.config.all_seats
-        self._alike_share = resolved.config.opponents.alike_share
         self._learning = np.zeros((size, self.most_players), np.bool_)
         self._decisions = np.zeros((size, self.most_players), np.int64)
         self._to_act, self._winner = self.tables.public("to_act"), self.tables.public("winner")
@@ -58,6 +55,7 @@ class LearningSeats:
         return self._to_act.astype(np.intp)
 
     def step(self, actions: Actions) -> Outcome:
+        """The tables that it finishes stay as they are until `deal_finished`."""
         tables = self.tables
         self._decisions[tables.all_rows, self._to_act] += 1
         self.lineup.play(tables.all_rows, actions)
@@ -66,21 +64,22 @@ class LearningSeats:
         tables.kernels.collect(tables.states, rows, seats, self._shaped, rewards)
 
         goes_on = (self._playing[rows] >> seats & 1 == 1) & (self._winner[rows] == NOBODY)
-        cut_short = goes_on & (self._to_act[rows] == NOBODY)
-        over = ~goes_on | cut_short
-        if over.any():
-            self._finish(rows[over], seats[over])
-            ended = np.flatnonzero(np.bincount(rows[~over], minlength=len(tables)) == 0)
-            if self._league.past:
-                self._report(np.setdiff1d(ended, rows[cut_short]))
-            if len(ended):
-                self._deal(ended)
-        return Outcome(rows, seats, rewards, over, cut_short)
+        truncated = goes_on & (self._to_act[rows] == NOBODY)
+        return Outcome(rows, seats, rewards, ~goes_on | truncated, truncated)
 
-    def _finish(self, rows: Rows, seats: Rows) -> None:
-        self._learning[rows, seats] = False
-        self.returns.extend(self.tables.states["paid"][rows, seats].tolist())
-        self.lengths.extend(self._decisions[rows, seats].tolist())
+    def deal_finished(self, outcome: Outcome) -> None:
+        rows, seats, _, over, truncated = outcome
+        if not over.any():
+            return
+        finished = rows[over], seats[over]
+        self._learning[finished] = False
+        self.returns.extend(self.tables.states["paid"][finished].tolist())
+        self.lengths.extend(self._decisions[finished].tolist())
+        ended = np.flatnonzero(np.bincount(rows[~over], minlength=len(self.tables)) == 0)
+        if self._league.past:
+            self._report(np.setdiff1d(ended, rows[truncated]))
+        if len(ended):
+            self._deal(ended)
 
     def _report(self, rows: Rows) -> None:
         """Tell the league which opponents outlasted the learning seats at these tables."""
@@ -92,9 +91,8 @@ class LearningSeats:
         self.tables.deal(rows)
         seats, sizes = np.arange(self.most_players), self.tables.public("num_players")[rows, None]
         seeds = self.tables.states["seed"][rows, None]
-        draws = chance.derive(seeds, chance.SEATING, np.arange(-1, self.most_players + 1))
-        drawn: NDArray[np.intp] = chance.pick(self._league.shares(), draws[:, 1:-1])
-        drawn = np.where(draws[:, :1] < self._alike_share * chance.DRAW_LIMIT, drawn[:, :1], drawn)
+        draws = chance.derive(seeds, chance.SEATING, np.arange(self.most_players + 1))
+        drawn = self._league.pick(draws[:, :-1])
         learning = seats == draws[:, -1:] % sizes
         if self._all_seats:
             learning |= (drawn == CURRENT) & (seats < sizes)

@@ -1,7 +1,7 @@
 """The right report for each kind of result."""
 
 from kortspel import Record
-from kortspel_agents.arena.results import Report
+from kortspel_agents.arena.results import Report, exploit_method_of
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
@@ -23,7 +23,7 @@ def content_of(found: Findings) -> Content:
         case Report(kind="tournament"):
             return tournaments.content(found)
         case Report():
-            return (exploits.content if exploits.is_exploit(found) else benchmarks.content)(found)
+            return (exploits.content if exploit_method_of(found) else benchmarks.content)(found)
         case ScoreReport():
             return scores.content(found)
         case RunGroups():

@@ -20,9 +20,12 @@ def setting(report: Report) -> str:
     usual = dict(get_game(report.game).rules().checked(report.num_players))
     changed = {k: v for k, v in report.rules.items() if json.dumps(v) != json.dumps(usual.get(k))}
     rules = f" House rules: {', '.join(rules_as_typed(changed))}." if changed else ""
+    deals = (
+        "a new deal for every game" if report.fresh_deals else "every deal played from every seat"
+    )
     return (
         f"{report.num_players} players, and {'up to ' * report.interrupted}{games} for each "
-        f"result, with every deal played from every seat.{rules}"
+        f"result, with {deals}.{rules}"
     )
 
 

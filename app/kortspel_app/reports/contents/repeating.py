@@ -60,7 +60,7 @@ def own_code_flags(agents: Provenance) -> list[str]:
 def match_flags(report: Report) -> list[str]:
     words = ["--players", str(report.num_players)]
     words += ["--games", str(max(result.games for result in report.results))]
-    words += ["--seed", str(report.seed)]
+    words += ["--seed", str(report.seed)] + ["--fresh-deals"] * report.fresh_deals
     return words + [word for rule in rules_as_typed(report.rules) for word in ("--rule", rule)]
 
 

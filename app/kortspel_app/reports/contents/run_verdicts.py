@@ -69,24 +69,26 @@ def _between(groups: list[RunGroup], sweep: SweepState | None) -> str:
     others = [group for group in ranked if group is not first]
     ahead = [group for group in others if lead_over(group)[1][1] < 0]
     level = [group for group in others if lead_over(group)[1][0] <= 0]
-    relation, rivals = "better than", others
+    relation, opponents = "better than", others
     if ahead or level:
-        relation, rivals = ("worse than", ahead) if ahead else ("too close to call against", level)
+        relation, opponents = (
+            ("worse than", ahead) if ahead else ("too close to call against", level)
+        )
     subject = name_of(first)
     if chosen:
         subject += (
             f" is the best of {len(groups)} trials on the selection deals, and on new deals it"
         )
-    lead, ci95 = lead_over(rivals[0])
+    lead, ci95 = lead_over(opponents[0])
     where = f"on average in {len(shared)} match-ups"
     if len(shared) == 1:
         where = f"against {min(shared)}"
     sentence = (
-        f"{subject} is {relation} {some_of([group.name for group in rivals])}: it wins {mean:.1%} "
-        f"{where}, {points(lead)} {'under' if lead < 0 else 'over'} {rivals[0].name} "
+        f"{subject} is {relation} {some_of([group.name for group in opponents])}: it wins "
+        f"{mean:.1%} {where}, {points(lead)} {'under' if lead < 0 else 'over'} {opponents[0].name} "
         f"(95% interval {signed_interval(ci95)})."
     )
-    if min(len(first.finished), len(rivals[0].finished)) == 1:
+    if min(len(first.finished), len(opponents[0].finished)) == 1:
         sentence += " With a single seed, this compares the agents and not their settings."
     return sentence
 

@@ -21,7 +21,7 @@ def content(report: ScoreReport) -> Content:
     return Content(
         f"{get_game(report.game).title}: score on {report.suite}",
         " ".join([_verdict(report), *_warnings(report)]),
-        _setting(report),
+        " ".join([_setting(report), *_what_was_scored(report)]),
         [
             *(section for section in sections if section.table and section.table.rows),
             _tables_played(report),
@@ -73,7 +73,35 @@ def _warnings(report: ScoreReport) -> list[str]:
         warnings.append(
             f"It was trained against {some_of(report.met_held_out)}, which the suite holds out."
         )
+    if report.differences:
+        warnings.append(
+            f"The agents differ in their {joined(report.differences)}, so they are not the seeds "
+            "of one method."
+        )
     return warnings
+
+
+def _what_was_scored(report: ScoreReport) -> list[str]:
+    """A file from before this was recorded cannot say."""
+    if report.fresh_deals is None:
+        return []
+    sentences = [f"It is on the {report.track} track." if report.track else "It is on no track."]
+    agents = list(report.agents.values())
+    steps = [count for facts in agents if isinstance(count := facts.get("total_steps"), int)]
+    if len(steps) == len(agents):
+        inherited = any(facts.get("ancestry") for facts in agents)
+        sentences.append(
+            f"It learnt from {'up to ' * (len(set(steps)) > 1)}{max(steps):,} steps"
+            f"{', with those of the agents that it started from' * inherited}."
+        )
+    else:
+        sentences.append("How many steps it learnt from in all is not recorded.")
+    if report.fresh_deals:
+        sentences.append(
+            "Your own code played fresh deals, each only once, so that it could not remember an "
+            "opponent's cards."
+        )
+    return sentences
 
 
 def _setting(report: ScoreReport) -> str:

@@ -44,8 +44,8 @@ def _verdict(report: Report) -> str:
     level = [name for name in others if {(best, name), (name, best)} & set(report.too_close)]
     # A rating weighs close matches more than a win rate does, so the two can disagree.
     ahead = [name for name, pair in leads.items() if pair.differ and pair.difference < 0]
-    rival = (ahead or level or others)[0]
-    evidence = _lead(leads[rival]) if leads else _rating_lead(report, rival)
+    opponent = (ahead or level or others)[0]
+    evidence = _lead(leads[opponent]) if leads else _rating_lead(report, opponent)
     if ahead:
         claim = f"No agent is best by every measure: {best} is rated first, but {evidence}"
     elif level:
@@ -53,14 +53,14 @@ def _verdict(report: Report) -> str:
             f"Too close to call: {best} is rated first, but these games cannot tell it from "
             f"{some_of(level)}; {evidence}"
         )
-        if leads and leads[rival].ci95[0] > 0:
-            claim += f", which may be luck ({_p_value(leads[rival], 'adjusted p ')})"
+        if leads and leads[opponent].ci95[0] > 0:
+            claim += f", which may be luck ({_p_value(leads[opponent], 'adjusted p ')})"
     elif len(others) == 1:
-        claim = f"{best} is better than {rival}: {evidence}"
+        claim = f"{best} is better than {opponent}: {evidence}"
     else:
         claim = f"{best} is the best of {len(others) + 1} agents, at 95% confidence: {evidence}"
     own = (WinRate.of(result) for result in report.results if result.agent == best)
-    if beaten_by := [rate.rival for rate in own if rate.outcome == "worse"]:
+    if beaten_by := [rate.opponent for rate in own if rate.outcome == "worse"]:
         return f"{claim}. Against {some_of(beaten_by)} it wins less than an equal would."
     return f"{claim}."
 
@@ -73,11 +73,11 @@ def _lead(pair: Comparison) -> str:
     )
 
 
-def _rating_lead(report: Report, rival: str) -> str:
+def _rating_lead(report: Report, opponent: str) -> str:
     """For the files of the first release, which have no comparisons."""
-    best, other = report.ratings[0], next(each for each in report.ratings if each.agent == rival)
+    best, other = report.ratings[0], next(each for each in report.ratings if each.agent == opponent)
     return (
-        f"its rating is {best.elo - other.elo:,.0f} Elo points over that of {rival} "
+        f"its rating is {best.elo - other.elo:,.0f} Elo points over that of {opponent} "
         f"(95% intervals {_elo_interval(best.ci95)} and {_elo_interval(other.ci95)})"
     )
 

@@ -8,11 +8,11 @@ from kortspel_agents.arena.results import Result
 from kortspel_app.reports.contents.phrases import counted, interval, points, some_of
 from kortspel_app.reports.layout import Plot, Row, Span
 
-Outcome = Literal["better", "worse", "unclear"]
+Verdict = Literal["better", "worse", "unclear"]
 
 HEADS = ("Won", "95% interval", "Verdict")
 NO_WINNER = "No verdict: every game reached the limit on length, so nobody won."
-_RELATIONS: dict[Outcome, str] = {
+_RELATIONS: dict[Verdict, str] = {
     "better": "better than",
     "worse": "worse than",
     "unclear": "too close to call against",
@@ -21,26 +21,26 @@ _RELATIONS: dict[Outcome, str] = {
 
 @dataclass(frozen=True)
 class WinRate:
-    rival: str
+    opponent: str
     rate: float
     ci95: Span
     even: float  # what an equal would win
     games: int | None = None
-    players: int | None = None  # where the same rival is met at tables of several sizes
+    players: int | None = None  # where the same opponent is met at tables of several sizes
 
     @classmethod
     def of(cls, result: Result) -> "WinRate":
-        rival = f"the line-up ({result.opponent})" if result.lineup else result.opponent
+        opponent = f"the line-up ({result.opponent})" if result.lineup else result.opponent
         # Nobody wins a truncated game, so equals share only the others.
         even = (1 - result.truncated / result.games) / len(result.by_seat)
-        return cls(rival, result.win_rate, result.ci95, even, result.games)
+        return cls(opponent, result.win_rate, result.ci95, even, result.games)
 
     @property
     def label(self) -> str:
-        return f"{self.rival} ({self.players} players)" if self.players else self.rival
+        return f"{self.opponent} ({self.players} players)" if self.players else self.opponent
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Verdict:
         low, high = self.ci95
         return "better" if low > self.even else "worse" if high < self.even else "unclear"
 
@@ -71,9 +71,9 @@ def verdict(agent: str, rates: Sequence[WinRate]) -> str:
     if all(rate.is_unbounded for rate in rates):
         return f"Too few games to judge {agent}: one deal cannot tell skill from luck."
     clauses = [
-        f"{relation} {some_of(list(dict.fromkeys(rivals)))}"
+        f"{relation} {some_of(list(dict.fromkeys(opponents)))}"
         for outcome, relation in _RELATIONS.items()
-        if (rivals := [_named(rate, rates) for rate in rates if rate.outcome == outcome])
+        if (opponents := [_named(rate, rates) for rate in rates if rate.outcome == outcome])
     ]
     claim = f"{agent} is {', '.join(clauses[:-1])}{', and ' * (len(clauses) > 1)}{clauses[-1]}"
     if len(rates) == 1:
@@ -84,8 +84,8 @@ def verdict(agent: str, rates: Sequence[WinRate]) -> str:
 
 def _named(rate: WinRate, rates: Sequence[WinRate]) -> str:
     """With the size of the table only if that matters."""
-    outcomes = {other.outcome for other in rates if other.rival == rate.rival}
-    return rate.label if len(outcomes) > 1 else rate.rival
+    outcomes = {other.outcome for other in rates if other.opponent == rate.opponent}
+    return rate.label if len(outcomes) > 1 else rate.opponent
 
 
 def on_equal_scale(rate: float, even: float) -> float:

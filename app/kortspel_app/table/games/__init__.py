@@ -1,4 +1,4 @@
-"""What the table knows of each game beyond its frames: levels, lessons, and words for moves."""
+"""What the table knows of each game: its levels, its house rules, and what the coach measures."""
 
 from kortspel_app.table.games.banka_baver import BankaBaverGuide
 from kortspel_app.table.games.stop_the_bus import StopTheBusGuide

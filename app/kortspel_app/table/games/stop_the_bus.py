@@ -1,25 +1,25 @@
 """Stop the Bus at the table."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kortspel import Batch, View, stop_the_bus
-from kortspel.cards import pretty
+from kortspel import View
 from kortspel.engine.game import Setup
-from kortspel.stop_the_bus.actions import KEEP, NUM_SWAPS, asks_to_stop, slots_swapped
-from kortspel.stop_the_bus.ranking import name_hand
+from kortspel.stop_the_bus.actions import NUM_SWAPS
 from kortspel.stop_the_bus.view import StopTheBusView
-from kortspel_app.table.games.stop_the_bus_lessons import lessons
-from kortspel_app.table.guide import STRONGEST, Guide, HouseRule, Lesson, Level, ViewRecords
+from kortspel.stop_the_bus.wording import name_move
+from kortspel_agents.agent import Numbers
+from kortspel_agents.games.stop_the_bus.search import tokens_lost
+from kortspel_agents.search.determinizations import Determinizations
+from kortspel_agents.search.playouts import Search
+from kortspel_app.table.guide import STRONGEST, Guide, HouseRule, Level
 
 
 class StopTheBusGuide(Guide):
     blurb = "Swap cards, and do not be caught with the worst hand. Take your time."
     chapter = "round"
-    winners_standing = 1
     levels = (
-        Level("Beginner", "Rivals who often make a careless swap.", ("greedy",), lapses=0.3),
-        Level("Steady", "Rivals who always take the best swap they see.", ("greedy",)),
+        Level("Beginner", "Opponents who often make a careless swap.", ("greedy",), lapses=0.3),
+        Level("Steady", "Opponents who always take the best swap they see.", ("greedy",)),
         Level("Champion", "The strongest trained agent, as in the benchmarks.", (STRONGEST,)),
     )
     house_rules = (
@@ -27,43 +27,18 @@ class StopTheBusGuide(Guide):
         HouseRule("stand_pat", "The last swap", {"Compulsory": False, "May be declined": True}),
     )
 
-    def lessons(self, setup: Setup) -> list[Lesson]:
-        return lessons(setup)
-
-    def name_move(self, view: View, action: int) -> tuple[str, str]:
-        assert isinstance(view, StopTheBusView)
-        if action == KEEP:
-            name = "Stop as you are" if view.stopper is None else "Stand pat"
-            return name, f"That keeps {name_hand(view.hand)}."
-        hand_slot, table_slot = slots_swapped(action)
-        given, taken = view.hand[hand_slot], view.table[table_slot]
-        hand = [taken if card == given else card for card in view.hand]
-        stopping = ", and stop" if asks_to_stop(action) else ""
-        return (
-            f"Swap {pretty(given)} for {pretty(taken)}{stopping}",
-            f"That makes {name_hand(hand)}.",
-        )
-
     def previews(self, view: View) -> dict[int, str]:
-        return {action: ". ".join(self.name_move(view, action)) for action in view.legal_actions}
+        assert isinstance(view, StopTheBusView)
+        return {action: ". ".join(name_move(view, action)) for action in view.legal_actions}
 
     def lapse(self, view: View, meant: int, rng: np.random.Generator) -> int:
         return int(rng.integers(NUM_SWAPS))
 
-    def tables_from(self, view: View, number: int) -> Batch[View]:
-        assert isinstance(view, StopTheBusView)
-        return stop_the_bus.batch_from_view(view, number, seed=0)
-
-    def standing(self, start: View, records: ViewRecords) -> NDArray[np.float64]:
+    def standing(self, search: Search, games: Determinizations) -> Numbers:
         """1 where the seat has lost no token."""
-        assert isinstance(start, StopTheBusView)
-        return np.asarray(records["tokens"][:, start.seat] == start.tokens[start.seat], np.float64)
+        return 1 - tokens_lost(games)[np.arange(len(games)), games.viewers]
 
-    def is_far_enough(self, start: View, records: ViewRecords) -> NDArray[np.bool_]:
-        """At the next deal."""
-        return np.asarray(records["turns"] == 0)
-
-    def name_cost(self, played: float, better: float) -> str:
+    def name_cost(self, setup: Setup, played: float, better: float) -> str:
         return (
             f"The risk of losing a token: {1 - played:.0%} with yours, {1 - better:.0%} with this."
         )

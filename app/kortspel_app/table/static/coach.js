@@ -28,8 +28,8 @@ function position({ places, middle, piled, caption }, names) {
     cards,
     caption: tags.includes("stopped") ? `${names[seat]}, stopped` : names[seat],
   }));
-  const [own, ...rivals] = seats;
-  const telling = rivals.filter(({ cards }, i) => cards.some(Boolean) || places[i + 1].tags.includes("stopped"));
+  const [own, ...opponents] = seats;
+  const telling = opponents.filter(({ cards }, i) => cards.some(Boolean) || places[i + 1].tags.includes("stopped"));
   return [own, { cards: middle, caption: "The middle" }, ...telling].map(picture);
 }
 

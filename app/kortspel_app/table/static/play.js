@@ -77,7 +77,7 @@ async function finish(moment, hands, teach) {
   await teach(moment.frame);
   const hasWon = moment.frame.scene.places[0].active;
   $("felt").classList.add(hasWon ? "won" : "over");
-  prompt(hasWon ? "Well played! Play again, or pick other rivals under New game." : "The coach can show you what to do better.");
+  prompt(hasWon ? "Well played! Play again, or pick other opponents under New game." : "The coach can show you what to do better.");
   offer("show-review", "watch", "again", "save");
   $("show-review").focus();
   waitFor("nothing");

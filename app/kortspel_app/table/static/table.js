@@ -43,11 +43,11 @@ function place(seat, name, marked, pickable) {
 }
 
 // The style sheet picks the arrangement that suits the screen.
-function arrange(rivals) {
-  const rows = { wide: Math.ceil(rivals / 8), narrow: Math.ceil(rivals / (rivals > 8 ? 5 : 4)) };
+function arrange(opponents) {
+  const rows = { wide: Math.ceil(opponents / 8), narrow: Math.ceil(opponents / (opponents > 8 ? 5 : 4)) };
   for (const [screen, number] of Object.entries(rows)) {
     $("felt").style.setProperty(`--${screen}-rows`, number);
-    $("felt").style.setProperty(`--${screen}-columns`, Math.ceil(rivals / number));
+    $("felt").style.setProperty(`--${screen}-columns`, Math.ceil(opponents / number));
   }
 }
 

@@ -1,1 +1,0 @@
-"""Agents that are written rather than trained. A game's own are in the module of its name."""

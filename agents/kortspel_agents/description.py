@@ -1,0 +1,109 @@
+"""The description of a game's agents. Each game's package under `games/` fills one in."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Generic
+
+from kortspel.engine.compiling import inlined
+from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.game import Game, Seen, State
+from kortspel.engine.layout import Encoding
+from kortspel.engine.state import ViewRecord
+from kortspel.registry import GAMES
+from kortspel_agents.networks.architecture import Layered
+from kortspel_agents.search.playouts import Search
+
+HELD_OUT = "heldout-"  # how a name starts if no method may train, select or tune against it
+
+
+@inlined
+def _no_bot(number: int, view: ViewRecord, rng_key: int) -> int:
+    return 0
+
+
+@dataclass(frozen=True)
+class Bots(Generic[Seen]):
+    """Scripted agents. `choose` is compiled, and takes an index into `names` and a random key."""
+
+    names: tuple[str, ...] = ()
+    choose: Callable[[int, Seen, int], int] = _no_bot
+
+
+@dataclass(frozen=True)
+class FlatPlayouts(Generic[State, Seen]):
+    """How the `search` baseline plays a game out. All but the budget are compiled functions."""
+
+    budget: int  # deals per decision, unless the user says otherwise
+    determinize: Callable[[State], None]  # deal the hidden cards around a view
+    policy: Callable[[Seen], int]
+    far_enough: Callable[[Seen, Seen], bool]  # given the views now and at the start
+    value: Callable[[Seen, int], float]  # to a seat
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One table of a suite."""
+
+    name: str
+    opponents: tuple[str, ...]  # one for each other seat, in the order of play after the agent
+    deals: int  # each is played from every seat
+    rules: dict[str, object] = field(default_factory=dict)  # those that are not the default
+
+    @property
+    def num_players(self) -> int:
+        return len(self.opponents) + 1
+
+    @property
+    def held_out(self) -> bool:
+        return any(name.startswith(HELD_OUT) for name in self.opponents)
+
+    def games(self, fraction: float) -> int:
+        """At least two deals, for there to be a spread."""
+        return max(math.ceil(round(self.deals * fraction, 6)), 2) * self.num_players
+
+
+def duels(names: str, deals: int) -> list[Scenario]:
+    return [Scenario(name, (name,), deals) for name in names.split()]
+
+
+def table(name: str, opponents: str, deals: int, **rules: object) -> Scenario:
+    return Scenario(name, tuple(opponents.split()), deals, rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameAgents(Generic[State, Seen]):
+    """Every part is optional. Without any, a game still has `random` and the general networks."""
+
+    baselines: Bots[Seen] = field(default_factory=Bots)  # the weakest first
+    flat_playouts: FlatPlayouts[State, Seen] | None = None  # for `search`
+    search: type[Search] | None = None  # for `AGENT+search`, the exploiter and the coach
+    cards_network: Callable[[EncoderCore, tuple[int, ...]], Layered] | None = None
+    critic_inputs: Encoding[State] | None = None  # for `all_seeing_critic`
+
+    # The opponents of the suites. Published scores depend on their every move, so none may change.
+    styles: Bots[Seen] = field(default_factory=Bots)
+    trained_opponents: Mapping[str, Path] = field(default_factory=dict)
+    suites: Mapping[str, tuple[Scenario, ...]] = field(default_factory=dict)
+    track_steps: Mapping[str, int] = field(default_factory=dict)  # each track's budget
+
+    @property
+    def population(self) -> list[str]:
+        return [*self.styles.names, *self.trained_opponents]
+
+
+def weights_beside(module: str) -> dict[str, Path]:
+    """By name, the checkpoints in the folder `weights` of a game's package."""
+    found = Path(module).with_name("weights").glob("*.safetensors")
+    by_half = sorted(found, key=lambda path: (path.stem.startswith(HELD_OUT), path.stem))
+    return {path.stem: path for path in by_half}
+
+
+@cache
+def agents_of(game: Game) -> GameAgents:
+    """The game's package is imported only now."""
+    package = GAMES[game.name].agents
+    return import_module(package).AGENTS if package else GameAgents()

@@ -1,0 +1,151 @@
+"""The search that all games share: opponent models, playouts, and a race between actions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kortspel.engine import chance
+from kortspel.engine.tables import Rows
+from kortspel_agents.agent import Actions, AgentCore, Flags, Numbers, Turns
+from kortspel_agents.search.determinizations import Determinizations, Seating, Seeds
+from kortspel_agents.search.values import ActionValues
+
+# What each game is worth to its viewer, once it has been played out.
+Judge = Callable[[Determinizations], Numbers]
+
+GAMES_AT_ONCE = 4096
+_MOST_DEALS_IN_A_STAGE = 512
+_LEAST_PROBABILITY = 1e-5
+_PRIOR_OF_RANDOM = 0.05  # against 1 for each other model
+_DOUBT_OF_A_MODEL, _DOUBT_OF_A_TARGET = 0.01, 1e-4  # the chance that it plays just anything
+
+
+class Beliefs(ABC):
+    """For some views: what the hidden cards may be, and which model each opponent may be."""
+
+    caution: Numbers | float = 1.0  # for each view, it multiplies the trust in the policy
+
+    @abstractmethod
+    def deal(self, sources: Rows, numbers: Rows, seeds: Seeds) -> tuple[Determinizations, Seating]:
+        """Games and who sits at them, given each one's view, number among that view's, and seed."""
+
+
+class Search(ABC):
+    """It takes each opponent for one of `models`, and plays its own later moves by `policy`.
+
+    The only model is the target, if that is known. Otherwise they are the policy and some others,
+    weighed by how well each has foreseen that opponent's moves.
+    """
+
+    usual_budget: ClassVar[int]  # the most deals on which an action is played out
+    first_stage: ClassVar[int]  # the deals that every action gets
+    growth: ClassVar[int]  # of the number of deals, from stage to stage
+    spread: ClassVar[float]  # between two actions' outcomes on one deal, as is usual
+    margin: ClassVar[float]  # the standard errors by which an action may trail, and stay in
+    trust: ClassVar[float]  # what the policy's log-probability is worth after one deal
+    remembers = False
+
+    def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
+        self.policy, self.budget = policy, budget
+        self.models = [target] if target else [policy, *self.other_models()]
+        priors = [_PRIOR_OF_RANDOM if each.name == "random" else 1 for each in self.models[1:]]
+        self.log_priors = np.log([1, *priors])
+        self._doubt = _DOUBT_OF_A_TARGET if target and not target.remembers else _DOUBT_OF_A_MODEL
+
+    @abstractmethod
+    def other_models(self) -> list[AgentCore]:
+        """Never an opponent that a suite holds out."""
+
+    @abstractmethod
+    def beliefs(self, turns: Turns) -> Iterator[tuple[Rows, Beliefs]]:
+        """For as many of the turns at a time as memory allows."""
+
+    @abstractmethod
+    def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None: ...
+
+    @abstractmethod
+    def outcomes(self, games: Determinizations) -> Numbers:
+        """The game's own `Judge`."""
+
+    def foreseen(self, turns: Turns) -> Numbers:
+        """By turn, model and action, its probability. No model is ruled out by a single move."""
+        found = np.stack([model.probabilities(turns) for model in self.models], axis=1)
+        return np.asarray((1 - self._doubt) * found + self._doubt / found.shape[2])
+
+    def evaluate(self, turns: Turns, actions: Flags, judge: Judge | None = None) -> ActionValues:
+        """Play each of these actions out on the whole budget of deals."""
+        values = ActionValues(actions.shape, self.spread)
+        for rows, beliefs in self.beliefs(turns):
+            for deals in self._stages():
+                for part, outcomes in self._play(
+                    turns.take(rows), beliefs, actions[rows], deals, judge
+                ):
+                    values.add(rows[part], actions[rows[part]], outcomes)
+        return values
+
+    def choose(self, turns: Turns) -> Actions:
+        return np.concatenate(
+            [self._race(turns.take(rows), its) for rows, its in self.beliefs(turns)]
+        )
+
+    def _race(self, turns: Turns, beliefs: Beliefs) -> Actions:
+        """The best of each view's actions. Much is found among those that the policy never plays.
+
+        After each stage, those that clearly trail the leader drop out, so that the deals go to the
+        choices that are close.
+        """
+        log_probs = np.log(np.maximum(self.policy.probabilities(turns), _LEAST_PROBABILITY))
+        preferences = self.trust * np.reshape(beliefs.caution, (-1, 1)) * log_probs
+        running = turns.views.masks() == 1
+        values, leaders = ActionValues(running.shape, self.spread), running.argmax(axis=1)
+        for deals in self._stages():
+            running &= running.sum(axis=1, keepdims=True) > 1
+            if not running.any():
+                break
+            for part, outcomes in self._play(turns, beliefs, running, deals):
+                values.add(part, running[part], outcomes)
+            scores = np.where(running, values.means + preferences / np.sqrt(deals.stop), -np.inf)
+            leaders = np.where(running.any(axis=1), scores.argmax(axis=1), leaders)
+            least = scores.max(axis=1, keepdims=True) - self.margin * values.errors_against(leaders)
+            running &= scores >= least
+        return np.asarray(leaders)
+
+    def _stages(self) -> Iterator[range]:
+        done, wanted = 0, self.first_stage
+        while done < self.budget:
+            yield (deals := range(done, min(wanted, done + _MOST_DEALS_IN_A_STAGE, self.budget)))
+            done, wanted = deals.stop, self.growth * deals.stop
+
+    def _play(
+        self,
+        turns: Turns,
+        beliefs: Beliefs,
+        actions: Flags,
+        deals: range,
+        judge: Judge | None = None,
+    ) -> Iterator[tuple[Rows, Numbers]]:
+        """Some views at a time, with their outcomes by deal and action."""
+        wanted = np.flatnonzero(actions.any(axis=1))
+        for rows in in_parts(wanted, len(deals) * actions[wanted].sum(axis=1), GAMES_AT_ONCE):
+            sources, numbers = rows.repeat(len(deals)), np.tile(deals, len(rows))
+            seeds = chance.derive(turns.rng_keys[sources], chance.DEAL, numbers)
+            dealt, seated = beliefs.deal(sources, numbers, seeds)
+            copies, first_moves = map(np.ascontiguousarray, actions[sources].nonzero())
+            games, outcomes = dealt.take(copies), np.zeros((len(dealt), actions.shape[1]))
+            self.play_out(games, first_moves, seated[copies])
+            outcomes[copies, first_moves] = (judge or self.outcomes)(games)
+            yield rows, outcomes.reshape(len(rows), len(deals), -1)
+
+
+def in_parts(rows: Rows, sizes: Rows, limit: int) -> list[Rows]:
+    """So that the sizes of each part add up to about the limit."""
+    parts = (sizes.cumsum() - sizes) // limit
+    return np.split(rows, np.flatnonzero(np.diff(parts)) + 1) if len(rows) else []
+
+
+def members(sets: NDArray[np.integer], size: int) -> Flags:
+    """By set, and by seat or card."""
+    return np.asarray(sets[:, None] >> np.arange(size) & 1 == 1)

@@ -1,0 +1,1 @@
+"""Stored files: checkpoints, and the JSON and safetensors that every format is made of."""

@@ -1,0 +1,52 @@
+"""From a kind of network, as configs and checkpoints name it, to its architecture."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from kortspel.engine.encoders import EncoderCore
+from kortspel.errors import KortspelError, one_of, whole_number
+from kortspel.user_code import Named
+from kortspel_agents.description import agents_of
+from kortspel_agents.networks.architecture import Architecture, Layered
+from kortspel_agents.networks.candidates import CandidateScorer
+from kortspel_agents.networks.mlp import Mlp
+from kortspel_agents.networks.recurrent import Recurrent
+from kortspel_agents.networks.users import UsersArchitecture
+
+MAX_LAYERS, MAX_WIDTH, MAX_PARAMETERS = 16, 4096, 20_000_000
+
+
+def _cards(encoder: EncoderCore, hidden: tuple[int, ...]) -> Layered:
+    network = agents_of(encoder.game).cards_network
+    if encoder.built_in != "cards-v1" or not network:
+        raise KortspelError(f'kind "cards" needs env.encoder = "cards-v1", not {encoder.name}.')
+    return network(encoder, hidden)
+
+
+KINDS: dict[str, Callable[[EncoderCore, tuple[int, ...]], Layered]] = {
+    "mlp": Mlp,
+    "candidates": CandidateScorer,
+    "cards": _cards,
+    "recurrent": Recurrent,
+}
+
+
+def usual_kind(encoder: EncoderCore) -> str:
+    return CandidateScorer.kind if encoder.candidates else Mlp.kind
+
+
+def architecture_of(
+    kind: str | Named, hidden: Sequence[int], encoder: EncoderCore, options: Mapping[str, object]
+) -> Architecture:
+    """Ours take `hidden`, and a user's own takes `options`."""
+    if isinstance(kind, Named):
+        architecture: Architecture = UsersArchitecture(encoder, kind, options)
+    else:
+        whole_number("The number of hidden layers", len(hidden), 1, MAX_LAYERS)
+        widths = tuple(whole_number("A hidden layer's width", w, 1, MAX_WIDTH) for w in hidden)
+        architecture = KINDS[one_of("kind of network", kind, KINDS)](encoder, widths)
+        if options:
+            raise KortspelError(f'options are for a network of your own. "{kind}" takes hidden.')
+    parameters = sum(map(math.prod, architecture.shapes().values()))
+    whole_number("The network's number of parameters", parameters, 1, MAX_PARAMETERS)
+    return architecture

@@ -1,0 +1,198 @@
+"""A trained agent as data: weights, and all that is needed to play them."""
+
+import hashlib
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from kortspel import __version__, files
+from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.game import Game, Setup, get_game
+from kortspel.engine.options import RuleOptions
+from kortspel.errors import KortspelError, about, shown
+from kortspel.user_code import Named, same_attribute
+from kortspel_agents.networks.architecture import Architecture
+from kortspel_agents.networks.layers import Weights
+from kortspel_agents.networks.users import NOT_WHOLE, UsersArchitecture
+from kortspel_agents.stored.architectures import architecture_of
+from kortspel_agents.stored.documents import parse_as
+from kortspel_agents.stored.tensor_files import check_shapes, read_tensors, write_tensors
+
+FORMAT_VERSION = 1
+MAX_BYTES = 128 * 2**20
+FILE_NAME = "agent.safetensors"
+
+
+@dataclass(frozen=True)
+class Ancestor:
+    """A checkpoint that training started from."""
+
+    name: str
+    steps: int  # its own, without those of its ancestors
+    weights_sha256: str
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a checkpoint came about."""
+
+    ancestry: tuple[Ancestor, ...] | None = ()  # the parent first; None if it is not known
+    last_rollout: int = 0  # in steps, by which a run may pass its budget
+    settings_sha256: str | None = None  # the same for all seeds of one config
+
+
+NOT_RECORDED = Training(ancestry=None)
+
+
+@dataclass(frozen=True)
+class _Metadata:
+    game: str
+    game_version: int
+    rules: dict[str, object]
+    num_players: list[int]
+    encoder: str
+    layout: dict[str, tuple[int, int]]
+    network: str
+    hidden: list[int]
+    steps: int
+    written_by: str
+    options: dict[str, object] = field(default_factory=dict)  # of a user's own network
+    met_held_out: list[str] = field(default_factory=list)
+    training: Training = NOT_RECORDED
+
+
+class OwnCode(NamedTuple):
+    """What the user has named of their own. Importing what a file names would let it run code."""
+
+    encoder: EncoderCore | None = None
+    networks: Sequence[Named] = ()
+
+
+NO_OWN_CODE = OwnCode()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    rules: RuleOptions
+    num_players: tuple[int, ...]
+    encoder: EncoderCore
+    architecture: Architecture
+    weights: Weights
+    steps: int
+    met_held_out: tuple[str, ...] = ()  # the held-out opponents that it is, or has learnt from
+    training: Training = NOT_RECORDED
+
+    @property
+    def total_steps(self) -> int | None:
+        """With those of its ancestors, if they are known."""
+        ancestry = self.training.ancestry
+        return None if ancestry is None else self.steps + sum(each.steps for each in ancestry)
+
+    def save(self, path: Path) -> None:
+        game = self.encoder.game
+        metadata = _Metadata(
+            game=game.name,
+            game_version=game.version,
+            rules=dict(self.rules),
+            num_players=list(self.num_players),
+            encoder=self.encoder.name,
+            layout=_spans(self.encoder),
+            network=self.architecture.kind,
+            hidden=list(self.architecture.hidden),
+            steps=self.steps,
+            written_by=f"kortspel {__version__}",
+            options=dict(self.architecture.options),
+            met_held_out=list(self.met_held_out),
+            training=self.training,
+        )
+        document = files.stamp("checkpoint", FORMAT_VERSION) | asdict(metadata)
+        write_tensors(path, self.weights, document)
+
+    @classmethod
+    def load(cls, path: Path, game: Game, own: OwnCode = NO_OWN_CODE) -> "Checkpoint":
+        weights, document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)
+        stored = parse_as(_Metadata, document, path)
+        with about(path):
+            if stored.game != game.name:
+                raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
+            game.check_version(stored.game_version)
+            setup = Setup.of(game, next(iter(stored.num_players), None), stored.rules)
+            encoder = _encoder_for(stored, game, own.encoder)
+            kind = _kind_for(stored, own.networks)
+            architecture = architecture_of(kind, stored.hidden, encoder, stored.options)
+            check_shapes(weights, architecture.shapes())
+        if isinstance(architecture, UsersArchitecture) and not architecture.holds_all_of(weights):
+            warnings.warn(
+                f"{path} may not play as trained: {stored.network} {NOT_WHOLE}", stacklevel=2
+            )
+        players, met = tuple(stored.num_players), tuple(stored.met_held_out)
+        return cls(
+            setup.rules, players, encoder, architecture, weights, stored.steps, met, stored.training
+        )
+
+    @staticmethod
+    def game_in(path: Path) -> Game:
+        return get_game(read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1].get("game"))
+
+    @staticmethod
+    def past_in(path: Path) -> tuple[tuple[str, ...], Training]:
+        """Its `met_held_out` and `training`, which need none of the user's code."""
+        document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1]
+        stored = parse_as(_Metadata, document, path)
+        return tuple(stored.met_held_out), stored.training
+
+    @classmethod
+    def shipped(cls, path: Path, game: Game) -> "Checkpoint":
+        """Those of ours that do not record their training were trained from scratch."""
+        loaded = cls.load(path, game)
+        return replace(loaded, training=Training()) if loaded.training == NOT_RECORDED else loaded
+
+    def own_code(self) -> OwnCode:
+        """What loads it again."""
+        if isinstance(self.architecture, UsersArchitecture):
+            return OwnCode(self.encoder, [self.architecture.own])
+        return OwnCode(self.encoder)
+
+    def digest(self) -> str:
+        parts = (self.weights[name].tobytes() for name in sorted(self.weights))
+        return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def _spans(encoder: EncoderCore) -> dict[str, tuple[int, int]]:
+    return {name: (part.start, part.stop) for name, part in encoder.layout.items()}
+
+
+def _encoder_for(stored: _Metadata, game: Game, own: EncoderCore | None) -> EncoderCore:
+    if stored.encoder in game.encoders:
+        encoder = get_encoder(game, stored.encoder)
+    elif own and not own.built_in:
+        encoder = own
+    else:
+        raise KortspelError(
+            f"trained with the encoder {shown(stored.encoder)}, which is not built in. Name it "
+            "yourself: load(..., encoder=...) in Python, or --encoder on the command line."
+        )
+    if _spans(encoder) != stored.layout:
+        raise KortspelError(f"its observations are not laid out as those of {encoder.name}.")
+    if not same_attribute(encoder.name, stored.encoder):
+        trained_with = f"A checkpoint trained with the encoder {shown(stored.encoder)}"
+        warnings.warn(f"{trained_with} plays with {encoder.name}.", stacklevel=2)
+    return encoder
+
+
+def _kind_for(stored: _Metadata, own: Sequence[Named]) -> str | Named:
+    if ":" not in stored.network:
+        return stored.network
+    exact = [each for each in own if each.name == stored.network]
+    if alike := exact or [each for each in own if same_attribute(each.name, stored.network)]:
+        return alike[0]
+    trained_with = f"trained with the network {shown(stored.network)}"
+    if len(own) != 1:
+        raise KortspelError(
+            f"{trained_with}, which is not built in. Name it yourself: load(..., network=...) in "
+            "Python, --network on the command line, or network.kind in a config."
+        )
+    warnings.warn(f"A checkpoint {trained_with} plays with {own[0].name}.", stacklevel=2)
+    return own[0]

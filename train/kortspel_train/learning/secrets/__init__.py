@@ -1,1 +1,0 @@
-"""For each game, a digest of what the seat to act cannot see, for a critic in training."""
