@@ -12,7 +12,7 @@ BESIDE ?= .venv/checkout-0f728b4
 # Where `make baselines` keeps its runs and results.
 BASELINES ?= runs/baselines
 
-.PHONY: install demo test test-lowest test-older test-install bench bench-beside baselines docs
+.PHONY: install demo test test-all test-lowest test-older test-install bench bench-beside baselines docs
 
 install: .venv/installed
 
@@ -27,7 +27,10 @@ test: .venv/with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
+
+test-all: test
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
 
 # The tests on the lowest versions that pyproject.toml admits, but for torch, which is TORCH.
 test-lowest: .venv-lowest/torch-$(TORCH)

@@ -11,8 +11,9 @@ from pathlib import Path
 import kortspel
 import kortspel_agents
 import kortspel_train
-from kortspel import banka_baver, stop_the_bus
+from kortspel import banka_baver, minibus, openspiel, stop_the_bus
 from kortspel_agents.arena import results, score_results
+from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.interfaces.single import SeatEnv
 from kortspel_agents.interfaces.vector import SeatVectorEnv
 from kortspel_agents.run_files.history import Score
@@ -20,13 +21,13 @@ from kortspel_train.progress import Progress
 from kortspel_train.vec_env import SeatVecEnv
 
 PAGE = Path(__file__).with_name("api.md")
-PACKAGES = stop_the_bus, banka_baver, kortspel, kortspel_agents, kortspel_train
+PACKAGES = stop_the_bus, banka_baver, minibus, kortspel, openspiel, kortspel_agents, kortspel_train
 RETURNED = (
     *(SeatEnv, SeatVectorEnv, SeatVecEnv),
     *(results.Report, results.Result, results.Lengths, results.Rating, results.Comparison),
     *(score_results.ScoreReport, score_results.MeanScore),
     *(score_results.ScenarioScore, score_results.SeedScore),
-    *(Score, Progress),
+    *(Exploitability, Score, Progress),
 )
 OPENING = """\
 # API

@@ -16,11 +16,12 @@ from kortspel.engine.game import get_game
 from kortspel.engine.layout import Layout
 from kortspel.engine.view import property_names
 from kortspel.interfaces import recording
+from kortspel.minibus import features as minibus_features
 from kortspel.registry import GAMES
 from kortspel.stop_the_bus import features_v1
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel.stop_the_bus.history_encoders import MOVE
-from kortspel_agents.arena import results, seeds, tournaments
+from kortspel_agents.arena import exploitability, results, seeds, tournaments
 from kortspel_agents.stored import architectures, checkpoint
 from kortspel_app.main import app
 from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
@@ -104,12 +105,13 @@ def limits_table() -> str:
             ("A record", f"{mib(recording.MAX_BYTES)}, {recording.MAX_STEPS:,} steps"),
             ("A results file", mib(results.MAX_BYTES)),
             ("Tables at once", f"{tables.MAX_TABLES:,}"),
-            ("The observations of one step, or of one batch of views", mib(layout.MAX_OBSERVATION_BYTES)),
+            ("The observations of a step or a batch of views", mib(layout.MAX_OBSERVATION_BYTES)),
             ("A rollout in memory", mib(resolving.MAX_ROLLOUT_BYTES)),
             ("A minibatch's activations", mib(resolving.MAX_MINIBATCH_BYTES)),
             ("Hidden layers", f"{architectures.MAX_LAYERS}, each {architectures.MAX_WIDTH:,} wide"),
             ("A network's parameters", f"{architectures.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),
+            ("Draws for an exploitability", f"{exploitability.MAX_SAMPLES:,}"),
             ("Agents in a tournament", tournaments.MAX_AGENTS),
             ("Agents in a score", f"{seeds.MAX_SEEDS:,}"),
         ],
@@ -119,6 +121,7 @@ def limits_table() -> str:
 OTHERS = {
     "candidate": lambda: layout_table(CANDIDATE),
     "candidate-v1": lambda: layout_table(features_v1.CANDIDATE, after=CANDIDATE),
+    "minibus-candidate": lambda: layout_table(minibus_features.CANDIDATE),
     "forecast": lambda: layout_table(FORECAST),
     "move": lambda: layout_table(MOVE),
     "place": lambda: layout_table(PLACE),

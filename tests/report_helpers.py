@@ -50,6 +50,8 @@ def ranking(leads, names="abc", rate=0.6):
 
 
 def scored(score, /, agents=("mine",), **changes):
+    """On a suite that does not exist, since a real one's scenarios are checked."""
+
     def around(value):
         return value - 0.01, value + 0.01
 
@@ -61,10 +63,12 @@ def scored(score, /, agents=("mine",), **changes):
         for name, held_out, value in [("easy", False, score + 0.1), ("hard", True, score - 0.1)]
     )
     means = [MeanScore(each.score, each.ci95) for each in scenarios]
-    seeds = tuple(SeedScore(name, score, around(score), 0.1, 0.2) for name in agents)
+    seeds = tuple(
+        SeedScore(name, score, around(score), score + 0.1, score - 0.1) for name in agents
+    )
     found = ScoreReport(
         *(score, around(score), score - 0.1, "hard", *means, scenarios, seeds, ()),
-        *("suite-v1", "0" * 64, 1.0, BUS, 0, {name: {} for name in agents}, {}, {}),
+        *("suite-v9", "0" * 64, 1.0, BUS, 0, {name: {} for name in agents}, {}, {}),
     )
     return replace(found, **changes)
 

@@ -25,7 +25,12 @@ COMES_WITH = {"distributed": ["dask"], "pydantic_core": ["pydantic"]}
 
 def needed_by_the_code(project):
     extras = project["optional-dependencies"]
-    return [*project["dependencies"], *extras.get("sweep", []), *extras["cluster"]]
+    return [
+        *project["dependencies"],
+        *extras.get("sweep", []),
+        *extras["cluster"],
+        *extras["openspiel"],
+    ]
 
 
 def names(requirements):
@@ -51,7 +56,9 @@ def imported_distributions(folders):
 )
 def test_a_distribution_declares_exactly_what_it_imports(project, folders):
     brought_by_users = {"torch"}  # with a network of their own
-    assert names(needed_by_the_code(project)) | brought_by_users == imported_distributions(folders)
+    used_if_present = {"onnxruntime"}
+    imported = imported_distributions(folders) - used_if_present
+    assert names(needed_by_the_code(project)) | brought_by_users == imported
 
 
 def test_the_light_distribution_has_the_bounds_of_the_whole():
@@ -69,12 +76,13 @@ def test_every_dependency_has_a_lower_bound_and_admits_the_pinned_version():
         assert pinned[canonicalize_name(requirement.name)] in requirement.specifier
 
 
-def test_the_libraries_whose_internals_we_use_are_bounded_above():
-    operators = {
-        requirement.name: {clause.operator for clause in requirement.specifier}
-        for requirement in map(Requirement, WHOLE["dependencies"])
-    }
-    assert operators["numba"] == operators["llvmlite"] == {">=", "<"}
+def test_compiled_code_uses_only_numbas_public_modules():
+    public = {"numba", "numba.extending", "llvmlite"}
+    for path in (ROOT / "envs").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(("numba", "llvmlite")):
+                in_its_manual = {each.name for each in node.names} <= {"cgutils", "event"}
+                assert node.module in public or (node.module == "numba.core" and in_its_manual)
 
 
 def test_the_distributions_and_the_citation_agree():

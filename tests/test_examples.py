@@ -8,10 +8,13 @@ import pytest
 from helpers import ROOT, view_of
 from kortspel import stop_the_bus
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = {
     "aec_loop.py": ([], "reason='won'"),
     "agent_with_memory.py": ([], "with a memory: wins 30 of 90"),  # one a deal, as reflex would
     "maskable_ppo.py": (["1"], "against counter"),
+    "openspiel_mccfr.py": (["100"], "MCCFR is exploitable by 0.77"),
     "own_encoder_and_agent.py": ([], "against greedy"),
     "own_network_and_loss.py": (["16384"], "against counter"),
     "rllib_wrapper.py": ([], "returns: [-1.0, 1.0]"),

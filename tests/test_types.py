@@ -10,6 +10,8 @@ import pytest
 
 from helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 SOURCE = ROOT / "envs/kortspel"
 # In each file: the right text, what is planted in its place, and what mypy must then say.
 FAULTS = {

@@ -5,9 +5,19 @@ The public names are those in `__all__`. Every module below is internal.
 
 from kortspel_agents.agent import Agent
 from kortspel_agents.arena.benchmarks import benchmark
+from kortspel_agents.arena.exploitability import exploitability
 from kortspel_agents.arena.report_files import load_report
 from kortspel_agents.arena.scores import score
 from kortspel_agents.arena.tournaments import tournament
 from kortspel_agents.loading import from_policy, load
 
-__all__ = ["Agent", "benchmark", "from_policy", "load", "load_report", "score", "tournament"]
+__all__ = [
+    "Agent",
+    "benchmark",
+    "exploitability",
+    "from_policy",
+    "load",
+    "load_report",
+    "score",
+    "tournament",
+]

@@ -63,6 +63,7 @@ class AgentCore:
     tables_at_once = 2048
     asked_last = False  # whether a call costs so much that all its tables should wait for one
     remembers = False  # whether it must be shown a seat's decisions in order, and no others
+    ignores_seat = False  # whether it is known to play alike whatever its seat's number
     is_users_code = False  # whether it could keep notes from one game for another
 
     def __init__(self, game: Game, name: str) -> None:
@@ -94,6 +95,10 @@ class AgentCore:
 
     def provenance(self) -> dict[str, object]:
         """What, beside its name, is needed to repeat its results."""
+        return {}
+
+    def lineage(self) -> dict[str, object]:
+        """All that it has learnt from, where that is known."""
         return {}
 
     def method(self) -> dict[str, object]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Generic
+from typing import Generic, NamedTuple
 
 from kortspel.engine.compiling import inlined
 from kortspel.engine.encoders import EncoderCore
-from kortspel.engine.game import Game, Seen, State
+from kortspel.engine.game import Game, Seen, Setup, State
 from kortspel.engine.layout import Encoding
 from kortspel.engine.state import ViewRecord
 from kortspel.registry import GAMES
+from kortspel_agents.agent import AgentCore
 from kortspel_agents.networks.architecture import Layered
 from kortspel_agents.search.playouts import Search
 
@@ -66,6 +67,27 @@ class Scenario:
         return max(math.ceil(round(self.deals * fraction, 6)), 2) * self.num_players
 
 
+class Gain(NamedTuple):
+    """What a best response wins beyond the agent's own payoff, in one part of the game."""
+
+    value: float
+    is_fickle: bool  # whether the agent was seen to give two different moves for one position
+
+
+@dataclass(frozen=True)
+class BestResponse:
+    """For a game that is small enough. The mean gain over all tables, or over draws, is exact."""
+
+    num_tables: Callable[[Setup], int]
+    positions_at_a_table: Callable[[Setup], int]  # about which the agent may be asked
+    positions_on_a_draw: Callable[[Setup], int]
+    at_table: Callable[[Setup, AgentCore, int, int], Gain]  # given its number, and a seed
+    on_a_draw: Callable[[Setup, AgentCore, int, int], Gain]
+
+    def positions(self, setup: Setup) -> int:
+        return self.num_tables(setup) * self.positions_at_a_table(setup)
+
+
 def duels(names: str, deals: int) -> list[Scenario]:
     return [Scenario(name, (name,), deals) for name in names.split()]
 
@@ -79,8 +101,10 @@ class GameAgents(Generic[State, Seen]):
     """Every part is optional. Without any, a game still has `random` and the general networks."""
 
     baselines: Bots[Seen] = field(default_factory=Bots)  # the weakest first
+    others: Mapping[str, Callable[[Game], AgentCore]] = field(default_factory=dict)  # by name
     flat_playouts: FlatPlayouts[State, Seen] | None = None  # for `search`
     search: type[Search] | None = None  # for `AGENT+search`, the exploiter and the coach
+    best_response: BestResponse | None = None  # for `exploitability`
     cards_network: Callable[[EncoderCore, tuple[int, ...]], Layered] | None = None
     critic_inputs: Encoding[State] | None = None  # for `all_seeing_critic`
 

@@ -14,6 +14,7 @@ from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_fals
 from kortspel.facade import core_of
 from kortspel_agents.adapters.functions import FromPolicy, Policy, Recurrent, RecurrentPolicy
 from kortspel_agents.adapters.objects import looks_like_an_agent, users_agent
+from kortspel_agents.adapters.openspiel import OpenSpielPolicy, is_openspiel_policy
 from kortspel_agents.adapters.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.description import agents_of
@@ -44,7 +45,8 @@ def load(
 
     Args:
         agent: A built-in's name, the path of a checkpoint or a run, `module:attribute`, or your
-            own object. "search:500" sets the search budget. "+search" or "+search:100" after a
+            own object, such as a Stable-Baselines3 model or an OpenSpiel policy.
+            "search:500" sets the search budget. "+search" or "+search:100" after a
             checkpoint lets it search.
         game: Its name.
         seed: Seeds the choices that `act` makes.
@@ -95,7 +97,13 @@ def from_policy(
 def built_in_names(game: Game) -> list[str]:
     searching = ["search"] if agents_of(game).flat_playouts else []
     trained = [name for name in _PRETRAINED if _pretrained_file(game, name).exists()]
-    return [*scripted_names(game), *searching, *trained, *agents_of(game).population]
+    return [
+        *scripted_names(game),
+        *searching,
+        *agents_of(game).others,
+        *trained,
+        *agents_of(game).population,
+    ]
 
 
 def built_in(name: str, game: Game) -> AgentCore:
@@ -154,7 +162,8 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         if agent.game is not game:
             raise KortspelError(f"{agent.name} plays {agent.game.title}, not {game.title}.")
         return agent
-    own = own_code_of_run(agent) or own
+    if of_run := own_code_of_run(agent):
+        own = OwnCode(own.encoder or of_run.encoder, own.networks or of_run.networks)
     if isinstance(agent, str | os.PathLike):
         text = os.fsdecode(agent)
         if (plain := without_search(text)) != text:
@@ -164,6 +173,8 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return Trained(Checkpoint.load(_file_of(agent, game), game, own), os.fspath(agent))
     if is_sb3_model(agent):
         return SB3Model(agent, game, type(agent).__name__, own.encoder)
+    if is_openspiel_policy(agent):
+        return OpenSpielPolicy(agent, game, type(agent).__name__)
     if not isinstance(agent, str):
         if not isinstance(agent, type) and not looks_like_an_agent(agent):
             raise KortspelError(f"{shown(agent)} is not an agent: it has no act(view) method.")
@@ -173,6 +184,8 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return Scripted(game, agent)
     if agent in agents_of(game).population:
         return member(game, agent)
+    if agent in agents_of(game).others:
+        return agents_of(game).others[agent](game)
     if agent in _PRETRAINED:
         return Trained(Checkpoint.shipped(_pretrained_file(game, agent), game), agent)
     if search := _SEARCH.fullmatch(agent):
@@ -190,11 +203,14 @@ def own_code_of_run(run: object) -> OwnCode | None:
 
 
 def _users(found: Any, game: Game, name: str, own: OwnCode = NO_OWN_CODE) -> AgentCore:
-    ready = not isinstance(found, type) and (looks_like_an_agent(found) or is_sb3_model(found))
+    kinds = looks_like_an_agent, is_sb3_model, is_openspiel_policy
+    ready = not isinstance(found, type) and any(is_one(found) for is_one in kinds)
     factory = None if ready else found
     made = user_code.call(factory, name) if factory is not None else found
     if is_sb3_model(made):
         return SB3Model(made, game, name, own.encoder)
+    if is_openspiel_policy(made):
+        return OpenSpielPolicy(made, game, name)
     if not isinstance(made, Agent):
         return users_agent(game, name, made, factory)
     renamed = resolve(made, game).another()

@@ -21,6 +21,7 @@ GAMES = {
     "banka_baver": Entry(
         "kortspel.banka_baver", "kortspel_agents.games.banka_baver", parallel=True
     ),
+    "minibus": Entry("kortspel.minibus", "kortspel_agents.games.minibus"),
 }
 
 

@@ -11,6 +11,7 @@ from kortspel_agents.arena.tournaments import rate
 
 
 @pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.slow
 def test_the_interval_covers_an_equals_share_about_95_times_in_100(game, players):
     results = (
         benchmark(game, "random", "random", players, games=400, seed=s).results[0]

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import random_moves, view_of
 from kortspel import banka_baver, stop_the_bus
-from kortspel.cards import NAMES
+from kortspel.cards import ALL_CARDS, NAMES
 from kortspel.engine.game import get_game
 from kortspel.engine.views import ViewBatch
 from kortspel_agents import load
@@ -60,7 +60,9 @@ def test_a_round_replayed_with_the_true_hands_shows_each_seat_what_it_saw(
 def drawn_for(view, target, deals=2000):
     search = BusSearch(resolve("pretrained", BUS), target, 256)
     numbers = np.arange(deals)
-    return BusBeliefs(search, turn_of(view, BUS), 1000).deal(0 * numbers, numbers, numbers)
+    return BusBeliefs(search, turn_of(view, BUS), 1000, ALL_CARDS).deal(
+        0 * numbers, numbers, numbers
+    )
 
 
 def test_the_hands_drawn_are_just_those_with_which_the_target_would_have_moved_so():

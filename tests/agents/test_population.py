@@ -110,14 +110,15 @@ def test_the_released_defaults_and_the_models_of_search_know_only_the_released_b
 def test_a_table_without_styles_compiles_none_of_them():
     code = """
 from kortspel_agents import benchmark
-from kortspel_agents.policies.scripted import with_styles
+from kortspel_agents.policies.scripted import script_player
 for opponent in ("greedy", "train-hasty"):
     benchmark("stop_the_bus", "random", opponent, games=4)
-    print(with_styles.cache_info().currsize)
+    print(script_player.cache_info().currsize)
 """
-    assert python(code).split() == ["0", "1"]
+    assert python(code).split() == ["1", "2"]
 
 
+@pytest.mark.slow
 def test_the_styles_play_alike_without_the_compiler(game):
     code = f"""
 from kortspel.engine.game import get_game

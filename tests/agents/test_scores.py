@@ -70,7 +70,7 @@ def test_it_tells_agents_apart_and_warns_of_nothing(game):
             score(game, name, fraction=0.02) for name in ("random", SCRIPTED[game], "pretrained")
         )
     assert low.ci95[1] < middle.ci95[0] < middle.ci95[1] < high.ci95[0]
-    assert high.agents["pretrained"] == high.opponents["pretrained"]
+    assert high.agents["pretrained"].items() > high.opponents["pretrained"].items()
     assert high.met_held_out == ()
 
 
@@ -169,8 +169,8 @@ def test_it_takes_a_users_agent_policy_and_network(here, monkeypatch):
     kind = "own_network_and_loss:Net"
     run = train({"game": BUS, **QUICK, "network": {"kind": kind}}, "run")
     with pytest.raises(KortspelError, match="network="):
-        score(BUS, run)
-    assert score(BUS, run, network=kind, **LITTLE).agents["run"]["network"] == kind
+        score(BUS, run.folder)
+    assert score(BUS, run.folder, network=kind, **LITTLE).agents["run"]["network"] == kind
 
 
 @pytest.mark.parametrize(

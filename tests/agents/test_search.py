@@ -17,7 +17,6 @@ from kortspel_agents.agent import Turns
 from kortspel_agents.games.banka_baver.windows import WindowDeterminizations
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.search import determinizations, playouts
-from kortspel_agents.search.playouts import some_turns
 from kortspel_train import train
 from table_helpers import room_for
 
@@ -99,7 +98,7 @@ def test_a_choice_does_not_depend_on_the_rest_of_the_batch(game, package, monkey
     turns = Turns(views, np.arange(len(views)))
     agent = core_of(load(f"{UNTRAINED[game]}+search:30", game))
     together = agent.another().choose(turns).tolist()
-    alone = [agent.another().choose(some_turns(turns, row))[0] for row in np.c_[:24]]
+    alone = [agent.another().choose(turns.take(row))[0] for row in np.c_[:24]]
     monkeypatch.setattr(playouts, "GAMES_AT_ONCE", 100)
     monkeypatch.setattr(determinizations, "_ASKED_AT_ONCE", 50)
     assert together == alone == agent.another().choose(turns).tolist()

@@ -138,6 +138,7 @@ def test_nothing_is_written_if_nothing_was_finished(stoppers, here):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_ends_a_command_and_its_busy_workers(stoppers, here, start, how):
     against = "--against greedy --against stoppers:Sleeps --save-losses lost"
     parent = start(f"benchmark {BUS} random {against} --games 8 --workers 2 --json r.json")
@@ -150,6 +151,7 @@ def test_a_signal_ends_a_command_and_its_busy_workers(stoppers, here, start, how
 
 
 @pytest.mark.parametrize("moment", ["starting", "busy"])
+@pytest.mark.slow
 def test_workers_end_when_their_parent_is_killed(stoppers, here, start, moment):
     parent = start(f"benchmark {BUS} stoppers:Sleeps --workers 2")
     workers = wait_until(lambda: workers_of(parent, 2))

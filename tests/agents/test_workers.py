@@ -46,6 +46,7 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+@pytest.mark.slow
 def test_results_are_identical_on_one_worker_two_and_a_cluster_that_loses_one(
     cluster, bus_run, here
 ):

@@ -9,6 +9,8 @@ from kortspel_app.table.replay import Replay
 from kortspel_app.table.routes import live_routes, replay_routes
 from table_helpers import DOOMED, played, room_for
 
+pytestmark = pytest.mark.slow
+
 
 def replay_of(seed):
     env = stop_the_bus.env(2)

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from kortspel.banka_baver.drawing import match_in
 from table_helpers import PACE
 
+pytestmark = pytest.mark.slow
+
 by_keys_and_by_touch = pytest.mark.parametrize("touch", [False, True], ids=["keys", "touch"])
 
 

@@ -8,6 +8,8 @@ from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
 from kortspel.stop_the_bus.actions import KEEP
 from table_helpers import DOOMED, PACE, played
 
+pytestmark = pytest.mark.slow
+
 # The user lays first. The third card matches the bottom one, and no other does.
 A_MATCH = stacks_starting("7H 7S 9C 3C 5S", "2D 4H 8S 6D")
 NO_MATCH = stacks_starting("7H 5S 9C 3C 8C", "2D 4H 8S 6D")

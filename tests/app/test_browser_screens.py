@@ -12,6 +12,8 @@ from kortspel_app.table.replay import Replay
 from kortspel_app.table.routes import replay_routes
 from table_helpers import DOOMED, LAPTOP, PACE, PHONE
 
+pytestmark = pytest.mark.slow
+
 SCREENS = {"phone": PHONE, "on its side": {"width": 640, "height": 360}, "laptop": LAPTOP}
 _BOXES = "all => all.map((each) => JSON.stringify(each.getBoundingClientRect()))"
 _SIZES = "all => all.map((each) => parseFloat(getComputedStyle(each).fontSize))"

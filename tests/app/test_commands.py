@@ -108,6 +108,7 @@ def test_a_port_in_use_is_named():
     assert f"port {port}" in result.stderr
 
 
+@pytest.mark.slow
 def test_piped_output_has_no_colour_or_progress(here):
     (here / "c.toml").write_text(quick_toml())
     done = subprocess.run(command("train", "c.toml"), capture_output=True, check=True)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from helpers import ROOT, cli, json_values, python, quick_toml
 from kortspel import KortspelError, Record
-from kortspel_agents import load_report, tournament
+from kortspel_agents import exploitability, load_report, tournament
 from kortspel_agents.arena.report_files import _PARSERS
 from report_helpers import BUS, exploit, scored
 
@@ -29,6 +29,9 @@ def written(tmp_path_factory, bus_run):
     tournament(BUS, ["random", "greedy", "greedy"], games=40).save(folder / "tournament.json")
     exploit(0.6, budget_steps=9, budget_seconds=1.0).save(folder / "exploit.json")
     scored(0.3, ("a", "b")).save(folder / "score.json")
+    exploitability("minibus", "greedy", samples=4).save(folder / "exact.json")
+    (folder / "m.toml").write_text(quick_toml("minibus", evaluation={"times": 1, "samples": 2}))
+    assert cli("train", folder / "m.toml", "--out", folder / "m").exit_code == 0
     return folder
 
 
@@ -112,6 +115,7 @@ def places_in(part):
 @pytest.mark.parametrize("name", ["tournament", "exploit", "score", "runs", "v1/tournament"])
 @settings(max_examples=60)
 @given(data=st.data())
+@pytest.mark.slow
 def test_an_edited_file_is_reported_or_refused_but_never_crashes(written, name, data):
     stored = json.loads((written / f"{name}.json").read_text())
     places = list(places_in(stored))

@@ -14,6 +14,8 @@ from kortspel_app.reports.runs import grouped
 from kortspel_app.reports.screen import show
 from report_helpers import BUS, exploit, report, result, run, scored
 
+pytestmark = pytest.mark.slow
+
 LONG = "runs/" + "a_name_without_anywhere_to_break_it_" * 3
 FAILED = Trial("trial_000", {}, {"ppo.learning_rate": 0.00123456}, None, LONG)
 REPORTS = {

@@ -89,6 +89,7 @@ def test_the_top_level_plays_as_the_strongest_agent_does_anywhere(game, package)
     assert [opponents.act(view) for view in theirs] == [agent.act(view) for view in theirs]
 
 
+@pytest.mark.slow
 def test_a_newcomer_wins_a_quarter_to_a_half_at_the_first_level():
     script = runpy.run_path(str(ROOT / "benchmarks/levels.py"))
     assert 25 <= script["games_won"](script["NEWCOMER"], GUIDES["banka_baver"].levels[0], 100) <= 50

@@ -65,9 +65,9 @@ VERDICTS = {
     ),
     "Unfinished, so there is no ranking: 6 of 6 pairings had begun. So far: a is better than b "
     "and c": replace(ranking({}), ratings=(), interrupted=True),
-    "mine scores 0.400 on suite-v1 (95% interval 0.390 to 0.410), and so is better": scored(0.4),
-    "mine scores -0.200 on suite-v1 (95% interval -0.210 to -0.190), and so is worse": scored(-0.2),
-    "The method of 2 seeds scores 0.005 on suite-v1 (95% interval -0.005 to 0.015), and so is too "
+    "mine scores 0.400 on suite-v9 (95% interval 0.390 to 0.410), and so is better": scored(0.4),
+    "mine scores -0.200 on suite-v9 (95% interval -0.210 to -0.190), and so is worse": scored(-0.2),
+    "The method of 2 seeds scores 0.005 on suite-v9 (95% interval -0.005 to 0.015), and so is too "
     "close": scored(0.005, ("a", "b")),
     "Unfinished, so there is no score: mine was stopped after 2 scenarios": scored(
         0.4, seeds=(), interrupted=True, **NO_SCORE

@@ -53,6 +53,7 @@ def test_each_seats_events_join_up_to_the_whole_game(game, package, players):
 
 
 @every_size
+@pytest.mark.slow
 def test_a_reader_of_events_observations_rebuilds_cards_v1(game, package, players):
     cards_v1 = package.encoder("cards-v1")
     for seed, rules in enumerate(HOUSE_RULES[game]):

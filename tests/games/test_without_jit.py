@@ -4,7 +4,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from helpers import ROOT, python
+
+pytestmark = pytest.mark.slow
 
 WITHOUT_JIT = os.environ | {"NUMBA_DISABLE_JIT": "1"}
 DIGESTS = """

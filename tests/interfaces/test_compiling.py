@@ -56,6 +56,7 @@ def test_it_works_where_no_cache_can_be_written(here):
 @pytest.mark.parametrize(
     "damage", [lambda data: data[: len(data) // 2], lambda data: bytes(len(data))]
 )
+@pytest.mark.slow
 def test_a_damaged_cache_file_is_compiled_again_and_mended(here, pattern, damage):
     (here / "caller.py").write_text(KERNEL)
     (here / "callee.py").write_text(CALLEE.format(3))
@@ -74,6 +75,7 @@ def test_a_full_disk_costs_only_the_cache(here):
     assert python(code + "from caller import *; ask = kernel(ask); print(ask(), ask())") == "3 3"
 
 
+@pytest.mark.slow
 def test_another_processor_gets_files_of_its_own(here):
     (here / "caller.py").write_text(KERNEL)
     (here / "callee.py").write_text(CALLEE.format(3))

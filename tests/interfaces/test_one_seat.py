@@ -103,6 +103,7 @@ def test_the_vec_env_marks_truncation_and_works_under_sb3s_wrappers():
 
 
 @pytest.mark.parametrize("method", START_METHODS)
+@pytest.mark.slow
 def test_the_envs_work_in_subprocesses(method):
     makers = [partial(gymnasium.make, name, num_players=2) for name in (BUS, BUS)]
     expected = gymnasium.make(BUS, num_players=2)

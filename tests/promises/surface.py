@@ -9,8 +9,9 @@ import typer
 import kortspel
 import kortspel_agents
 import kortspel_train
-from kortspel import banka_baver, stop_the_bus
+from kortspel import banka_baver, minibus, openspiel, stop_the_bus
 from kortspel_agents.arena import results
+from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.run_files.history import Score
 from kortspel_app.main import app
 from kortspel_train.config.schema import dotted_keys
@@ -48,10 +49,11 @@ def members(name, thing):
 
 
 def surface():
-    for package in (kortspel, stop_the_bus, banka_baver, kortspel_agents, kortspel_train):
+    games = stop_the_bus, banka_baver, minibus
+    for package in (kortspel, *games, openspiel, kortspel_agents, kortspel_train):
         for name in package.__all__:
             yield from describe(f"{package.__name__}.{name}", getattr(package, name))
-    for package in (stop_the_bus, banka_baver):
+    for package in games:
         env = package.env()
         env.reset(seed=0)
         view = env.view("player_0")
@@ -73,7 +75,7 @@ def surface():
     for name, thing in returned.items():
         yield from members(name, thing)
     stored = (results.Report, results.Result, results.Rating, results.Lengths, Score, Progress)
-    for kind in (kortspel.Record, kortspel_train.Run, *stored):
+    for kind in (kortspel.Record, kortspel_train.Run, Exploitability, *stored):
         yield from members(kind.__name__, kind)
     yield from (f"config {key}" for key in dotted_keys())
     for name, command in typer.main.get_command(app).commands.items():

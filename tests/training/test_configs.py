@@ -170,6 +170,7 @@ def test_a_checkpoint_of_the_other_game_is_refused(bus_run):
     ],
     ids=["size", "arrays", "keys", "yaml", "aliases", "rollout", "network"],
 )
+@pytest.mark.slow
 def test_past_a_limit_comes_a_refusal_within_a_cap_on_memory_and_time(here, name, content, message):
     import resource
 

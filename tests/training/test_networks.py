@@ -78,6 +78,7 @@ def test_an_agent_equals_its_torch_module(game, kind, encoder, hidden):
 
 
 @pytest.mark.parametrize(("game", "kind", "encoder"), KINDS[1:4] + KINDS[5:6])
+@pytest.mark.slow
 def test_onnx_runtime_gives_the_same_probabilities(game, kind, encoder, here):
     agent = untrained(game, kind, encoder)
     agent._core.checkpoint.save(here / "a.safetensors")
@@ -167,6 +168,7 @@ def test_a_memory_is_kept_for_each_table_and_seat_and_ends_with_the_game():
 
 
 @pytest.mark.parametrize(("kind", "encoder"), [("cards", "cards-v1"), ("recurrent", "events")])
+@pytest.mark.slow
 def test_a_new_kind_trains_resumes_and_plays_without_torch(game, kind, encoder, here):
     config = QUICK | {"game": game, "network": {"kind": kind, "hidden": [8, 8]}, "steps": 512}
     train(config, "run", overrides={"env.encoder": encoder, "opponents.past_share": 1})

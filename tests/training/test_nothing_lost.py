@@ -25,7 +25,7 @@ from kortspel_agents.run_files.history import History
 from kortspel_train import interrupts, train
 from kortspel_train.config.loading import load_config
 from kortspel_train.learning.learner import Learner
-from kortspel_train.learning.optimiser import OPTIMISERS
+from kortspel_train.learning.optimiser import OPTIMISERS, optimiser_state, restore_optimiser
 from kortspel_train.learning.ppo import PPO
 from kortspel_train.train_state import TrainState
 
@@ -70,6 +70,8 @@ def test_a_restored_optimiser_takes_the_same_steps(name):
             generator = torch.Generator().manual_seed(seed)
             for parameter in network.parameters():
                 parameter.grad = torch.randn(parameter.shape, generator=generator)
+            if seed < 5:  # as if it were frozen
+                network.bias.grad = None
             optimiser.step()
 
     network = torch.nn.Linear(300, 6)  # one axis is too wide to be rotated
@@ -77,8 +79,7 @@ def test_a_restored_optimiser_takes_the_same_steps(name):
     take_steps(network, optimiser, range(20))
     twin = copy.deepcopy(network)
     restored = OPTIMISERS[name](twin, 0.01)
-    assert restored.blank() == {key: array.shape for key, array in optimiser.arrays().items()}
-    restored.restore(optimiser.arrays())
+    restore_optimiser(restored, twin, optimiser_state(optimiser, network))
     take_steps(network, optimiser, range(20, 40))
     take_steps(twin, restored, range(20, 40))
     torch.testing.assert_close(twin.state_dict(), network.state_dict())
@@ -105,6 +106,7 @@ def test_the_command_exits_with_130_and_says_how_to_resume(here, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*no run to resume")
+@pytest.mark.slow
 def test_after_sigkill_at_20_random_moments_the_agent_loads_and_the_run_resumes(tmp_path):
     train(BUS, tmp_path / "cold")
     started = time.monotonic()

@@ -147,6 +147,7 @@ def test_a_checkpoint_never_runs_code_unasked(mine, here):
     )
 
 
+@pytest.mark.slow
 def test_commands_take_the_network(mine, here):
     trained()
     trained("other", network={"kind": "mine:Other"})

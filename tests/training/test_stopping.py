@@ -100,6 +100,7 @@ def test_signals_cannot_break_off_a_save(tmp_path, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 @pytest.mark.parametrize("whom", ["the terminal's group", "the sweep alone"])
+@pytest.mark.slow
 def test_trials_on_workers_are_saved_before_the_workers_end(here, whom):
     (here / "marking.py").write_text(
         "import os, pathlib\n"

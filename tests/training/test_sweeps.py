@@ -19,6 +19,7 @@ def trials(folder):
     return json.loads((folder / "sweep.json").read_text())["trials"]
 
 
+@pytest.mark.slow
 def test_seeds_on_two_workers_are_the_runs_that_train_makes(here, bus_run):
     (here / "c.toml").write_text(quick_toml())
     assert cli("sweep", "c.toml", "--seeds", 2, "--workers", 2, "--out", "s").exit_code == 0
@@ -91,6 +92,7 @@ def test_workers_that_cannot_be_had_leave_no_folder(here, flags):
     assert not (here / "runs").exists()
 
 
+@pytest.mark.slow
 def test_a_trial_that_kills_its_worker_does_not_end_the_sweep(here):
     (here / "fatal.py").write_text(
         "import os\nclass Agent:\n    def act(self, view):\n        os._exit(1)\n"

@@ -20,14 +20,15 @@ from kortspel_train.learning.scaling import measure_inputs
 BUS = {"game": "stop_the_bus", **QUICK}
 
 
+@pytest.mark.slow
 def test_a_short_run_really_learns(game, tmp_path):
     config = {"game": game, "steps": 300_000, "env": {"num_players": 2}}
     config |= {"ppo": {"learning_rate": 3e-3}, "evaluation": {"times": 1, "games": 400}}
     run = train(config, tmp_path)
     untrained, trained = History.load(tmp_path / "history.json").points
-    assert untrained.mean < 0.05
+    assert untrained.merit < 0.05
     assert run.results[0].win_rate > 0.9
-    assert trained.mean > {"stop_the_bus": 0.35, "banka_baver": 0.15}[game]
+    assert trained.merit > {"stop_the_bus": 0.35, "banka_baver": 0.15}[game]
 
 
 def test_a_runs_folder_holds_its_config_logs_curve_snapshots_and_best_agent(bus_run):

@@ -136,6 +136,7 @@ def test_an_onnx_file_that_would_play_otherwise_is_not_written(here):
         as_onnx(checkpoint_of(train(config(kind), "run")))
 
 
+@pytest.mark.slow
 def test_an_export_plays_through_from_policy(here):
     def wins(*flags):
         assert cli("export", BUS, "pretrained", "--onnx", "a.onnx", *flags).exit_code == 0

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from numpy.typing import NDArray
 
-from kortspel_agents.run_files.history import History
+from kortspel_agents.run_files.history import History, Score, exploitability_ci95
 
 _LONGEST_NAME = 34
 
@@ -20,24 +20,19 @@ def learning_curves(groups: Mapping[str, Sequence[History]], only: str | None = 
     The band is the 95% interval of a single run, or the range over several.
     """
     runs = [history for group in groups.values() for history in group]
-    panels = {score.label: score.num_players for run in runs for score in run.points[0].scores}
+    panels = {score.label: score for run in runs for score in run.points[0].scores}
     panels = {only: panels[only]} if only else panels
     columns = min(len(panels), 3)
     rows = -(-len(panels) // columns)
     legend_height = 0.2 * len(groups) if len(runs) > 1 else 0
     size = 4.2 if only else max(4.2 * columns, 6), (3.3 + legend_height) * rows
     figure = Figure(size, layout="constrained")
-    for place, (label, num_players) in enumerate(panels.items(), 1):
+    for place, (label, example) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
         for colour, (name, group) in enumerate(groups.items()):
             if curves := [curve for run in group if len(curve := _curve(run, label))]:
                 _draw(axes, curves, name, f"C{colour % 10}")
-        axes.axhline(1 / num_players, color="0.6", linestyle=":", linewidth=1)
-        axes.set_title(f"against {_tail(label)}", fontsize=10, parse_math=False)
-        axes.set(xlabel="steps", ylabel="games won")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.spines[["top", "right"]].set_visible(False)
+        _label(axes, example)
         if len(runs) > 1:
             lines = axes.get_lines()[:-1]
             names = [str(line.get_gid()) for line in lines]
@@ -49,10 +44,28 @@ def learning_curves(groups: Mapping[str, Sequence[History]], only: str | None = 
     return figure
 
 
+def _label(axes: Axes, example: Score) -> None:
+    is_win_rate = example.exploitability is None
+    even = 1 / example.num_players if is_win_rate else 0
+    axes.axhline(even, color="0.6", linestyle=":", linewidth=1)
+    axes.set_title(f"against {_tail(example.label)}", fontsize=10, parse_math=False)
+    axes.set(xlabel="steps", ylabel="games won" if is_win_rate else "exploitability")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if is_win_rate:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _figures(score: Score) -> tuple[float, float, float]:
+    if score.exploitability is None:
+        return score.win_rate, *score.ci95
+    return score.exploitability, *exploitability_ci95(score)
+
+
 def _curve(run: History, label: str) -> NDArray[np.float64]:
-    """Rows of steps, win rate, low and high."""
+    """Rows of steps, figure, low and high."""
     return np.array(
-        [(p.steps, s.win_rate, *s.ci95) for p in run.points for s in p.scores if s.label == label]
+        [(p.steps, *_figures(s)) for p in run.points for s in p.scores if s.label == label]
     )
 
 

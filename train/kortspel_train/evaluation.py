@@ -1,12 +1,12 @@
-"""How an agent does against a run's opponents."""
+"""How an agent does against a run's opponents, and against a best response if the game has one."""
 
 from collections.abc import Sequence
 
 from kortspel.engine import chance
-from kortspel.engine.game import Setup
-from kortspel_agents import benchmark
+from kortspel_agents import benchmark, exploitability
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.run_files.history import Score
+from kortspel_agents.run_files.history import Score, against_best_response
+from kortspel_train.config.resolving import ResolvedConfig
 
 
 def deals_for(purpose: int) -> int:
@@ -15,18 +15,18 @@ def deals_for(purpose: int) -> int:
 
 
 def evaluate(
-    agent: AgentCore, opponents: Sequence[AgentCore], setups: Sequence[Setup], games: int, seed: int
+    agent: AgentCore, opponents: Sequence[AgentCore], run: ResolvedConfig, purpose: int
 ) -> tuple[Score, ...]:
-    return tuple(
+    game, games, seed = run.config.game, run.config.evaluation.games, deals_for(purpose)
+    scores = tuple(
         Score(result.opponent, setup.num_players, result.win_rate, result.ci95)
-        for setup in setups
+        for setup in run.eval_setups
         for result in benchmark(
-            setup.game.name,
-            agent,
-            opponents,
-            setup.num_players,
-            games=games,
-            seed=seed,
-            **setup.rules,
+            game, agent, opponents, setup.num_players, games=games, seed=seed, **setup.rules
         ).results
     )
+    if run.best_response_samples is None:
+        return scores
+    samples, rules = run.best_response_samples or None, run.settings.setup.rules
+    found = exploitability(game, agent, samples=samples, seed=seed, workers=1, **rules)
+    return against_best_response(found.value, found.ci95), *scores

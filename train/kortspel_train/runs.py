@@ -143,7 +143,7 @@ def make_vec_env(
     """A Stable-Baselines3 VecEnv with masks, in which one slot is one seat at one table.
 
     Args:
-        game: `"stop_the_bus"` or `"banka_baver"`.
+        game: `"stop_the_bus"`, `"banka_baver"` or `"minibus"`.
         num_envs: How many tables are played at once.
         seed: Seeds the deals and the opponents, from the next `reset` on.
         **options: Those of the game's `env`, such as `encoder`, `reward` and the rule options.

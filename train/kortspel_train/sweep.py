@@ -202,7 +202,7 @@ class Sweep:
         else:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
-            trial.score, trial.error = History.load(folder.history).best.mean, None
+            trial.score, trial.error = History.load(folder.history).best.merit, None
         self.state.save(self.folder / SWEEP_FILE)
         if self.state.best is trial:
             self._write_best()

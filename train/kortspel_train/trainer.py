@@ -25,7 +25,7 @@ from kortspel_train.config.stored import (
     stored_value,
 )
 from kortspel_train.curves import as_png, learning_curves
-from kortspel_train.evaluation import deals_for, evaluate
+from kortspel_train.evaluation import evaluate
 from kortspel_train.event_log import EventLog
 from kortspel_train.folder import RunFolder
 from kortspel_train.interrupts import Interrupts
@@ -145,6 +145,8 @@ class Trainer:
         self._history.points.append(evaluation)
         for score in scores:
             self._log.add(f"win_rate/{score.label}", score.win_rate, learner.steps)
+            if score.exploitability is not None:
+                self._log.add("exploitability", score.exploitability, learner.steps)
         if self._history.best is evaluation:
             self.state.best = snapshot.weights
         if learner.steps:
@@ -155,9 +157,10 @@ class Trainer:
     def _score(
         self, checkpoint: Checkpoint, opponents: Sequence[AgentCore], purpose: int
     ) -> tuple[Score, ...]:
-        agent, setups = Trained(checkpoint, "agent"), self._resolved.eval_setups
-        games, seed = self._config.evaluation.games, deals_for(purpose)
-        return self._interrupts.attempt(partial(evaluate, agent, opponents, setups, games, seed))
+        agent = Trained(checkpoint, "agent")
+        return self._interrupts.attempt(
+            partial(evaluate, agent, opponents, self._resolved, purpose)
+        )
 
     def _save(self) -> None:
         """The resume file goes first: the rest can be written again from it."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, checked_seed, true_or_false, whole_number
-from kortspel_agents.arena.match import Match, Tally
+from kortspel_agents.arena.match import USUAL, Match, Tally
 from kortspel_agents.arena.opponents import Against
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import MAX_GAMES, Report, make_report, summarise
@@ -16,18 +16,11 @@ LOSSES_KEPT = 20
 LOSS_FILES = "opponent*-loss*.json"
 
 
-class _NotGiven(int):
-    """A default that can be told from the same number given by the caller."""
-
-
-_FOUR = _NotGiven(4)
-
-
 def benchmark(
     game: str,
     agent: object,
     against: object = None,
-    num_players: int = _FOUR,
+    num_players: int = USUAL,
     *,
     games: int = 2000,
     seed: int = 0,
@@ -41,12 +34,13 @@ def benchmark(
     """Seat an agent against each opponent or line-up in turn, playing every deal from every seat.
 
     Args:
-        game: "stop_the_bus" or "banka_baver".
+        game: "stop_the_bus", "banka_baver" or "minibus".
         agent: The agent to measure: anything that `load` takes.
         against: An opponent or a list of them, by default the scripted ones. Copies of each fill
             the other seats. An inner list is a line-up: one opponent for each other seat, in the
             order of play after the agent.
-        num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it.
+        num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it, and
+            Minibus has 2.
         games: The games for each result, rounded up to whole deals.
         seed: Seeds the deals and the agents' choices.
         fresh_deals: Play no deal twice. Use it for an agent that keeps notes from game to game,
@@ -66,8 +60,8 @@ def benchmark(
             far as its `partial_report`, which is None if there are none.
     """
     entries = Against(against, get_game(game))
-    if isinstance(num_players, _NotGiven):
-        num_players = entries.table_size() or int(num_players)
+    if num_players is USUAL:
+        num_players = entries.table_size() or get_game(game).usual_players
     setup = Setup.of(get_game(game), num_players, rules)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     subject, opponents = resolve(agent, setup.game), entries.load(setup.num_players)

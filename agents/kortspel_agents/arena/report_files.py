@@ -9,6 +9,7 @@ from typing import Any
 from kortspel import Record, files
 from kortspel.engine.state import MAX_PLAYERS
 from kortspel.errors import KortspelError, shown
+from kortspel_agents.arena.exploitability import Exploitability, parse_exploitability
 from kortspel_agents.arena.results import MAX_BYTES, Report, parse_report
 from kortspel_agents.arena.score_checks import parse_score
 from kortspel_agents.arena.score_results import ScoreReport
@@ -17,11 +18,21 @@ from kortspel_agents.run_files.groups import RunGroups
 from kortspel_agents.run_files.history import HISTORY_FILE, History
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
 
-Stored = Report | ScoreReport | History | SweepState | RunGroups | DependencyIndex | Record
+Stored = (
+    Report
+    | ScoreReport
+    | Exploitability
+    | History
+    | SweepState
+    | RunGroups
+    | DependencyIndex
+    | Record
+)
 
 _PARSERS: dict[str, Callable[[object, Path], Stored]] = {
     "kortspel-results": parse_report,
     "kortspel-score": parse_score,
+    "kortspel-exploitability": parse_exploitability,
     "kortspel-history": History.parse,
     "kortspel-sweep": SweepState.parse,
     "kortspel-runs": RunGroups.parse,
@@ -46,9 +57,9 @@ def load_report(path: files.PathLike) -> Any:
         path: The file, or the folder of a run or a sweep for its `history.json` or `sweep.json`.
 
     Returns:
-        A `Report` for a benchmark, a tournament or an exploiter, a `ScoreReport` for a score, and
-        a `Record` for a game. For a file of runs or sweeps, an object that has the file's keys as
-        attributes, and `to_dict` and `save` as a `Report` has them.
+        A `Report` for a benchmark, a tournament or an exploiter, a `ScoreReport` for a score, an
+        `Exploitability`, and a `Record` for a game. For a file of runs or sweeps, an object that
+        has the file's keys as attributes, and `to_dict` and `save` as a `Report` has them.
 
     Raises:
         KortspelError: If the file is of another kind, damaged, or from a later Kortspel.

@@ -174,7 +174,8 @@ def _report(
 
 
 def _facts(agent: AgentCore) -> dict[str, object]:
-    return agent.provenance() | {"track": track_of(agent), "fresh_deals": agent.is_users_code}
+    in_protocol = {"track": track_of(agent), "fresh_deals": agent.is_users_code}
+    return agent.provenance() | agent.lineage() | in_protocol
 
 
 def _result(scenario: Scenario, won: Won, batches: Iterable[Outcomes]) -> ScenarioScore:

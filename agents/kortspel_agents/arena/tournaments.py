@@ -11,7 +11,7 @@ from kortspel import files
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import checked_seed, listed, whole_number
 from kortspel_agents.agent import Numbers
-from kortspel_agents.arena.match import Match, Tally
+from kortspel_agents.arena.match import USUAL, Match, Tally
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import (
     MAX_GAMES,
@@ -38,7 +38,7 @@ _SIGNIFICANT = 0.05
 def tournament(
     game: str,
     agents: Sequence[object],
-    num_players: int = 4,
+    num_players: int = USUAL,
     *,
     games: int = 2000,
     seed: int = 0,
@@ -50,10 +50,10 @@ def tournament(
     """Seat each agent against copies of each other one, all on the same deals, and rate them.
 
     Args:
-        game: "stop_the_bus" or "banka_baver".
+        game: "stop_the_bus", "banka_baver" or "minibus".
         agents: 2 to 128 of anything that `load` takes. A run's `snapshots` folder enters every
             snapshot in it.
-        num_players: The players at a table, 2 to 16.
+        num_players: The players at a table, 2 to 16. Minibus has 2.
         games: The games for each result, rounded up to whole deals.
         seed: Seeds the deals and the agents' choices.
         workers: The local processes that share the work, or 0 for one per core.
@@ -68,6 +68,7 @@ def tournament(
         KortspelError: As `benchmark` does. A `partial_report` has results, but no ratings or
             comparisons.
     """
+    num_players = get_game(game).usual_players if num_players is USUAL else num_players
     setup = Setup.of(get_game(game), num_players, rules)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     entrants = with_snapshots(listed("agents", agents))

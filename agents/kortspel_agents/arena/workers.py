@@ -115,6 +115,17 @@ def _unpack_and_run(packed: bytes, version: str) -> Any:
     return task()
 
 
+def useful_workers(agents: object, tasks: int) -> int:
+    """One for each core that a task would keep busy, if the agents can be sent to them."""
+    import loky
+
+    try:
+        cloudpickle.dumps(agents)
+    except Exception:  # a user's object can raise anything
+        return 1
+    return max(min(tasks, int(loky.cpu_count())), 1)
+
+
 @contextmanager
 def open_workers(workers: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
     """`workers` local processes (0 for one per core), or those of a Dask scheduler."""

@@ -17,7 +17,7 @@ from kortspel.engine.view import View
 from kortspel.engine.views import masks_of
 from kortspel.errors import KortspelError, checked_seed, is_list, listed, one_of, whole_number
 from kortspel.hints import check_options
-from kortspel.interfaces.config import DEFAULTS, EnvConfig, game_over, not_reset
+from kortspel.interfaces.config import EnvConfig, defaults_of, game_over, not_reset
 from kortspel.interfaces.rendering import METADATA, Rendered, render
 from kortspel_agents.agent import Actions, Flags
 from kortspel_agents.interfaces.opponents import Opponents, Pool
@@ -32,7 +32,7 @@ class UnknownOptionError(KortspelError, TypeError):
 
 
 def _option_names(game: Game) -> list[str]:
-    return [*DEFAULTS, "opponents", "seat", *game.rules()]
+    return [*defaults_of(game), "opponents", "seat", *game.rules()]
 
 
 def by_value(rows: Rows, values: Sequence[Value]) -> list[tuple[Value, Rows]]:
@@ -146,6 +146,7 @@ class OneSeat:
         sizes = self.tables.public("num_players")[rows]
         self.seats[rows] = draws[:, -1] % sizes if self._fixed_seat is None else self._fixed_seat
         self.opponents.sit_down(rows, self.seats[rows], draws[:, :-1])
+        self.tables.states["always_asked"][rows] = 1 << self.seats[rows]
         self.ended[rows] = False
         self.episode_returns[rows], self.episode_lengths[rows] = 0, 0
         self._play(rows, None)

@@ -60,6 +60,8 @@ def _choose_kernel(game: Game, with_styles: bool) -> Callable[..., None]:
 
 
 class Scripted(AgentCore):
+    ignores_seat = True
+
     def __init__(self, game: Game, name: str) -> None:
         super().__init__(game, name)
         styles = agents_of(game).styles.names

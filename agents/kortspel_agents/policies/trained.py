@@ -86,16 +86,20 @@ class Trained(AgentCore):
 
     def provenance(self) -> dict[str, object]:
         kind, met = self.checkpoint.architecture.kind, self.checkpoint.met_held_out
-        ancestry = self.checkpoint.training.ancestry
         return {
             **({"network": kind} if ":" in kind else {}),
             **({"met_held_out": list(met)} if met else {}),
             "steps": self.checkpoint.steps,
-            "total_steps": self.checkpoint.total_steps,
-            "ancestry": None if ancestry is None else list(map(asdict, ancestry)),
             "encoder": self.checkpoint.encoder.name,
             "deterministic": self.deterministic,
             "weights_sha256": self.checkpoint.digest(),
+        }
+
+    def lineage(self) -> dict[str, object]:
+        ancestry = self.checkpoint.training.ancestry
+        return {
+            "total_steps": self.checkpoint.total_steps,
+            "ancestry": None if ancestry is None else list(map(asdict, ancestry)),
         }
 
     def method(self) -> dict[str, object]:

@@ -19,17 +19,30 @@ class Score:
         num_players: The size of the table.
         win_rate: The share of games won.
         ci95: The 95% interval of that share.
+        exploitability: Where the opponent is a true best response, its mean payoff, which is
+            `1 - 2 * win_rate`. Otherwise None.
     """
 
     opponent: str
     num_players: int
     win_rate: float
     ci95: tuple[float, float]
+    exploitability: float | None = None
 
     @property
     def label(self) -> str:
         """The opponent and the number of players, as logs and charts name them."""
         return f"{self.opponent}, {self.num_players} players"
+
+
+def against_best_response(exploitability: float, ci95: tuple[float, float]) -> Score:
+    """A game pays 1 or -1, so a mean payoff is a win rate on another scale."""
+    high, low = (max((1 - end) / 2, 0.0) for end in ci95)
+    return Score("best response", 2, (1 - exploitability) / 2, (low, high), exploitability)
+
+
+def exploitability_ci95(score: Score) -> tuple[float, float]:
+    return 1 - 2 * score.ci95[1], 1 - 2 * score.ci95[0]
 
 
 @dataclass(frozen=True)
@@ -41,8 +54,10 @@ class Evaluation:
     scores: tuple[Score, ...]
 
     @property
-    def mean(self) -> float:
-        return fmean(score.win_rate for score in self.scores)
+    def merit(self) -> float:
+        """The win rate against a best response, where there is one, and else the mean of all."""
+        worst_cases = [score for score in self.scores if score.exploitability is not None]
+        return fmean(score.win_rate for score in worst_cases or self.scores)
 
 
 @dataclass
@@ -57,7 +72,7 @@ class History(Document):
     @property
     def best(self) -> Evaluation:
         """The later of equals, and the untrained start only if there is nothing else."""
-        return max(self.points[1:] or self.points, key=lambda point: (point.mean, point.steps))
+        return max(self.points[1:] or self.points, key=lambda point: (point.merit, point.steps))
 
     def check(self, path: Path) -> None:
         if not self.points or not all(point.scores for point in self.points):

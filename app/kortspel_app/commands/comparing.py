@@ -50,9 +50,8 @@ def benchmark(
     from kortspel_app.terminal import progress_bar
 
     against, table = against or [], table or []
-    if table and not opt.was_given(context, "players"):
-        players = len(table) + 1
-    setup = opt.setup_of(game, players, rule)
+    unsaid = len(table) + 1 if table else None
+    setup = opt.setup_of(game, players if opt.was_given(context, "players") else unsaid, rule)
     outputs = Outputs.checked(
         json,
         csv,
@@ -75,7 +74,7 @@ def benchmark(
             game,
             subject,
             opponents or None,
-            players,
+            setup.num_players,
             games=games,
             seed=seed,
             workers=workers,
@@ -89,6 +88,7 @@ def benchmark(
 
 
 def tournament(
+    context: Context,
     game: opt.GameName,
     agents: Annotated[
         list[str],
@@ -113,7 +113,7 @@ def tournament(
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
-    setup = opt.setup_of(game, players, rule)
+    setup = opt.setup_of(game, players if opt.was_given(context, "players") else None, rule)
     named = with_snapshots(agents)
     outputs = Outputs.checked(
         json, csv, html, reads=files_behind(setup.game, [*named, encoder, network])
@@ -125,7 +125,7 @@ def tournament(
         found = kortspel_agents.tournament(
             game,
             entrants,
-            players,
+            setup.num_players,
             games=games,
             seed=seed,
             workers=workers,

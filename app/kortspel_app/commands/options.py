@@ -9,11 +9,11 @@ if TYPE_CHECKING:
 
 AGENT_HELP = "A built-in name, a checkpoint, a run's folder, or module:attribute."
 
-GameName = Annotated[str, Argument(metavar="GAME", help="stop_the_bus or banka_baver.")]
+GameName = Annotated[str, Argument(metavar="GAME", help="stop_the_bus, banka_baver or minibus.")]
 ConfigName = Annotated[
     str, Argument(metavar="CONFIG", help="A TOML or YAML file, or a built-in config's name.")
 ]
-Players = Annotated[int, Option(help="Players at the table, 2 to 16.")]
+Players = Annotated[int, Option(help="Players at the table, 2 to 16. Minibus has 2.")]
 Seed = Annotated[int, Option(help="Seeds the deals and the agents.")]
 Games = Annotated[int, Option(help="Games per result, rounded up to whole deals.")]
 Rule = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A rule option. Repeatable.")]
@@ -58,9 +58,10 @@ def assignments(texts: list[str] | None) -> dict[str, object]:
     return dict(map(parse_assignment, texts or []))
 
 
-def setup_of(game: str, players: int, rules: list[str] | None) -> "Setup":
+def setup_of(game: str, players: int | None, rules: list[str] | None) -> "Setup":
     from kortspel.engine.game import Setup, get_game
     from kortspel_train.config.schema import whole_if_possible
 
     options = {key: whole_if_possible(value) for key, value in assignments(rules).items()}
-    return Setup.of(get_game(game), players, options)
+    found = get_game(game)
+    return Setup.of(found, found.usual_players if players is None else players, options)

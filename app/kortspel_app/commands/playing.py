@@ -28,6 +28,8 @@ def play(
 ) -> None:
     """Sit down against agents in the browser."""
     from kortspel import KortspelError
+    from kortspel.engine.game import get_game
+    from kortspel_app.table.games import GUIDES
     from kortspel_app.table.opponents import UsersCode
     from kortspel_app.table.room import USUAL_PLAYERS, Room
     from kortspel_app.table.routes import live_routes
@@ -38,6 +40,8 @@ def play(
             "--against, --rule, --encoder and --network are for one game. Name it: "
             "kortspel play GAME ..."
         )
+    if game is not None and (found := get_game(game)).name not in GUIDES:
+        raise KortspelError(f"{found.title} cannot be played in the browser.")
     names = against or ["pretrained"]
     if players is None:
         players = len(names) + 1 if len(names) > 1 else USUAL_PLAYERS

@@ -49,7 +49,10 @@ def training_bar() -> Iterator["ProgressCallback"]:
 
         def show(progress: "Progress") -> None:
             rates = (
-                f"{s.win_rate:.1%} v {s.opponent[-12:]} ({s.num_players}p)" for s in progress.scores
+                f"{s.win_rate:.1%} v {s.opponent[-12:]} ({s.num_players}p)"
+                if s.exploitability is None
+                else f"exploitability {s.exploitability:.3f}"
+                for s in progress.scores
             )
             update(progress.fraction, 1, ", ".join(rates))
 

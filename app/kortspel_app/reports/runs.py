@@ -58,5 +58,6 @@ def _final_scores(runs: Sequence[History]) -> tuple[Score, ...]:
             # The runs share their deals, so the deals' own luck does not average out.
             reach = max(reach_over_seeds(rates), (ci95[1] - ci95[0]) / 2)
             ci95 = max(mean - reach, 0.0), min(mean + reach, 1.0)
-        means.append(Score(first.opponent, first.num_players, mean, ci95))
+        exploitability = None if first.exploitability is None else 1 - 2 * mean
+        means.append(Score(first.opponent, first.num_players, mean, ci95, exploitability))
     return tuple(means)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kortspel import Record, files
 from kortspel.errors import KortspelError
+from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.report_files import Stored, file_for, read_stored
 from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score_results import ScoreReport
@@ -16,7 +17,7 @@ from kortspel_app.reports.runs import StoredRun, grouped
 from kortspel_train.config.syntax import MAX_BYTES
 from kortspel_train.folder import RunFolder
 
-Findings = Report | ScoreReport | RunGroups | Record | DependencyIndex
+Findings = Report | ScoreReport | Exploitability | RunGroups | Record | DependencyIndex
 
 
 def read_sources(paths: Sequence[Path]) -> Findings:

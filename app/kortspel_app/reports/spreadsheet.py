@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from kortspel import Record
+from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.results import FORMAT_VERSION, Report
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
@@ -31,6 +32,8 @@ def _rows(found: Findings) -> Iterator[CsvRow]:
             return _report_rows(found)
         case ScoreReport():
             return _score_rows(found)
+        case Exploitability():
+            return _exploitability_rows(found)
         case RunGroups():
             return _run_rows(found)
         case Record():
@@ -95,6 +98,20 @@ def _scored(score: float, ci95: tuple[float, float]) -> CsvRow:
     return {"score": score, "ci95_low": ci95[0], "ci95_high": ci95[1]}
 
 
+def _exploitability_rows(found: Exploitability) -> Iterator[CsvRow]:
+    yield {
+        "agent": found.agent,
+        "exploitability": found.value,
+        "ci95_low": found.ci95[0],
+        "ci95_high": found.ci95[1],
+        "samples": found.samples,
+        "samples_its_moves": found.samples_its_moves,
+        "game": found.game,
+        "rules": ", ".join(rules_as_typed(found.rules)),
+        "seed": found.seed,
+    }
+
+
 def _run_rows(runs: RunGroups) -> Iterator[CsvRow]:
     if runs.sweep and not runs.groups:
         for trial in runs.sweep.trials:
@@ -105,12 +122,13 @@ def _run_rows(runs: RunGroups) -> Iterator[CsvRow]:
             stages.append(("final", history.best, history.final))
             for deals, point, scores in stages:
                 for score in scores:
-                    row: CsvRow = {"run": name, "seed": history.seed, "deals": deals} | asdict(
-                        score
-                    )
-                    del row["ci95"]
+                    row: CsvRow = {"run": name, "seed": history.seed, "deals": deals}
+                    row |= asdict(score)
+                    del row["ci95"], row["exploitability"]
                     row["ci95_low"], row["ci95_high"] = score.ci95
-                    yield row | {"steps": point.steps, "seconds": point.seconds}
+                    row |= {"steps": point.steps, "seconds": point.seconds}
+                    is_measured = score.exploitability is not None
+                    yield row | ({"exploitability": score.exploitability} if is_measured else {})
 
 
 def _inert(cell: object) -> object:

@@ -59,8 +59,6 @@ class Room:
 
     def seat_own(self, setup: Setup, agents: list[str], own_code: UsersCode | None) -> None:
         """The table of the command line. The page can come back to it, as one more level."""
-        if setup.game.name not in GUIDES:
-            raise KortspelError(f"{setup.game.title} cannot be played in the browser.")
         blurb = "The agents and rules that the command named."
         level = Level("Your own", blurb, tuple(agents), dict(setup.rules), is_users_own=True)
         self._levels[setup.game.name].append(level)

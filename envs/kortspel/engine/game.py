@@ -16,7 +16,7 @@ from kortspel.engine.events import Event, EventKind
 from kortspel.engine.layout import Encoding
 from kortspel.engine.options import RuleOptions
 from kortspel.engine.sets import ActionSet
-from kortspel.engine.state import MAX_PLAYERS, MIN_PLAYERS, StateRecord, ViewRecord
+from kortspel.engine.state import MAX_PLAYERS, MIN_PLAYERS, USUAL_PLAYERS, StateRecord, ViewRecord
 from kortspel.engine.structs import Structs
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, shown, whole_number
@@ -42,6 +42,7 @@ class Game(Generic[State, Seen, Options, PublicView]):
     name: str
     title: str
     version: int = 0
+    max_players: int = MAX_PLAYERS
     actions: tuple[str, ...]  # what each action means
     event_kinds: tuple[EventKind, ...] = ()
     rules: type[Options]
@@ -83,6 +84,10 @@ class Game(Generic[State, Seen, Options, PublicView]):
         return len(self.actions)
 
     @property
+    def usual_players(self) -> int:
+        return min(USUAL_PLAYERS, self.max_players)
+
+    @property
     def view_dtype(self) -> np.dtype[np.void]:
         return self.state.dtype["seen"]
 
@@ -117,6 +122,8 @@ class Setup:
     @classmethod
     def of(cls, game: Game, num_players: object, options: Mapping[str, object]) -> "Setup":
         players = whole_number("num_players", num_players, MIN_PLAYERS, MAX_PLAYERS)
+        if players > game.max_players:
+            raise KortspelError(f"{game.title} seats {game.max_players} players, not {players}.")
         check_options(f"{game.title} rule option", options, list(game.rules()))
         return cls(game, players, game.rules(**options).checked(players))
 

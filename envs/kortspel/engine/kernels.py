@@ -159,11 +159,11 @@ class Kernels:
     @cached_property
     def step_one(self) -> Callable[[States, int, bool, Array[float]], int]:
         step, pot_share = self._game.step, self._game.pot_share
-        legal_action_mask = self._game.legal_action_mask
+        observe, legal_action_mask = self._game.observe, self._game.legal_action_mask
 
         def step_one(states: States, action: int, shaped: bool, rewards: Array[float]) -> int:
             state = states[0]
-            if not has(legal_action_mask(state.seen), action):
+            if not has(legal_action_mask(observe(state, state.seen.to_act)), action):
                 return ILLEGAL
             flags = 0
             if make_move(step, state, action):

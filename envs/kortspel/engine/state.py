@@ -11,7 +11,7 @@ from kortspel.engine.intrinsics import highest, lowest
 from kortspel.engine.sets import SeatSet
 from kortspel.engine.structs import Array, Flag, Float64, Int8, Int32, Int64, Struct
 
-MIN_PLAYERS, MAX_PLAYERS = 2, 16
+MIN_PLAYERS, USUAL_PLAYERS, MAX_PLAYERS = 2, 4, 16
 NOBODY = -1
 NOT_YET = -1
 
@@ -40,6 +40,9 @@ class StateRecord(Struct):
     next_seed: Int64
     move_start: Int64  # `num_events` before the last move
     has_moved: Flag  # whether a move has been made since the table was laid out
+    # A one-seat env needs a step to pay on. So if the game would end before one of these seats
+    # has made any decision, it is asked for a move that would else be made for it.
+    always_asked: SeatSet
     paid: Annotated[Array[Float64], MAX_PLAYERS]  # each seat's rewards so far
 
 

@@ -86,7 +86,7 @@ class ViewBatch:
 
 
 def checked_view(given: object, game: Game) -> View:
-    if not isinstance(given, View) or not isinstance(given, game.view):
+    if not isinstance(given, View) or type(given) is not game.view:
         raise KortspelError(
             f"Expected a view of {game.title}, as env.view(agent) gives, not {shown(given)}."
         )

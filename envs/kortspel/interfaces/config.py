@@ -13,13 +13,15 @@ Reward = Literal["win", "shaped"]
 OnIllegal = Literal["forfeit", "raise"]
 RenderMode = Literal["ansi", "human", "rgb_array"]
 
-DEFAULTS: dict[str, object] = {
-    "num_players": 4,
-    "encoder": "features",
-    "reward": "win",
-    "on_illegal": "forfeit",
-    "render_mode": None,
-}
+
+def defaults_of(game: Game) -> dict[str, object]:
+    return {
+        "num_players": game.usual_players,
+        "encoder": "features",
+        "reward": "win",
+        "on_illegal": "forfeit",
+        "render_mode": None,
+    }
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,10 @@ class EnvConfig:
     @classmethod
     def of(cls, game: Game, options: Mapping[str, object], mixed: bool = False) -> "EnvConfig":
         """With `mixed`, `num_players` may be a list, for each game to draw from."""
-        check_options("option", options, [*DEFAULTS, *game.rules()])
-        given = DEFAULTS | dict(options)
-        rules = {name: value for name, value in given.items() if name not in DEFAULTS}
+        defaults = defaults_of(game)
+        check_options("option", options, [*defaults, *game.rules()])
+        given = defaults | dict(options)
+        rules = {name: value for name, value in given.items() if name not in defaults}
         players, mode = given["num_players"], given["render_mode"]
         sizes = list(players) if mixed and is_list(players) else [players]
         if not sizes:

@@ -1,19 +1,18 @@
 """The functions that `kortspel.stop_the_bus` offers."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Never
 
 from numpy.typing import ArrayLike
 
+from kortspel.cards import ALL_CARDS
 from kortspel.engine.encoders import Encoder, EncoderLike, get_encoder
-from kortspel.errors import KortspelError
 from kortspel.interfaces import makers
 from kortspel.interfaces.aec import CardEnv
 from kortspel.interfaces.batch import Batch
 from kortspel.interfaces.config import OnIllegal, RenderMode, Reward
 from kortspel.stop_the_bus.game import GAME
-from kortspel.stop_the_bus.hidden import checked_hands, resample_with
+from kortspel.stop_the_bus.hidden import batch_with_hands
 from kortspel.stop_the_bus.options import StopTheBusRules
 from kortspel.stop_the_bus.view import StopTheBusView
 
@@ -120,12 +119,4 @@ def batch_from_view(
         hands: For any seats, an array with a row of three cards for each table, as names or as
             numbers in card order. A row that does not fit the view is refused.
     """
-    config = makers.config_around(GAME, view, {"encoder": encoder, "reward": reward, **options})
-    given = {} if hands is None else checked_hands(view, hands)
-    for rows in map(len, given.values()):
-        if num_tables not in (None, rows):
-            raise KortspelError(f"num_tables is {num_tables!r}, but hands has {rows:,} rows.")
-        num_tables = rows
-    size = 1024 if num_tables is None else num_tables
-    resample = partial(resample_with, hands=given, seed=seed)
-    return makers.batch_around(config, view, size, threads, resample)
+    return batch_with_hands(GAME, lambda _: ALL_CARDS, locals())

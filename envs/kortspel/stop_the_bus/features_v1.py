@@ -33,7 +33,7 @@ from kortspel.stop_the_bus.likely_hands import (
 )
 from kortspel.stop_the_bus.odds import MEAN_LEVEL, TAKING_BLIND, pair_of
 from kortspel.stop_the_bus.past_moves import NOT_GREEDY, SURELY_GREEDY, greedy_swaps, last_swap
-from kortspel.stop_the_bus.ranking import in_order, strength
+from kortspel.stop_the_bus.ranking import in_order, strength, strongest_with
 from kortspel.stop_the_bus.state import HAND_SIZE, BusView
 
 CANDIDATE = Layout(
@@ -135,7 +135,7 @@ def _onward(cards: IntLanes, number: int, slot: int) -> int:
     """A candidate's best strength with a card that it leaves, then three bits of its place."""
     (a, b, c), place = _three(cards, _KEPT, number), int(_LEFT[HAND_SIZE * number + slot])
     card = int(cards[place])
-    return max(strength(a, b, card), strength(a, c, card), strength(b, c, card)) << 3 | place
+    return strongest_with(a, b, c, card) << 3 | place
 
 
 @inlined

@@ -1,13 +1,16 @@
 """The hands that a view of Stop the Bus does not show: dealt at random, or given by the caller."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.cards import ALL_CARDS, DECK_SIZE, NAMES, card_array, names_in, parse_cards
 from kortspel.engine.chance import SHUFFLE, below, stream_for
-from kortspel.engine.compiling import compiled
+from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.game import Game
 from kortspel.engine.intrinsics import count, lowest
 from kortspel.engine.sets import (
     NONE,
@@ -22,6 +25,8 @@ from kortspel.engine.sets import (
 )
 from kortspel.engine.tables import Tables
 from kortspel.errors import KortspelError, shown, whole_number
+from kortspel.interfaces import makers
+from kortspel.interfaces.batch import Batch
 from kortspel.stop_the_bus.state import HAND_SIZE, BusState
 from kortspel.stop_the_bus.view import StopTheBusView
 
@@ -30,9 +35,14 @@ Hands = dict[int, NDArray[np.int64]]  # by seat, a set of cards for each table
 
 @compiled
 def resample(state: BusState) -> None:
+    resample_from(state, ALL_CARDS)
+
+
+@inlined
+def resample_from(state: BusState, deck: CardSet) -> None:
     """Complete every other hand from the cards that the viewer cannot place."""
     view = state.seen
-    own, unseen = NONE, ALL_CARDS
+    own, unseen = NONE, deck
     for slot in range(HAND_SIZE):
         own |= only(view.hand[slot])
         unseen = without(unseen, view.table[slot])
@@ -58,7 +68,7 @@ def resample(state: BusState) -> None:
     state.rounds = 1
 
 
-def checked_hands(view: StopTheBusView, hands: object) -> Hands:
+def checked_hands(view: StopTheBusView, hands: object, deck: CardSet) -> Hands:
     """The caller's hands, if every row fits the view and the other seats' rows."""
     if not isinstance(hands, Mapping):
         raise KortspelError(f"hands must be a dict from seat to hands, not {shown(hands)}.")
@@ -79,6 +89,7 @@ def checked_hands(view: StopTheBusView, hands: object) -> Hands:
         for row in np.flatnonzero(np.bitwise_count(sets) < HAND_SIZE)[:1]:
             repeated = NAMES[np.sort(cards[row])[1]]
             raise KortspelError(f"hands[{seat}][{row}] holds {repeated} more than once.")
+        _refuse(seat, sets & ~deck, "holds {}, which this deck does not have")
         _refuse(seat, held[seat] & ~sets, "lacks {}, which that seat is known to hold")
         _refuse(seat, sets & ~held[seat] & placed, "holds {}, which lies elsewhere")
         placed = placed | sets
@@ -94,6 +105,22 @@ def resample_with(tables: Tables, hands: Hands, seed: int | None) -> None:
     tables.resample(seed)
     for seat in hands:
         known[:, seat] = really_known[seat]
+
+
+def batch_with_hands(
+    game: Game, deck: Callable[[Any], CardSet], given: Mapping[str, Any]
+) -> Batch[Any]:
+    """`batch_from_view`, from its arguments by name."""
+    view, size, hands = given["view"], given["num_tables"], given["hands"]
+    options = {"encoder": given["encoder"], "reward": given["reward"], **given["options"]}
+    config = makers.config_around(game, view, options)
+    checked = {} if hands is None else checked_hands(view, hands, deck(view))
+    for rows in map(len, checked.values()):
+        if size not in (None, rows):
+            raise KortspelError(f"num_tables is {size!r}, but hands has {rows:,} rows.")
+        size = rows
+    deal = partial(resample_with, hands=checked, seed=given["seed"])
+    return makers.batch_around(config, view, 1024 if size is None else size, given["threads"], deal)
 
 
 def _card_set(names: tuple[str, ...]) -> CardSet:

@@ -8,7 +8,7 @@ from kortspel.engine.intrinsics import lowest
 from kortspel.engine.sets import NONE, CardSet, only, without, without_lowest
 from kortspel.stop_the_bus.events import SHOWS, STOPS, SWAPS, TURNS_UP
 from kortspel.stop_the_bus.odds import cards_in
-from kortspel.stop_the_bus.ranking import strength
+from kortspel.stop_the_bus.ranking import strength, strongest_with
 from kortspel.stop_the_bus.state import BusView
 
 NOT_GREEDY, SURELY_GREEDY = -1, 2
@@ -93,5 +93,5 @@ def _strongest_swap(hand: CardSet, table: CardSet) -> int:
     (a, b, c), best = cards_in(hand), 0
     while table:
         card, table = lowest(table), without_lowest(table)
-        best = max(best, strength(a, b, card), strength(a, c, card), strength(b, c, card))
+        best = max(best, strongest_with(a, b, c, card))
     return best

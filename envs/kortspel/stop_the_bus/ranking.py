@@ -59,6 +59,12 @@ def strength(a: int, b: int, c: int) -> int:
 
 
 @inlined
+def strongest_with(a: int, b: int, c: int, card: int) -> int:
+    """The strength of a hand that takes this card in place of one of its three."""
+    return max(strength(a, b, card), strength(a, c, card), strength(b, c, card))
+
+
+@inlined
 def strengths(a: IntLanes, b: IntLanes | int, c: IntLanes | int) -> IntLanes:
     """`strength`, in each lane."""
     return _STRENGTHS[_place_of(a, b, c)]

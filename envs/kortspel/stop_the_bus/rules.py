@@ -19,12 +19,14 @@ from kortspel.engine.sets import (
     without,
 )
 from kortspel.engine.state import NOBODY, declare_winner, left_of
+from kortspel.engine.structs import Array
 from kortspel.stop_the_bus.actions import (
     ANY_SWAP,
     ANY_SWAP_AND_STOP,
     KEEP,
     asks_to_stop,
     slots_swapped,
+    swap_action,
 )
 from kortspel.stop_the_bus.events import (
     DEALS,
@@ -55,12 +57,17 @@ def deal(state: BusState) -> None:
 @compiled
 def _deal_round(state: BusState) -> None:
     """Rule 2. A seat's cards do not depend on who is out."""
-    view = state.seen
     deck = scratch(DECK_SIZE, np.int8)
     for card in range(DECK_SIZE):
         deck[card] = card
+    deal_from(state, deck, DECK_SIZE)
+
+
+@inlined
+def deal_from(state: BusState, deck: Array[int], size: int) -> None:
+    view = state.seen
     shuffle = stream_for(state.seed, SHUFFLE, state.rounds)
-    shuffle_front(deck, DECK_SIZE, HAND_SIZE * (1 + view.num_players), shuffle)
+    shuffle_front(deck, size, HAND_SIZE * (1 + view.num_players), shuffle)
     state.rounds += 1
     _arrange(view.table, deck[0], deck[1], deck[2])
     for seat in range(view.num_players):
@@ -99,6 +106,18 @@ def legal_action_mask(view: BusView) -> ActionSet:
 def step(state: BusState, action: int) -> bool:
     """Rules 3 to 6."""
     view = state.seen
+    take_turn(state, action)
+    out_of_turns = not bus_has_stopped(view) and view.turns == view.max_turns * count(view.playing)
+    if view.to_act == view.stopper or out_of_turns:
+        _showdown(state)
+        return True
+    return False
+
+
+@inlined
+def take_turn(state: BusState, action: int) -> None:
+    """Rules 3 to 5."""
+    view = state.seen
     seat = view.to_act
     if action == KEEP:
         announce(view, KEEPS, seat, 0)
@@ -107,14 +126,8 @@ def step(state: BusState, action: int) -> bool:
     if asks_to_stop(action) and not bus_has_stopped(view):
         view.stopper = seat
         announce(view, STOPS, seat, 0)
-
     view.turns += 1
     view.to_act = left_of(seat, view.playing)
-    out_of_turns = not bus_has_stopped(view) and view.turns == view.max_turns * count(view.playing)
-    if view.to_act == view.stopper or out_of_turns:
-        _showdown(state)
-        return True
-    return False
 
 
 @inlined
@@ -135,7 +148,7 @@ def _swap(state: BusState, seat: int, action: int) -> None:
 def _showdown(state: BusState) -> None:
     """Rule 7, and the next deal by rule 1."""
     view = state.seen
-    losers = _show_hands(state)
+    losers = show_hands(state)
     going_out = in_both(losers, _on_last_token(view))
     if going_out == view.playing:
         announce_each(view, SPARED, losers)
@@ -155,7 +168,7 @@ def _showdown(state: BusState) -> None:
 
 
 @inlined
-def _show_hands(state: BusState) -> SeatSet:
+def show_hands(state: BusState) -> SeatSet:
     """Rule 7. Returns the seats tied for the worst hand."""
     view = state.seen
     worst, losers = NUM_STRENGTHS, NONE
@@ -200,3 +213,15 @@ def observe(state: BusState, seat: int) -> BusView:
     for slot in range(HAND_SIZE):
         view.hand[slot] = state.hands[seat][slot] if has(view.playing, seat) else 0
     return view
+
+
+@inlined
+def strongest_swap(hand: ThreeCards, table: ThreeCards) -> tuple[int, int]:
+    """Its action, the lowest among equals, and the strength that it gives."""
+    action, best = 0, -1
+    for given, (a, b) in enumerate(((hand[1], hand[2]), (hand[0], hand[2]), (hand[0], hand[1]))):
+        for taken in range(HAND_SIZE):
+            after = strength(a, b, table[taken])
+            action = swap_action(given, taken, False) if after > best else action
+            best = max(best, after)
+    return action, best

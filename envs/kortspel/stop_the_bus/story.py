@@ -56,7 +56,7 @@ def _turn(sight: _Sight, events: Sequence[Event], names: Sequence[str]) -> Frame
         topics.append("open cards")
     if view.to_act == view.seat:
         topics.append("own turn" if view.stopper is None else "last turn")
-    lines = _lines(events, names)
+    lines = event_lines(events, names)
     return Frame(replace(table, places=tuple(places)), lines, " ".join(lines), tuple(topics))
 
 
@@ -96,7 +96,7 @@ def _showdown(before: _Sight, events: Sequence[Event], names: Sequence[str]) -> 
     leaving = [f"{joined([names[seat] for seat in going_out])} went out."] if going_out else []
     return Frame(
         Scene(tuple(places), table, "Showdown", marked=marked),
-        (*_lines(events, names), *reasons),
+        (*event_lines(events, names), *reasons),
         " ".join([verdict, *reasons, *leaving]),
         tuple(topics),
         is_recap=True,
@@ -133,7 +133,7 @@ def _why_worst(
     return reason, (*beaten, *beating)
 
 
-def _lines(events: Sequence[Event], names: Sequence[str]) -> tuple[str, ...]:
+def event_lines(events: Sequence[Event], names: Sequence[str]) -> tuple[str, ...]:
     return tuple(f"{names[event.seat]} {_deed(event)}." for event in events)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from kortspel import hints
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
-from kortspel.interfaces.config import DEFAULTS
+from kortspel.interfaces.config import defaults_of
 from kortspel.registry import GAMES
 from kortspel_train.config.schema import Config, dotted_keys
 
@@ -81,7 +81,7 @@ ADVICE: hints.Advice = {
 
 
 def env_keys(game: Game) -> list[str]:
-    return [*DEFAULTS, *game.rules()]
+    return [*defaults_of(game), *game.rules()]
 
 
 def unknown_key(key: str, game: Game) -> str:

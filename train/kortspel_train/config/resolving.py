@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, about
-from kortspel.interfaces.config import DEFAULTS, EnvConfig
+from kortspel.interfaces.config import EnvConfig, defaults_of
 from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
+from kortspel_agents.arena.exploitability import MAX_POSITIONS
 from kortspel_agents.description import agents_of
 from kortspel_agents.loading import without_search
 from kortspel_agents.networks.architecture import Architecture
@@ -25,6 +26,7 @@ from kortspel_train.config.trees import Tree
 
 MAX_ROLLOUT_BYTES = MAX_MINIBATCH_BYTES = 4 * 2**30
 _SILENT_OVERSHOOT = 0.1
+_POSITIONS_PER_EVALUATION, _FEWEST_SAMPLES = 1_000_000, 10
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class ResolvedConfig:
     fixed_opponents: list[AgentCore]
     eval_opponents: list[AgentCore]
     eval_setups: list[Setup]
+    best_response_samples: int | None  # 0 for the exact figure, and None if none is measured
     dependencies: Dependencies
 
     @property
@@ -106,7 +109,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
 
     share = config.house_rules.share if variants else 0.0
     filled_in = {
-        "env": {**DEFAULTS, **options, **rules},
+        "env": {**defaults_of(game), **options, **rules},
         "network": Network(
             kind=architecture.kind if start and kind == "auto" else config.network.kind,
             hidden=list(architecture.hidden),
@@ -130,6 +133,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         fixed_opponents=fixed_opponents,
         eval_opponents=eval_opponents,
         eval_setups=eval_setups,
+        best_response_samples=_best_response_samples(config, settings.setup, architecture),
         dependencies={name: loader.found[name] for name in names if name in loader.found},
     )
 
@@ -192,6 +196,26 @@ def _algorithm(wanted: str | Named | None) -> Named | None:
     if not (isinstance(named.found, type) and issubclass(named.found, MaskablePPO)):
         raise KortspelError(f"{named.name} is not a subclass of sb3_contrib.MaskablePPO.")
     return named
+
+
+def _best_response_samples(config: Config, setup: Setup, architecture: Architecture) -> int | None:
+    solver, samples = agents_of(setup.game).best_response, config.evaluation.samples
+    wanted = config.evaluation.exploitability
+    if not solver or architecture.memory:
+        if wanted or samples is not None:
+            raise KortspelError(
+                "evaluation: exploitability is measured only in Minibus, and only for a network "
+                "without a memory."
+            )
+        return None
+    if wanted is False:
+        return None
+    if samples == 1 or (samples == 0 and solver.positions(setup) > MAX_POSITIONS):
+        raise KortspelError(
+            "evaluation.samples: give 2 or more. Only a small deck takes 0, for the exact figure."
+        )
+    affordable = _POSITIONS_PER_EVALUATION // solver.positions_on_a_draw(setup)
+    return max(affordable, _FEWEST_SAMPLES) if samples is None else samples
 
 
 def _check_opponents(config: Config) -> None:

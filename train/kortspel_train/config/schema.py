@@ -149,6 +149,12 @@ class Evaluation(Section):
     against: Agents = _key([], "the opponents; if none, the best scripted one", max_length=64)
     num_players: Counts = _key([], "the table sizes; if none, the least and most trained on")
     games: Count = _key(2000, "games against each opponent at each size", ge=1, le=10**8)
+    exploitability: bool | None = _key(
+        None, "judge by [exploitability](minibus.md#training); by default wherever that can be done"
+    )
+    samples: Count | None = _key(
+        None, "the draws that estimate it, or 0 for the exact figure", ge=0, le=10**6
+    )
 
 
 class Range(Section):

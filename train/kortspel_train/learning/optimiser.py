@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from pytorch_optimizer import SOAP
 from torch import Tensor, nn
@@ -99,24 +100,28 @@ def optimiser_state(optimiser: torch.optim.Optimizer, network: nn.Module) -> Wei
     """For the network's own parameters. Empty before the first step."""
     tensors = dict(_tensors(optimiser, network))
     if tensors:
-        # Adam counts steps for each parameter, and SOAP for all of them.
-        counts = [float(each) for name, each in tensors.items() if name.startswith("step/")]
-        tensors["step"] = torch.tensor(max(counts or [optimiser.param_groups[0]["step"]]))
+        # Adam counts steps for each parameter. Only a count that is behind the others is kept.
+        counts = {name: float(each) for name, each in tensors.items() if name.startswith("step/")}
+        steps = max(counts.values(), default=optimiser.param_groups[0].get("step", 0))
+        tensors = {name: each for name, each in tensors.items() if counts.get(name) != steps}
+        tensors["step"] = torch.tensor(steps)
     return {name: tensor.cpu().float().numpy().copy() for name, tensor in tensors.items()}
 
 
 def restore_optimiser(optimiser: torch.optim.Optimizer, network: nn.Module, state: Weights) -> None:
+    if not state:
+        return
     optimiser.zero_grad()
     for name, parameter in network.named_parameters():
         if f"exp_avg/{stored_name(name)}" in state:
             parameter.grad = torch.zeros_like(parameter)
     optimiser.step()  # which moves nothing, but makes the tensors to restore into
     optimiser.zero_grad()
-    blank = optimiser_state(optimiser, network)
-    # In the first runs, one count served all of Adam's parameters.
-    state = {key: state.get("step", blank[key]) for key in blank if key.startswith("step/")} | state
-    check_shapes(state, {name: array.shape for name, array in blank.items()})
-    for name, tensor in _tensors(optimiser, network):
+    tensors = dict(_tensors(optimiser, network))
+    steps = state.get("step", np.zeros((), np.float32))
+    state = {key: steps for key in tensors if key.startswith("step/")} | state
+    check_shapes(state, {name: tuple(each.shape) for name, each in tensors.items()} | {"step": ()})
+    for name, tensor in tensors.items():
         tensor.copy_(torch.tensor(state[name]))
-    if isinstance(optimiser, Soap) and state:
+    if isinstance(optimiser, Soap):
         optimiser.param_groups[0]["step"] = int(state["step"])

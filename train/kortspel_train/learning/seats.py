@@ -101,4 +101,5 @@ class LearningSeats:
             learning | (seats >= sizes), CALLER, drawn
         )
         self.lineup.watched[rows] = learning @ (1 << seats)
+        self.tables.states["always_asked"][rows] = self.lineup.watched[rows] * ~learning.all(axis=1)
         self.lineup.play(rows)

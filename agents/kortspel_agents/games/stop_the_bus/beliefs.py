@@ -47,21 +47,21 @@ def _as_sets(cards: NDArray[np.integer]) -> CardSets:
 
 
 class BusBeliefs(Beliefs):
-    def __init__(self, search: Search, turns: Turns, guesses: int) -> None:
+    def __init__(self, search: Search, turns: Turns, guesses: int, decks: CardSets | int) -> None:
         self._search, self._turns, self._guesses = search, turns, guesses
         records = turns.views.records
         self._seats = int(records["num_players"].max())
         self._playing = members(records["playing"], self._seats)
-        self._hands, self._counts = self._possible_hands()
+        self._hands, self._counts = self._possible_hands(decks)
         self._sampler = Sampler(self._log_weights().reshape(len(records), self._seats, -1))
 
-    def _possible_hands(self) -> tuple[CardSets, Rows]:
+    def _possible_hands(self, decks: CardSets | int) -> tuple[CardSets, Rows]:
         """By view, seat and guess, and how many each seat has: all, or an even spread of them."""
         views = self._turns.views
         each = np.arange(len(views))
         known = views.records["known"][:, : self._seats] * self._playing
         known[each, views.seats] = _as_sets(views.records["hand"])
-        placed = known.sum(axis=1) | _as_sets(views.records["table"])
+        placed = known.sum(axis=1) | _as_sets(views.records["table"]) | ~decks
         is_placed = members(placed, DECK_SIZE)
         unseen = np.zeros((len(views), DECK_SIZE + 1), np.int64)
         unseen[:, :DECK_SIZE] = np.int64(1) << is_placed.argsort(axis=1, kind="stable")

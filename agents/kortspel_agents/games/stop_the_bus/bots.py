@@ -4,10 +4,15 @@ import numpy as np
 
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.sets import has
-from kortspel.stop_the_bus.actions import KEEP, swap_action
+from kortspel.stop_the_bus.actions import AND_STOP, KEEP
 from kortspel.stop_the_bus.hidden import resample
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength
-from kortspel.stop_the_bus.rules import bus_has_stopped, legal_action_mask, pot_share
+from kortspel.stop_the_bus.rules import (
+    bus_has_stopped,
+    legal_action_mask,
+    pot_share,
+    strongest_swap,
+)
 from kortspel.stop_the_bus.state import BusState, BusView
 from kortspel_agents.description import Bots, FlatPlayouts
 
@@ -17,19 +22,12 @@ _STRONG = int(np.searchsorted(SHARE_BEATEN, 0.8))
 @compiled
 def _greedy(view: BusView) -> int:
     hand = view.hand
-    best, hand_slot, table_slot = -1, 0, 0
-    for given, (a, b) in enumerate(((hand[1], hand[2]), (hand[0], hand[2]), (hand[0], hand[1]))):
-        for taken in range(3):
-            after = strength(a, b, view.table[taken])
-            hand_slot = given if after > best else hand_slot
-            table_slot = taken if after > best else table_slot
-            best = max(best, after)
-
+    swap, best = strongest_swap(hand, view.table)
     held = strength(hand[0], hand[1], hand[2])
     stopped = bus_has_stopped(view)
     if has(legal_action_mask(view), KEEP) and best <= held and (held >= _STRONG or stopped):
         return KEEP
-    return swap_action(hand_slot, table_slot, best >= _STRONG and not stopped)
+    return swap + AND_STOP if best >= _STRONG and not stopped else swap
 
 
 @inlined

@@ -1,11 +1,12 @@
 """What the all-seeing critic reads of Stop the Bus: how the hands really compare."""
 
-from kortspel.engine.compiling import compiled, inlined
+from kortspel.engine.compiling import compiled
 from kortspel.engine.intrinsics import count
 from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.state import NOBODY, left_of
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength
-from kortspel.stop_the_bus.state import HAND_SIZE, BusState, ThreeCards
+from kortspel.stop_the_bus.rules import strongest_swap
+from kortspel.stop_the_bus.state import BusState
 
 _SEATS, _PER_SEAT = 4, 6
 _LAYOUT = Layout(
@@ -21,27 +22,18 @@ _LAYOUT = Layout(
 _AT = _LAYOUT.at
 
 
-@inlined
-def _after_best_swap(hand: ThreeCards, table: ThreeCards) -> int:
-    best = 0
-    for swap in range(HAND_SIZE * HAND_SIZE):
-        kept, taken = swap // HAND_SIZE, table[swap % HAND_SIZE]
-        best = max(best, strength(hand[kept], hand[(kept + 1) % HAND_SIZE], taken))
-    return best
-
-
 @compiled
 def _write(state: BusState, row: Row) -> None:
     view = state.seen
     seat, weakest = view.to_act, 1.0
-    own_best = _after_best_swap(state.hands[seat], view.table)
+    own_best = strongest_swap(state.hands[seat], view.table)[1]
     for turn in range(count(view.playing)):
         hand = state.hands[seat]
         held, at = strength(hand[0], hand[1], hand[2]), _AT.seats + turn * _PER_SEAT
         if turn:
             weakest = min(weakest, float(SHARE_BEATEN[held]))
         if turn < _SEATS:
-            best = _after_best_swap(hand, view.table)
+            best = strongest_swap(hand, view.table)[1]
             row[at], row[at + 1] = SHARE_BEATEN[held], SHARE_BEATEN[best]
             row[at + 2], row[at + 3] = held < own_best, best < own_best
             row[at + 4], row[at + 5] = seat == view.stopper, view.tokens[seat] == 1

@@ -11,7 +11,14 @@ from kortspel.engine.sets import CardSet, has, only, without, without_lowest
 from kortspel.engine.state import left_of
 from kortspel.engine.structs import Array
 from kortspel.stop_the_bus.actions import AND_STOP, KEEP, NUM_SWAPS, slots_swapped
-from kortspel.stop_the_bus.ranking import FLUSH, NUM_HANDS, RANKING, SHARE_BEATEN, strength
+from kortspel.stop_the_bus.ranking import (
+    FLUSH,
+    NUM_HANDS,
+    RANKING,
+    SHARE_BEATEN,
+    strength,
+    strongest_with,
+)
 from kortspel.stop_the_bus.rules import bus_has_stopped, legal_action_mask
 from kortspel.stop_the_bus.state import HAND_SIZE, BusView
 from kortspel_agents.description import Bots
@@ -92,8 +99,7 @@ def _guess_next_hand(view: BusView, rng_key: int, hand: Array[int]) -> None:
 
 @inlined
 def _best_with(hand: Array[int], card: int) -> int:
-    a, b, c = hand[0], hand[1], hand[2]
-    return max(strength(a, b, card), strength(a, c, card), strength(b, c, card))
+    return strongest_with(hand[0], hand[1], hand[2], card)
 
 
 @compiled

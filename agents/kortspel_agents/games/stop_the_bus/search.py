@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from kortspel.cards import ALL_CARDS
 from kortspel.engine.compiling import inlined
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Rows
 from kortspel.stop_the_bus.state import BusView
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
-from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs
+from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs, CardSets
 from kortspel_agents.policies.scripted import Scripted
 from kortspel_agents.search.determinizations import Determinizations, Seating
 from kortspel_agents.search.playouts import Beliefs, Search, in_parts
@@ -69,7 +70,10 @@ class BusSearch(Search):
     def beliefs(self, turns: Turns) -> Iterator[tuple[Rows, Beliefs]]:
         guesses = self._guesses * turns.views.records["num_players"].astype(np.intp)
         for rows in in_parts(np.arange(len(guesses)), guesses, _GUESSES_AT_ONCE):
-            yield rows, BusBeliefs(self, turns.take(rows), self._guesses)
+            yield rows, BusBeliefs(self, some := turns.take(rows), self._guesses, self.decks(some))
+
+    def decks(self, turns: Turns) -> CardSets | int:
+        return ALL_CARDS
 
     def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None:
         seated[np.arange(len(games)), games.viewers] = self._own_number

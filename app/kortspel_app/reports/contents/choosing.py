@@ -1,6 +1,7 @@
 """The right report for each kind of result."""
 
 from kortspel import Record
+from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.results import Report, exploit_method_of
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
@@ -8,6 +9,7 @@ from kortspel_agents.run_files.groups import RunGroups
 from kortspel_app.reports.contents import (
     benchmarks,
     dependencies,
+    exploitability,
     exploits,
     records,
     runs,
@@ -26,6 +28,8 @@ def content_of(found: Findings) -> Content:
             return (exploits.content if exploit_method_of(found) else benchmarks.content)(found)
         case ScoreReport():
             return scores.content(found)
+        case Exploitability():
+            return exploitability.content(found)
         case RunGroups():
             return runs.content(found)
         case Record():

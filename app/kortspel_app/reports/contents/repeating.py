@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Container, Iterable, Mapping
 
 from kortspel.user_code import is_reference
+from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_app.reports.layout import Section
@@ -13,7 +14,7 @@ from kortspel_app.reports.layout import Section
 Provenance = Mapping[str, Mapping[str, object]]
 
 
-def how_to_repeat(report: Report | ScoreReport, command: str) -> Section:
+def how_to_repeat(report: Report | ScoreReport | Exploitability, command: str) -> Section:
     libraries = (f"{name} {version}" for name, version in report.versions.items())
     facts = {"Versions": ", ".join([f"{report.game}-v{report.game_version}", *libraries])}
     if isinstance(report, ScoreReport):
@@ -61,7 +62,11 @@ def match_flags(report: Report) -> list[str]:
     words = ["--players", str(report.num_players)]
     words += ["--games", str(max(result.games for result in report.results))]
     words += ["--seed", str(report.seed)] + ["--fresh-deals"] * report.fresh_deals
-    return words + [word for rule in rules_as_typed(report.rules) for word in ("--rule", rule)]
+    return words + rule_flags(report.rules)
+
+
+def rule_flags(rules: Mapping[str, object]) -> list[str]:
+    return [word for rule in rules_as_typed(rules) for word in ("--rule", rule)]
 
 
 def rules_as_typed(rules: Mapping[str, object]) -> list[str]:

@@ -7,9 +7,9 @@ from statistics import fmean
 
 from kortspel.engine.game import get_game
 from kortspel_agents.run_files.groups import RunGroup, RunGroups
-from kortspel_agents.run_files.history import Score
+from kortspel_agents.run_files.history import Score, exploitability_ci95
 from kortspel_agents.run_files.sweep_state import SweepState
-from kortspel_app.reports.contents import win_rates
+from kortspel_app.reports.contents import exploitability, win_rates
 from kortspel_app.reports.contents.phrases import counted, points, signed_interval, some_of
 from kortspel_app.reports.contents.win_rates import WinRate
 from kortspel_app.reports.runs import reach_over_seeds, settings_in
@@ -34,7 +34,13 @@ def verdict(runs: RunGroups) -> str:
 
 def against_opponents(name: str, scores: Sequence[Score]) -> str:
     several_sizes = len({score.num_players for score in scores}) > 1
-    return win_rates.verdict(name, [as_win_rate(score, several_sizes) for score in scores])
+    sentences = [
+        exploitability.verdict(name, score.exploitability, exploitability_ci95(score))
+        for score in scores
+        if score.exploitability is not None
+    ]
+    rates = [as_win_rate(score, several_sizes) for score in scores if score.exploitability is None]
+    return " ".join([*sentences, win_rates.verdict("It" if sentences else name, rates)])
 
 
 def as_win_rate(score: Score, with_size: bool = False) -> WinRate:
@@ -53,6 +59,8 @@ def _between(groups: list[RunGroup], sweep: SweepState | None) -> str:
     shared = set.intersection(*({score.label for score in group.final} for group in groups))
     if not shared:
         return "These runs cannot be compared, since no opponent and table size is common to all."
+    worst_cases = {score.label for score in groups[0].final if score.exploitability is not None}
+    shared = shared & worst_cases or shared
     means = {group.name: _mean_and_reach(group, shared) for group in groups}
     ranked = sorted(groups, key=lambda group: -means[group.name][0])
     chosen = None

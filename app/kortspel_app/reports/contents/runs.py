@@ -74,8 +74,9 @@ def _trials(sweep: SweepState) -> Section:
     ranked = sorted(sweep.trials, key=lambda trial: 1 if trial.score is None else -trial.score)
     return Section(
         "Trials",
-        "Each one's best mean win rate on the selection deals, by which the best is chosen. "
-        "Being the best of many tries, it flatters.",
+        "Each one's best mean win rate on the selection deals, by which the best is chosen. Where "
+        "a best response is among the opponents, only that counts. Being the best of many tries, "
+        "it flatters.",
         Table(["Trial", "Settings", "Won"], [row(trial) for trial in ranked], text_columns=2),
     )
 
@@ -91,7 +92,7 @@ def _curves(groups: Sequence[RunGroup]) -> Section:
     )
     if len(groups) > _MOST_CURVES:
         note += f" These are the {_MOST_CURVES} that did best on those deals."
-        groups = sorted(groups, key=lambda g: -max(run.best.mean for run in g.runs.values()))
+        groups = sorted(groups, key=lambda g: -max(run.best.merit for run in g.runs.values()))
     pictures = partial(_draw_curves, groups[:_MOST_CURVES])
     return Section("Learning curves", note, pictures=pictures, on_screen=False)
 
@@ -106,7 +107,7 @@ def _draw_curves(groups: Sequence[RunGroup]) -> list[Picture]:
         scores = (s for runs in lines.values() for run in runs for s in run.points[0].scores)
         for label in dict.fromkeys(score.label for score in scores):
             png = as_png(learning_curves(lines, only=label))
-            pictures.append(Picture(f"Games won by steps trained, against {label}", png))
+            pictures.append(Picture(f"The learning curve against {label}", png))
     return pictures
 
 

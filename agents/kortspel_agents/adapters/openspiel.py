@@ -1,0 +1,72 @@
+"""An OpenSpiel policy as an agent. OpenSpiel is imported only where the user has one."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from kortspel.engine.game import Game, Setup
+from kortspel.errors import KortspelError
+from kortspel.user_code import describe
+from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Numbers, Turns
+from kortspel_agents.networks.sampling import sample_actions
+from kortspel_agents.search.determinizations import Determinizations
+
+_ROUNDING = 1e-4
+
+
+def is_openspiel_policy(candidate: object) -> bool:
+    is_policy = "pyspiel" in sys.modules and hasattr(candidate, "action_probabilities")
+    return is_policy and not isinstance(candidate, type) and not hasattr(candidate, "act")
+
+
+class OpenSpielPolicy(AgentCore):
+    """It is shown states that fit each view, with the hidden cards dealt anew, and no history."""
+
+    is_users_code, tables_at_once = True, 128
+
+    def __init__(self, policy: Any, game: Game, name: str) -> None:
+        super().__init__(game, name)
+        self._policy = policy
+        self.ignores_seat = game.name == "minibus"  # whose players OpenSpiel numbers by their turn
+        self._own_game = getattr(policy, "game", None)
+        if (
+            self._own_game
+            and (own := self._own_game.get_type().short_name) != f"kortspel_{game.name}"
+        ):
+            raise KortspelError(f"{name} is a policy for {own}, not for kortspel_{game.name}.")
+
+    def choose(self, turns: Turns) -> Actions:
+        return sample_actions(self.logits(turns), turns.views.legal, turns.rng_keys)
+
+    def probabilities(self, turns: Turns) -> Numbers:
+        views, masks = turns.views, turns.views.masks()
+        games = [self._game_for(setup) for setup in views.setups]
+        dealt = Determinizations.from_views(views, np.arange(len(views)))
+        dealt.deal(turns.rng_keys)
+        found = masks.astype(np.float64)  # which is right where only one action is legal
+        for row in np.flatnonzero(masks.sum(axis=1) > 1).tolist():
+            game = games[views.setup_of[row]]
+            try:
+                state = game.state_class(game, dealt.states[row].tobytes())
+                answer = dict(self._policy.action_probabilities(state))
+                found[row] = 0
+                found[row, list(answer)] = list(answer.values())
+            except Exception as error:
+                raise ChoiceError(f"Agent {self.name} raised {describe(error)}", row) from error
+        is_sound = (found >= 0).all(axis=1) & (abs((found * masks).sum(axis=1) - 1) < _ROUNDING)
+        for row in np.flatnonzero(~is_sound)[:1]:
+            problem = "gave probabilities that do not add up to 1 over the legal actions"
+            raise ChoiceError(f"Agent {self.name} {problem}, for {views[row]!r}.", row)
+        return np.asarray(found * masks / (found * masks).sum(axis=1, keepdims=True))
+
+    def _game_for(self, setup: Setup) -> Any:
+        from kortspel.openspiel.games import GAMES
+
+        encoder = getattr(self._own_game, "encoder", "features")
+        return GAMES[self.game.name](
+            {"players": setup.num_players, "encoder": encoder, **setup.rules}
+        )
+
+    def method(self) -> dict[str, object]:
+        return {"kind": type(self._policy).__qualname__}

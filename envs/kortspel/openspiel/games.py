@@ -1,0 +1,143 @@
+"""Our games as OpenSpiel describes them."""
+
+from collections.abc import Mapping
+from math import comb
+from typing import Any, ClassVar
+
+import numpy as np
+import pyspiel
+
+from kortspel.cards import NAMES, parse_cards, refuse_repeats
+from kortspel.engine.encoders import get_encoder
+from kortspel.engine.game import Setup, get_game
+from kortspel.errors import KortspelError, one_of
+from kortspel.minibus.options import deck_of
+from kortspel.openspiel.states import SEED_BASE, MinibusState, State
+from kortspel.stop_the_bus.state import HAND_SIZE
+
+_LONGEST = 2**30  # ties can make a game of Stop the Bus go on without bound
+
+
+class Game(pyspiel.Game):  # type: ignore[misc]
+    """Its parameters are the rule options, `players`, and the `encoder` of its tensors."""
+
+    name: ClassVar[str]
+    state_class: ClassVar[type[State]] = State
+    has_perfect_recall: ClassVar[bool] = False
+
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        game, given = get_game(self.name), self.defaults() | dict(params or {})
+        self.setup = Setup.of(game, given["players"], {key: given[key] for key in game.rules()})
+        self.encoder = one_of("encoder", given["encoder"], game.encoders)
+        players = self.setup.num_players
+        chance_outcomes, longest = self._prepare(given)
+        # A truncated game pays nobody, so those who are out have lost to no one.
+        utility_sum = 0.0 if self.game_type().utility == pyspiel.GameType.Utility.ZERO_SUM else None
+        info = pyspiel.GameInfo(
+            num_distinct_actions=game.num_actions,
+            max_chance_outcomes=chance_outcomes,
+            num_players=players,
+            min_utility=-1 / (players - 1),
+            max_utility=1.0,
+            utility_sum=utility_sum,
+            max_game_length=longest,
+        )
+        super().__init__(self.game_type(), info, dict(params or {}))
+
+    def _prepare(self, given: Mapping[str, Any]) -> tuple[int, int]:
+        """Gives the most outcomes of a chance node, and the most decisions in a game."""
+        return SEED_BASE, _LONGEST
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        game = get_game(cls.name)
+        return {"players": game.usual_players, "encoder": "features", **game.rules()}
+
+    @classmethod
+    def game_type(cls, zero_sum: bool = True) -> Any:
+        game, kinds = get_game(cls.name), pyspiel.GameType
+        return kinds(
+            short_name=f"kortspel_{game.name}",
+            long_name=game.title,
+            dynamics=kinds.Dynamics.SEQUENTIAL,
+            chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+            information=kinds.Information.IMPERFECT_INFORMATION,
+            utility=kinds.Utility.ZERO_SUM if zero_sum else kinds.Utility.GENERAL_SUM,
+            reward_model=kinds.RewardModel.TERMINAL,
+            max_num_players=game.max_players,
+            min_num_players=2,
+            provides_information_state_string=cls.has_perfect_recall,
+            provides_information_state_tensor=cls.has_perfect_recall,
+            provides_observation_string=True,
+            provides_observation_tensor=True,
+            parameter_specification=cls.defaults(),
+        )
+
+    def new_initial_state(self) -> State:
+        return self.state_class(self)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: object = None) -> "_Observer":
+        if params:
+            raise KortspelError("An observer takes no parameters. Give the game an encoder.")
+        if iig_obs_type and not (
+            iig_obs_type.public_info
+            and iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+            and (self.has_perfect_recall or not iig_obs_type.perfect_recall)
+        ):
+            return None  # type: ignore[return-value]  # OpenSpiel's way to say that there is none
+        return _Observer(get_encoder(self.setup.game, self.encoder).space.shape[0])
+
+
+class StopTheBus(Game):
+    name = "stop_the_bus"
+
+
+class BankaBaver(Game):
+    name = "banka_baver"
+
+    @classmethod
+    def game_type(cls, zero_sum: bool = False) -> Any:
+        return super().game_type(zero_sum)
+
+
+class Minibus(Game):
+    """It also takes `table`, as in "JC QD AH", to play only the games with those open cards."""
+
+    name, state_class, has_perfect_recall = "minibus", MinibusState, True
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return super().defaults() | {"table": ""}
+
+    def _prepare(self, given: Mapping[str, Any]) -> tuple[int, int]:
+        if self.encoder != "features":
+            raise KortspelError('In OpenSpiel, Minibus takes only "features", which recalls all.')
+        deck = deck_of(self.setup.rules)
+        self.first_cards: tuple[tuple[int, ...], ...] = ()
+        if given["table"]:
+            table = sorted(parse_cards(given["table"].split(), "table", HAND_SIZE))
+            refuse_repeats(table)
+            for card in (card for card in table if not deck >> card & 1):
+                raise KortspelError(f"table: this deck has no {NAMES[card]}.")
+            self.first_cards = (tuple(table),)
+        return comb(deck.bit_count(), HAND_SIZE), 3
+
+
+class _Observer:
+    def __init__(self, size: int) -> None:
+        self.tensor = np.zeros(size, np.float32)
+        self.dict = {"observation": self.tensor}
+
+    def set_from(self, state: State, player: int) -> None:
+        state.write_observation(player, self.tensor)
+
+    def string_from(self, state: State, player: int) -> str:
+        return state.observation_text(player)
+
+
+GAMES = {each.name: each for each in (StopTheBus, BankaBaver, Minibus)}
+
+
+def register_games() -> None:
+    for game in GAMES.values():
+        pyspiel.register_game(game.game_type(), game)

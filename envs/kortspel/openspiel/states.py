@@ -1,0 +1,216 @@
+"""OpenSpiel's states, each of which holds one table of the engine."""
+
+from itertools import combinations
+from math import comb
+from typing import Any
+
+import numpy as np
+import pyspiel
+from numpy.typing import NDArray
+
+from kortspel.cards import NAMES, names_in
+from kortspel.engine.actions import refusal
+from kortspel.engine.game import Setup
+from kortspel.engine.kernels import ILLEGAL, kernels_for
+from kortspel.engine.layout import Row
+from kortspel.engine.sets import members_of, set_of
+from kortspel.engine.state import NOBODY, StateRecord
+from kortspel.engine.steps import payoff
+from kortspel.engine.structs import Structs
+from kortspel.engine.tables import Tables
+from kortspel.engine.view import View, ViewCore, facts
+from kortspel.errors import KortspelError
+from kortspel.minibus.features import LAYOUT
+from kortspel.minibus.options import deck_of
+from kortspel.stop_the_bus.ranking import strength
+from kortspel.stop_the_bus.state import HAND_SIZE
+
+CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+SEED_DIGITS, SEED_BASE = 6, 256
+_ONLY_ROW = np.zeros(1, np.intp)
+
+
+class State(pyspiel.State):  # type: ignore[misc]
+    """Chance first draws a seed, digit by digit, and all of the game's chance follows from that.
+
+    OpenSpiel copies a state by its attributes, so they are few and plain.
+    """
+
+    def __init__(self, game: Any, record: bytes = b"") -> None:
+        super().__init__(game)
+        self._drawn: tuple[int, ...] = ()
+        self._hold(np.frombuffer(record, game.setup.game.state.dtype) if record else None)
+
+    def _hold(self, states: NDArray[np.void] | None) -> None:
+        self._record = b"" if states is None else states.tobytes()
+        to_act = NOBODY if states is None else int(states["seen"]["to_act"][0])
+        self._player = (
+            CHANCE if states is None else TERMINAL if to_act == NOBODY else self._player_in(to_act)
+        )
+
+    @property
+    def _setup(self) -> Setup:
+        setup: Setup = self.get_game().setup
+        return setup
+
+    def _states(self) -> NDArray[np.void]:
+        return np.frombuffer(bytearray(self._record), self._setup.game.state.dtype)
+
+    def _table(self) -> StateRecord:
+        state: StateRecord = Structs(self._setup.game.state, self._states())[0]
+        return state
+
+    def _player_in(self, seat: int) -> int:
+        """It is its own inverse, and so also gives a player's seat."""
+        return seat
+
+    def current_player(self) -> int:
+        return self._player
+
+    def is_terminal(self) -> bool:
+        return self._player == TERMINAL
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        number = self._num_outcomes()
+        return [(outcome, 1 / number) for outcome in range(number)]
+
+    def _num_outcomes(self) -> int:
+        return SEED_BASE
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return list(self.view(player).legal_actions)
+
+    def _apply_action(self, action: int) -> None:
+        if self._player == CHANCE:
+            if not 0 <= action < self._num_outcomes():
+                raise KortspelError(f"{action} is not an outcome of this chance node.")
+            self._drawn += (action,)
+            self._after_chance()
+            return
+        if self.is_terminal():
+            raise KortspelError("The game is over.")
+        game, states = self._setup.game, self._states()
+        step_one, rewards = kernels_for(game, None).step_one, np.empty(self._setup.num_players)
+        if (
+            not 0 <= action < game.num_actions
+            or step_one(states, action, False, rewards) == ILLEGAL
+        ):
+            raise KortspelError(refusal(action, self.view(self._player)))
+        self._hold(states)
+
+    def _after_chance(self) -> None:
+        if len(self._drawn) == SEED_DIGITS:
+            self._deal(int.from_bytes(bytes(self._drawn)), None)
+
+    def _deal(self, seed: int, position: dict[str, object] | None) -> None:
+        tables = Tables([self._setup], 1)
+        tables.reset(seed, position)
+        self._hold(tables.states)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        return f"outcome {action}" if player == CHANCE else self._setup.game.actions[action]
+
+    def returns(self) -> list[float]:
+        players = self._setup.num_players
+        if not self.is_terminal():
+            return [0.0] * players
+        view = self._table().seen
+        return [
+            payoff(self._player_in(each), view.winner, view.playing, players)
+            for each in range(players)
+        ]
+
+    def __str__(self) -> str:
+        """Some of OpenSpiel's algorithms tell states apart by this."""
+        return f"after {self.history_str()}"
+
+    def view(self, player: int) -> View:
+        """What that player knows, as our agents take it."""
+        if not self._record:
+            raise KortspelError("The cards have not been dealt yet.")
+        game, legal = self._setup.game, np.empty(1, np.int64)
+        record, seat = np.empty(1, game.view_dtype), _ONLY_ROW + self._player_in(player)
+        kernels_for(game, None).copy_views(self._states(), _ONLY_ROW, seat, record, legal)
+        view: View = game.view(ViewCore(record.tobytes(), int(legal[0]), self._setup.rules))
+        return view
+
+    def write_observation(self, player: int, row: Row) -> None:
+        row[:] = 0
+        if self._record:
+            game = self._setup.game
+            mask = np.empty(game.num_actions, np.int8)
+            observe = kernels_for(game, self.get_game().encoder).observe_one
+            observe(self._states(), self._player_in(player), row, mask)
+
+    def observation_text(self, player: int) -> str:
+        return (
+            str(facts(self.view(player))) if self._record else f"player {player}, before the deal"
+        )
+
+
+class MinibusState(State):
+    """Chance deals the table, the first player's hand and the second's, and settles a tie.
+
+    Player 0 moves first, whichever seat it has in the engine.
+    """
+
+    def __init__(self, game: Any, record: bytes = b"") -> None:
+        self._dealt: tuple[tuple[int, ...], ...] = game.first_cards
+        self._winner_by_lot = NOBODY
+        super().__init__(game, record)
+
+    def _player_in(self, seat: int) -> int:
+        return seat ^ self._first_seat
+
+    def _hold(self, states: NDArray[np.void] | None) -> None:
+        self._first_seat = 0 if states is None else 1 - int(states["seen"]["dealer"][0])
+        super()._hold(states)
+        if self._player == TERMINAL and states is not None:
+            first, second = states["hands"][0, :2].tolist()
+            self._player = CHANCE if strength(*first) == strength(*second) else TERMINAL
+
+    def _undealt(self) -> tuple[int, ...]:
+        dealt = set_of(*(card for cards in self._dealt for card in cards))
+        return members_of(deck_of(self._setup.rules) & ~dealt)
+
+    def _num_outcomes(self) -> int:
+        return 2 if self._record else comb(len(self._undealt()), HAND_SIZE)
+
+    def _cards(self, outcome: int) -> tuple[int, ...]:
+        return list(combinations(self._undealt(), HAND_SIZE))[outcome]
+
+    def _after_chance(self) -> None:
+        if self._record:
+            self._winner_by_lot, self._player = self._drawn[-1], TERMINAL
+            return
+        self._dealt += (self._cards(self._drawn[-1]),)
+        if len(self._dealt) == 3:
+            table, *hands = ([NAMES[card] for card in cards] for cards in self._dealt)
+            self._deal(0, {"table": table, "hands": hands, "dealer": 1})
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player != CHANCE:
+            return super()._action_to_string(player, action)
+        if self._record or action >= self._num_outcomes():
+            return f"player {action} wins the lot"
+        return f"deal {' '.join(names_in(set_of(*self._cards(action))))}"
+
+    def returns(self) -> list[float]:
+        if self._winner_by_lot == NOBODY:
+            return super().returns()
+        return [1.0 if player == self._winner_by_lot else -1.0 for player in range(2)]
+
+    def write_observation(self, player: int, row: Row) -> None:
+        super().write_observation(player, row)
+        if self._record:
+            row[LAYOUT.at.seat] = player
+
+    def observation_text(self, player: int) -> str:
+        """With perfect recall: the player's cards, and every move with the cards that it showed."""
+        if not self._record:
+            return super().observation_text(player)
+        view: Any = self.view(player)
+        events = [each for each in view.history if each.kind not in ("deal", "lose_token", "out")]
+        told = (f"{each.kind} {' '.join(each.cards)}".strip() for each in events)
+        held = f" holds {' '.join(view.hand)}" if view.to_act is not None else ""
+        return f"player {player}{held}: {', '.join(told)}"
