@@ -155,3 +155,25 @@ def test_mistakes_are_named():
         pyspiel.load_game("kortspel_minibus", {"ranks": 3})
     with pytest.raises(KortspelError, match="not an agent"):
         as_policy("nash", pyspiel.load_game("kortspel_minibus"))
+
+
+def test_after_a_tie_the_views_agree_with_openspiels_lot():
+    game, rng, ties = pyspiel.load_game("kortspel_minibus"), np.random.default_rng(0), 0
+    for state in (state for seed in range(150) for state in decisions(game, seed)):
+        state.apply_action(int(rng.integers(9, 18)))
+        for winner in range(2 * state.is_chance_node()):
+            ended = state.child(winner)
+            assert ended.returns()[winner] == 1 == -ended.returns()[1 - winner]
+            assert ended.view(winner).tokens[ended.view(winner).seat] == 1
+            ties += 1
+    assert ties > 10
+
+
+def test_a_policy_under_other_rules_is_warned_of_and_an_agent_with_a_memory_refused():
+    for parameters, warning in ((SMALL, "other rules"), ({"table": "JC QD AH"}, "the table JC")):
+        policy = UniformRandomPolicy(pyspiel.load_game("kortspel_minibus", parameters))
+        with pytest.warns(UserWarning, match=warning):
+            kortspel_agents.benchmark("minibus", policy, "random", games=2)
+    agent = kortspel_agents.load("pretrained+search", "banka_baver")
+    with pytest.raises(KortspelError, match="has a memory"):
+        as_policy(agent, pyspiel.load_game("kortspel_banka_baver"))

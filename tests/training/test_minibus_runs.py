@@ -2,6 +2,7 @@
 
 import csv
 
+import gymnasium
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -76,3 +77,18 @@ def test_what_cannot_be_measured_is_refused_before_training(changes, named, here
 )
 def test_it_trains_with_what_it_shares_with_stop_the_bus(changes, here):
     assert 0 < train(CONFIG, "run", overrides=changes).results[0].exploitability <= 1
+
+
+def test_an_encoder_with_a_memory_is_judged_by_its_win_rate(here):
+    class Counting:
+        space = gymnasium.spaces.Box(0, 9, (1,))
+
+        def reset(self):
+            self.turns = 0
+
+        def __call__(self, view):
+            self.turns += 1
+            return [self.turns]
+
+    run = train(QUICK | {"game": "minibus"}, "run", overrides={"env.encoder": Counting()})
+    assert [score.opponent for score in run.results] == ["random", "greedy"]

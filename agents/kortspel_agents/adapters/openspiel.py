@@ -1,6 +1,7 @@
 """An OpenSpiel policy as an agent. OpenSpiel is imported only where the user has one."""
 
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,18 @@ class OpenSpielPolicy(AgentCore):
         ):
             raise KortspelError(f"{name} is a policy for {own}, not for kortspel_{game.name}.")
 
+    def meet(self, setup: Setup) -> None:
+        if not (own := self._own_game):
+            return
+        if table := own.get_parameters().get("table"):
+            warnings.warn(f"{self.name} is for the table {table}, but meets others.", stacklevel=2)
+        if own.setup.rules != setup.rules:
+            warnings.warn(
+                f"{self.name} plays under other rules: {dict(setup.rules)}. "
+                f"Its own are {dict(own.setup.rules)}.",
+                stacklevel=2,
+            )
+
     def choose(self, turns: Turns) -> Actions:
         return sample_actions(self.logits(turns), turns.views.legal, turns.rng_keys)
 
@@ -64,6 +77,8 @@ class OpenSpielPolicy(AgentCore):
         from kortspel.openspiel.games import GAMES
 
         encoder = getattr(self._own_game, "encoder", "features")
+        if self.game.name not in GAMES:
+            raise KortspelError(f"{self.game.title} is not among our games in OpenSpiel.")
         return GAMES[self.game.name](
             {"players": setup.num_players, "encoder": encoder, **setup.rules}
         )

@@ -37,7 +37,7 @@ class Score:
 
 def against_best_response(exploitability: float, ci95: tuple[float, float]) -> Score:
     """A game pays 1 or -1, so a mean payoff is a win rate on another scale."""
-    high, low = (max((1 - end) / 2, 0.0) for end in ci95)
+    high, low = ((1 - end) / 2 for end in ci95)
     return Score("best response", 2, (1 - exploitability) / 2, (low, high), exploitability)
 
 

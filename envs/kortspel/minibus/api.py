@@ -32,7 +32,7 @@ def env(
     """A PettingZoo AEC environment.
 
     An observation holds the encoder's `observation` and an `action_mask`. Actions 0 to 8 swap,
-    9 to 17 swap and stop, and 18 keeps the hand. The game ends with the first stop.
+    9 to 17 swap and stop, and 18 stops without a swap. The game ends with the first stop.
 
     Args:
         num_players: Always 2.

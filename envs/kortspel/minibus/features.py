@@ -15,7 +15,7 @@ from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.sets import CardSet, has, only, without_lowest
 from kortspel.engine.state import NOBODY
 from kortspel.engine.structs import Array
-from kortspel.minibus.state import LAST_TURN, OPENING, MiniView
+from kortspel.minibus.state import LAST_TURN, MiniView
 from kortspel.stop_the_bus.actions import NUM_SWAPS, slots_swapped
 from kortspel.stop_the_bus.candidates import HANDS, NUM_CANDIDATES, TABLES
 from kortspel.stop_the_bus.events import SWAPS
@@ -40,13 +40,13 @@ CANDIDATE = Layout(
     Part(
         "stop_if_weak",
         1,
-        "its mean payoff if the seat stops, against hands that could not have stopped and beaten "
-        "the seat's strongest swap",
+        "its mean payoff if the seat stops, against hands whose best swap at their last turn did "
+        "not beat the seat's strongest swap",
     ),
     Part("offer", 1, "the mean strength of the opponent's strongest swap from the table it leaves"),
     Part("prospects", 3, "its strength after a swap for each card that it leaves, weakest first"),
-    Part("threat", 1, "the chance that the opponent could then stop and beat its forced swap"),
-    Part("go_on", 1, "its mean payoff if the opponent then stops in the best way"),
+    Part("threat", 1, "the chance that the opponent could then swap, stop and win"),
+    Part("go_on", 1, "its mean payoff if the opponent then swaps and stops in the best way"),
     Part("swapped", 2, "the ranks given and taken"),
     Part(
         "takes_back", 2, "whether it takes the card that the opponent gave, and that the seat gave"
@@ -184,7 +184,9 @@ def _write_outlook(view: MiniView, cards: Array[int], their_given: int, row: Row
         p, q, r = hands[first], hands[first + 1], hands[first + 2]
         for place in range(_SIX):
             answers[place] = strongest_with(p, q, r, cards[place])
-        is_weak = view.turns == OPENING or _could_have_had(cards, their_given, p, q, r) <= own_best
+        is_weak = (
+            their_given == _NO_CARD or _could_have_had(cards, their_given, p, q, r) <= own_best
+        )
         weak += is_weak
         for number in range(NUM_CANDIDATES):
             (a, b, c), at = _three(cards, _KEPT, number), _AT.candidates + number * _SIZE
@@ -216,7 +218,7 @@ def _could_have_had(cards: Array[int], given: int, p: int, q: int, taken: int) -
 
 @inlined
 def _after_their_stop(cards: Array[int], number: int, p: int, q: int, r: int) -> int:
-    """A candidate's payoff if it goes on, and the opponent then stops in the way that suits it."""
+    """A candidate's payoff if it goes on, and the opponent makes its best swap and stops."""
     (a, b, c), (x, y, z) = _three(cards, _KEPT, number), _three(cards, _LEFT, number)
     with_x, with_y, with_z = (
         strongest_with(a, b, c, x),

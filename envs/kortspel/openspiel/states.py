@@ -1,6 +1,6 @@
 """OpenSpiel's states, each of which holds one table of the engine."""
 
-from itertools import combinations
+from itertools import combinations, count
 from math import comb
 from typing import Any
 
@@ -89,14 +89,17 @@ class State(pyspiel.State):  # type: ignore[misc]
             return
         if self.is_terminal():
             raise KortspelError("The game is over.")
-        game, states = self._setup.game, self._states()
+        self._hold(self._after(self._states(), action))
+
+    def _after(self, states: NDArray[np.void], action: int) -> NDArray[np.void]:
+        game = self._setup.game
         step_one, rewards = kernels_for(game, None).step_one, np.empty(self._setup.num_players)
         if (
             not 0 <= action < game.num_actions
             or step_one(states, action, False, rewards) == ILLEGAL
         ):
             raise KortspelError(refusal(action, self.view(self._player)))
-        self._hold(states)
+        return states
 
     def _after_chance(self) -> None:
         if len(self._drawn) == SEED_DIGITS:
@@ -156,7 +159,7 @@ class MinibusState(State):
 
     def __init__(self, game: Any, record: bytes = b"") -> None:
         self._dealt: tuple[tuple[int, ...], ...] = game.first_cards
-        self._winner_by_lot = NOBODY
+        self._before_stop = b"", 0  # the record before the latest move, and that move
         super().__init__(game, record)
 
     def _player_in(self, seat: int) -> int:
@@ -181,12 +184,28 @@ class MinibusState(State):
 
     def _after_chance(self) -> None:
         if self._record:
-            self._winner_by_lot, self._player = self._drawn[-1], TERMINAL
+            self._settle_tie(self._drawn[-1])
             return
         self._dealt += (self._cards(self._drawn[-1]),)
         if len(self._dealt) == 3:
             table, *hands = ([NAMES[card] for card in cards] for cards in self._dealt)
             self._deal(0, {"table": table, "hands": hands, "dealer": 1})
+
+    def _settle_tie(self, winner: int) -> None:
+        """The engine draws its lot from its seed, so the stop is made again until the two agree."""
+        before, stop = self._before_stop
+        self._record = before
+        states, self._player = self._states(), TERMINAL
+        for seed in count():
+            states["seed"] = seed
+            self._record = self._after(states.copy(), stop).tobytes()
+            if self._table().seen.winner == self._player_in(winner):
+                return
+
+    def _apply_action(self, action: int) -> None:
+        if self._player != CHANCE:
+            self._before_stop = self._record, action
+        super()._apply_action(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != CHANCE:
@@ -194,11 +213,6 @@ class MinibusState(State):
         if self._record or action >= self._num_outcomes():
             return f"player {action} wins the lot"
         return f"deal {' '.join(names_in(set_of(*self._cards(action))))}"
-
-    def returns(self) -> list[float]:
-        if self._winner_by_lot == NOBODY:
-            return super().returns()
-        return [1.0 if player == self._winner_by_lot else -1.0 for player in range(2)]
 
     def write_observation(self, player: int, row: Row) -> None:
         super().write_observation(player, row)

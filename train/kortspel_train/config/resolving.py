@@ -107,6 +107,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         "evaluation.against", config.evaluation.against or [scripted_names(game)[-1]]
     )
 
+    remembers = bool(architecture.memory) or settings.encoder.remembers
     share = config.house_rules.share if variants else 0.0
     filled_in = {
         "env": {**defaults_of(game), **options, **rules},
@@ -133,7 +134,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         fixed_opponents=fixed_opponents,
         eval_opponents=eval_opponents,
         eval_setups=eval_setups,
-        best_response_samples=_best_response_samples(config, settings.setup, architecture),
+        best_response_samples=_best_response_samples(config, settings.setup, remembers),
         dependencies={name: loader.found[name] for name in names if name in loader.found},
     )
 
@@ -198,13 +199,13 @@ def _algorithm(wanted: str | Named | None) -> Named | None:
     return named
 
 
-def _best_response_samples(config: Config, setup: Setup, architecture: Architecture) -> int | None:
+def _best_response_samples(config: Config, setup: Setup, remembers: bool) -> int | None:
     solver, samples = agents_of(setup.game).best_response, config.evaluation.samples
     wanted = config.evaluation.exploitability
-    if not solver or architecture.memory:
+    if not solver or remembers:
         if wanted or samples is not None:
             raise KortspelError(
-                "evaluation: exploitability is measured only in Minibus, and only for a network "
+                "evaluation: exploitability is measured only in Minibus, and only for an agent "
                 "without a memory."
             )
         return None

@@ -35,12 +35,16 @@ def verdict(runs: RunGroups) -> str:
 def against_opponents(name: str, scores: Sequence[Score]) -> str:
     several_sizes = len({score.num_players for score in scores}) > 1
     sentences = [
-        exploitability.verdict(name, score.exploitability, exploitability_ci95(score))
+        exploitability.verdict(name, score.exploitability, _interval_if_any(score))
         for score in scores
         if score.exploitability is not None
     ]
     rates = [as_win_rate(score, several_sizes) for score in scores if score.exploitability is None]
     return " ".join([*sentences, win_rates.verdict("It" if sentences else name, rates)])
+
+
+def _interval_if_any(score: Score) -> tuple[float, float] | None:
+    return exploitability_ci95(score) if score.ci95[0] < score.ci95[1] else None
 
 
 def as_win_rate(score: Score, with_size: bool = False) -> WinRate:
