@@ -7,9 +7,9 @@ INSTALL := $(BIN)/python -m pip install --quiet
 PINNED := $(INSTALL) --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 SHORT := --set steps=1e6 --set evaluation.times=3
-# The checkout to measure beside: a folder, or by default the first release, taken from git.
-BESIDE ?= .venv/checkout-0f728b4
-# Where `make baselines` keeps its runs and results.
+# The checkout to measure beside: a folder, or by default the last release, taken from git.
+BESIDE ?= .venv/checkout-f60abea
+# Where `make baselines` keeps its runs.
 BASELINES ?= runs/baselines
 
 .PHONY: install demo test test-all test-lowest test-older test-install bench bench-beside baselines docs
@@ -41,20 +41,21 @@ test-older: test-lowest
 test-install: .venv/with-dev
 	$(BIN)/python tests/check_install.py
 
-bench: .venv/with-peers $(BESIDE)
-	$(BIN)/python benchmarks/speed.py docs/pictures/speed.png
+bench: .venv/with-peers
+	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/costs.py
-	$(BIN)/python benchmarks/batches.py $(BESIDE)
 
 bench-beside: install $(BESIDE)
 	$(BIN)/python benchmarks/beside.py $(BESIDE)
 
 baselines: install
 	$(BIN)/python benchmarks/baselines.py $(BASELINES) --workers 0
-
-docs: install
 	$(BIN)/python docs/tables.py
-	$(BIN)/python docs/api.py
+
+docs: .venv/with-docs
+	$(BIN)/python docs/tables.py
+	$(BIN)/jupytext --quiet --update --to ipynb docs/tutorial.md
+	$(BIN)/mkdocs build
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Kortspel needs Python 3.11 or later.")'

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from statistics import median
 
 import ours
+from manual import markdown, rewrite
 
 import kortspel
 from kortspel.engine.game import get_game
@@ -105,7 +106,7 @@ def costs(game: str) -> Iterator[tuple[str, str]]:
 
 
 if __name__ == "__main__":
-    print(f"| | {' | '.join(ours.GAMES.values())} |\n|---|---|---|")
-    for (label, first), (_, second) in zip(*map(list, map(costs, ours.GAMES)), strict=True):
-        print(f"| {label} | {first} | {second} |")
-    print(f"\nkortspel --help: {median(help_seconds() for _ in range(5)):.2f} s")
+    columns = [dict(costs(game)) for game in ours.GAMES]
+    rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
+    rows.append(["`kortspel --help`", *[f"{median(help_seconds() for _ in range(5)):.2f} s"] * 2])
+    rewrite("costs", markdown(["", *ours.GAMES.values()], rows))

@@ -25,7 +25,7 @@ POOL_OF_SEEDS, POOL_FRACTION, WEIGHT_NOISE = 16, 0.2, 0.1
 
 
 def of_benchmarks() -> None:
-    print("| Game | Players | Intervals that cover | Variance saved |\n|---|---|---|---|")
+    rows = []
     for game, scripted in SCRIPTED.items():
         for players in (2, 4):
             repeats = (
@@ -35,8 +35,9 @@ def of_benchmarks() -> None:
             covered = sum(low <= 1 / players <= high for low, high in intervals)
             games = 20_000 if game == "stop_the_bus" else 2000
             (result,) = benchmark(game, "pretrained", scripted, players, games=games).results
-            saved = result.variance_saved
-            print(f"| `{game}` | {players} | {covered} of 200 | {saved:.0%} |", flush=True)
+            rows.append([GAMES[game], players, f"{covered} of 200", f"{result.variance_saved:.0%}"])
+    head = ["Game", "Players", "Intervals that hold the true rate", "Variance saved"]
+    rewrite("benchmark-coverage", markdown(head, rows))
 
 
 def disturbed(agent: Trained, rng: np.random.Generator) -> Trained:

@@ -1,4 +1,4 @@
-"""The figures of docs/playing.md: how a simulated person fares at Banka bäver's levels.
+"""How a simulated person fares at Banka bäver's levels.
 
 python benchmarks/levels.py [GAMES]
 """
@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 
 import numpy as np
+from manual import markdown, rewrite
 from scipy.stats import binomtest
 
 from kortspel import banka_baver
@@ -65,12 +66,15 @@ def main(games: int = 1000) -> None:
     first, *harder = GUIDES[GAME.name].levels
     rows = [(person, first) for person in (NEWCOMER, *NEAR_A_NEWCOMER)]
     rows += [(PRACTISED, level) for level in (first, *harder)]
-    print("| Level | Slaps in | Misses | Fouls | Wins | 95% interval |\n|---|---|---|---|---|---|")
-    for person, level in rows:
+
+    def row(person: Person, level: Level) -> list[str]:
         won = games_won(person, level, games)
         low, high = binomtest(won, games).proportion_ci(method="wilson")
-        habits = f"{person.ms} ms | {person.misses:.0%} | {person.fouls:.1%}"
-        print(f"| {level.title} | {habits} | {won / games:.1%} | {low:.1%} to {high:.1%} |")
+        habits = f"{person.ms} ms", f"{person.misses:.0%}", f"{person.fouls:.1%}"
+        return [level.title, *habits, f"{won / games:.1%}", f"{low:.1%} to {high:.1%}"]
+
+    head = ["Level", "Slaps in", "Misses", "Fouls", "Wins", "95% interval"]
+    rewrite("levels", markdown(head, [row(*each) for each in rows]))
 
 
 if __name__ == "__main__":

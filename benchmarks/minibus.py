@@ -1,6 +1,6 @@
-"""Rebuilds the tables and the picture of docs/minibus.md.
+"""Rebuilds the tables and the picture of docs/results/minibus.md.
 
-    python benchmarks/minibus.py FOLDER [training] [exploiter] [costs]
+    python benchmarks/minibus.py FOLDER [training] [teacher] [exploiter] [costs]
 
 Runs and their figures are kept in FOLDER, and only what is missing is trained or measured.
 """
@@ -40,6 +40,11 @@ METHODS: dict[str, dict[str, object]] = {
         "ppo": {"learning_rate": 1e-3, "ent_coef": 0.01, "n_epochs": 2, "gae_lambda": 0.95},
     },
     "configs/minibus.toml": {},
+}
+# Each gets one minute, whatever steps that comes to.
+TEACHERS = {
+    "PPO alone": {},
+    "PPO with the teacher": {"share": 1, "weight": 4, "temperature": 0.015, "focus": 0.7},
 }
 EXPLOITER_GAMES = 10_000
 
@@ -106,6 +111,21 @@ def draw_curves(folder: Path) -> None:
     figure.savefig(DOCS / "pictures/minibus.png", dpi=110)
 
 
+def teacher(folder: Path) -> None:
+    from kortspel_train import train
+
+    def figure(method: str, seed: int) -> Exploitability:
+        run = run_folder(folder, 12, method, seed)
+        if not run.with_suffix(".json").exists():
+            config = {"game": "minibus", "minutes": 1, "steps": 1e9, "teacher": TEACHERS[method]}
+            evaluation = {"times": 1, "games": 2, "exploitability": False}
+            train(config | {"evaluation": evaluation}, run, seed=seed, resume=run.exists())
+        return measured(str(max((run / "snapshots").iterdir())), 12, run.with_suffix(".json"))
+
+    rows = [[method, cell(*(figure(method, seed) for seed in SEEDS))] for method in TEACHERS]
+    rewrite("minibus-teacher", markdown(["Method", "Exploitability"], rows))
+
+
 def exploiter(folder: Path) -> None:
     def rows() -> Iterator[list[str]]:
         game = get_game("minibus")
@@ -139,6 +159,6 @@ def costs(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (training, exploiter, costs)}
+    PARTS = {part.__name__: part for part in (training, teacher, exploiter, costs)}
     for name in sys.argv[2:] or PARTS:
         PARTS[name](Path(sys.argv[1]))

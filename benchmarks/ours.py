@@ -66,6 +66,14 @@ def batch_two_threads(game: str, seconds: float) -> float:
     return batch(game, seconds, threads=2)
 
 
+def compact_one_thread(game: str, seconds: float) -> float:
+    return batch(game, seconds, encoder="compact")
+
+
+def compact_two_threads(game: str, seconds: float) -> float:
+    return batch(game, seconds, threads=2, encoder="compact")
+
+
 @cache
 def _vec_env_times(game: str) -> Iterator[float]:
     from kortspel_train import make_vec_env

@@ -2,7 +2,7 @@
 
     python benchmarks/population.py
 
-It rewrites those tables of docs/score.md, and fails if two opponents cannot be told apart.
+It rewrites those tables of docs/reference/suite.md, and fails if two opponents are too alike.
 """
 
 import sys

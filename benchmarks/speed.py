@@ -1,17 +1,21 @@
 """Our speed beside the peers', in one run: `make bench`. Keep the machine otherwise idle.
 
-    python benchmarks/speed.py [CHART]
+    python benchmarks/speed.py
 
 Every measurement has a process of its own, so that no library's threads disturb another's.
 """
 
 import json
+import platform
+import re
 import subprocess
 import sys
+from pathlib import Path
 from statistics import median
 
 import ours
 import peers
+from manual import DOCS, markdown, rewrite
 from ours import GAMES
 
 SECONDS, ROUNDS = 1.0, 3
@@ -22,13 +26,15 @@ PEERS = {
     "pgx_batch": "Pgx, 4,096 tables, jitted",
     "stock_maskable_ppo": "Stock MaskablePPO on PettingZoo",
 }
-# What we measure, the peer that it is held against, and the ratio aimed for.
+# What we measure, and the peer that it is held against.
 OURS = {
-    "aec": ("AEC loop", "pettingzoo_aec", 20),
-    "batch_one_thread": ("`batch`, one thread", "open_spiel_loop", 10),
-    "batch_two_threads": ("`batch`, two threads", "pgx_batch", 6),
-    "scripted": ("Scripted agents in `benchmark`", "open_spiel_loop", 30),
-    "training": ("`train`, two players", "stock_maskable_ppo", 50),
+    "aec": ("AEC loop", "pettingzoo_aec"),
+    "compact_one_thread": ("`batch` with `compact`, one thread", "open_spiel_loop"),
+    "compact_two_threads": ("`batch` with `compact`, two threads", "pgx_batch"),
+    "batch_one_thread": ("`batch` with `features`, one thread", "open_spiel_loop"),
+    "batch_two_threads": ("`batch` with `features`, two threads", "pgx_batch"),
+    "scripted": ("Bots in `benchmark`", "open_spiel_loop"),
+    "training": ("`train`, two players", "stock_maskable_ppo"),
 }
 
 
@@ -39,10 +45,10 @@ def measure(name: str, *game: str) -> float:
     )
 
 
-def draw_chart(rates: dict[tuple[str, ...], float], path: str) -> None:
+def draw_chart(rates: dict[tuple[str, ...], float], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    axes = Figure((8, 5), layout="constrained").add_subplot()
+    axes = Figure((9, 6), layout="constrained").add_subplot()
     ranked = sorted(rates, key=rates.__getitem__)
     labels = [
         f"{GAMES[key[1]]}: {OURS[key[0]][0]}".replace("`", "")
@@ -59,21 +65,33 @@ def draw_chart(rates: dict[tuple[str, ...], float], path: str) -> None:
     axes.figure.savefig(path, dpi=110)
 
 
-def main(chart: str = "speed.png") -> None:
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    named = info.exists() and re.search(r"model name\s*: (.*)", info.read_text())
+    return named[1] if named else platform.processor()
+
+
+def main() -> None:
     wanted = [(name,) for name in PEERS] + [(name, game) for name in OURS for game in GAMES]
     # In rounds, so that changes in the machine's speed fall on all alike.
     rounds = [{key: measure(*key) for key in wanted} for _ in range(ROUNDS)]
     rates = {key: median(each[key] for each in rounds) for key in wanted}
 
-    print("| Peer, on Leduc poker | Decisions a second |\n|---|---|")
-    for name, label in PEERS.items():
-        print(f"| {label} | {rates[name,]:,.0f} |")
-    print(f"\n| Ours | Against | Aim | {' | '.join(GAMES.values())} |\n|---|---|---|---|---|")
-    for name, (label, peer, aim) in OURS.items():
-        cells = [f"{rates[name, g]:,.0f} ({rates[name, g] / rates[peer,]:.1f}×)" for g in GAMES]
-        print(f"| {label} | {PEERS[peer].split(',')[0]} | {aim}× | {' | '.join(cells)} |")
-    draw_chart(rates, chart)
-    print(f"\nThe chart is {chart}")
+    def cells(name: str) -> list[str]:
+        peer = rates[OURS[name][1],]
+        return [f"{rates[name, game]:,.0f} ({rates[name, game] / peer:.1f}×)" for game in GAMES]
+
+    rewrite("machine", f"Its processor is: {processor()}.")
+    rows = [[label, f"{rates[name,]:,.0f}"] for name, label in PEERS.items()]
+    rewrite("speed-peers", markdown(["Library, on Leduc poker", "Decisions a second"], rows))
+    rows = [
+        [label, PEERS[peer].split(",")[0], *cells(name)] for name, (label, peer) in OURS.items()
+    ]
+    rewrite("speed-ours", markdown(["Kortspel", "Compared with", *GAMES.values()], rows))
+    millions = (f"{rates['compact_two_threads', game] / 1e6:.0f} million" for game in GAMES)
+    rows = [["Decisions a second in `batch`, on two cores", *millions]]
+    rewrite("speed-headline", markdown(["Speed", *GAMES.values()], rows))
+    draw_chart(rates, DOCS / "pictures/speed.png")
 
 
 if __name__ == "__main__":
@@ -81,4 +99,4 @@ if __name__ == "__main__":
         name, *game = sys.argv[2:]
         print(getattr(ours if game else peers, name)(*game, SECONDS))
     else:
-        main(*sys.argv[1:])
+        main()

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import dropwhile
+from itertools import dropwhile, starmap
 from pathlib import Path
 
 import typer
@@ -12,16 +12,20 @@ import typer
 from kortspel.banka_baver.forecast import FORECAST
 from kortspel.banka_baver.history_encoders import PLACE
 from kortspel.engine import layout, tables
-from kortspel.engine.game import get_game
+from kortspel.engine.game import Game, get_game
 from kortspel.engine.layout import Layout
 from kortspel.engine.view import property_names
 from kortspel.interfaces import recording
 from kortspel.minibus import features as minibus_features
 from kortspel.registry import GAMES
-from kortspel.stop_the_bus import features_v1
+from kortspel.stop_the_bus import features_v1, relations
 from kortspel.stop_the_bus.candidates import CANDIDATE
 from kortspel.stop_the_bus.history_encoders import MOVE
 from kortspel_agents.arena import exploitability, results, seeds, tournaments
+from kortspel_agents.arena.score_comparisons import published_baselines
+from kortspel_agents.arena.score_results import MeanScore, ScoreReport
+from kortspel_agents.loading import pretrained_names
+from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.stored import architectures, checkpoint
 from kortspel_app.main import app
 from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
@@ -29,6 +33,8 @@ from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import as_stored
 from kortspel_train.config.trees import flattened
 
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -41,6 +47,42 @@ def layout_table(layout: Layout, after: Layout | None = None) -> str:
     parts = dropwhile(lambda part: after and part in after.parts, layout.parts)
     rows = ((f"`{p.name}`", layout.slices[p.name].start, p.size, p.meaning) for p in parts)
     return table(["Part", "Start", "Size", "Meaning"], rows)
+
+
+def compact_table(layout: Layout) -> str:
+    starts = {name: part.start for name, part in layout.slices.items()}
+    rows = ((f"`{p.name}`", starts[p.name], p.size, p.high, p.meaning) for p in layout.parts)
+    return table(["Part", "Start", "Size", "Highest", "Meaning"], rows)
+
+
+def with_reach(mean: MeanScore | ScoreReport) -> str:
+    return f"{mean.score:.3f} ± {(mean.ci95[1] - mean.ci95[0]) / 2:.3f}".replace("-", "−")
+
+
+def baselines_table(game: str) -> str:
+    def row(name: str, report: ScoreReport) -> list[object]:
+        label = f"[{name}](../../configs/{name}.toml)" if name.startswith(game) else f"`{name}`"
+        label += f", {report.fraction:.0%} of the deals" * (report.fraction < 1)
+        facts = next(iter(report.agents.values()))
+        steps = facts.get("total_steps") or facts.get("steps")
+        worst = f"{report.worst:.2f}".replace("-", "−") + f" `{report.worst_scenario}`"
+        means = map(with_reach, (report, report.training, report.held_out))
+        millions = f"{steps / 1e6:.0f}M" if steps else ""
+        return [label, report.track or "", millions, len(report.seeds), *means, worst]
+
+    heads = ["Agent", "Track", "Steps", "Seeds", "Score", "Training", "Held out", "Worst"]
+    return table(heads, starmap(row, published_baselines(game).items()))
+
+
+def headlines_table() -> str:
+    def scores(game: Game) -> list[str]:
+        names = scripted_names(game)[-1], game.name, pretrained_names(game)[-1]
+        return [f"{published_baselines(game.name)[name].score:z.2f}" for name in names]
+
+    games = [get_game(name) for name in ("stop_the_bus", "banka_baver")]
+    labels = "The best bot", "The default config", "The strongest pretrained agent"
+    rows = zip(labels, *map(scores, games), strict=True)
+    return table(["Score", *(game.title for game in games)], rows).replace("| -0", "| −0")
 
 
 def game_table(name: str, what: str, after: str = "") -> str:
@@ -56,6 +98,10 @@ def game_table(name: str, what: str, after: str = "") -> str:
             (f"`{fact}`", getattr(game.view, fact).__doc__) for fact in property_names(game.view)
         )
         return table(["Field", "Meaning"], rows)
+    if what == "baselines":
+        return baselines_table(name)
+    if what == "compact":
+        return compact_table(game.encoders[what].layout)
     if what == "actions":
         return table(["Action", "Meaning"], enumerate(game.actions))
     if what == "state":
@@ -122,6 +168,8 @@ OTHERS = {
     "candidate": lambda: layout_table(CANDIDATE),
     "candidate-v1": lambda: layout_table(features_v1.CANDIDATE, after=CANDIDATE),
     "minibus-candidate": lambda: layout_table(minibus_features.CANDIDATE),
+    "relations": lambda: layout_table(relations.CARD),
+    "headlines": headlines_table,
     "forecast": lambda: layout_table(FORECAST),
     "move": lambda: layout_table(MOVE),
     "place": lambda: layout_table(PLACE),
@@ -142,5 +190,5 @@ def refreshed(text: str) -> str:
 
 
 if __name__ == "__main__":
-    for page in Path(__file__).parent.glob("*.md"):
+    for page in PAGES:
         page.write_text(refreshed(page.read_text("utf-8")), "utf-8", newline="\n")

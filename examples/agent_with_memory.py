@@ -9,7 +9,7 @@ import numpy as np
 import kortspel_agents
 from kortspel import banka_baver
 
-LAY, TAKE, TURN_UP = 0, 9, 11  # kinds of event, numbered as in docs/banka_baver.md
+LAY, TAKE, TURN_UP = 0, 9, 11  # kinds of event, as in docs/games/banka_baver.md
 NO_CARD = -1
 EMPTY_PILE = np.full(3, NO_CARD)
 EVENTS = banka_baver.encoder("events").layout["events"]

@@ -13,6 +13,9 @@ pytestmark = pytest.mark.slow
 EXAMPLES = {
     "aec_loop.py": ([], "reason='won'"),
     "agent_with_memory.py": ([], "with a memory: wins 30 of 90"),  # one a deal, as reflex would
+    "deep_monte_carlo.py": (["200"], "against random: "),
+    "offline_cloning.py": (["30"], "the clone wins 9"),
+    "text_agent.py": ([], "replies were unusable"),
     "maskable_ppo.py": (["1"], "against counter"),
     "openspiel_mccfr.py": (["100"], "MCCFR is exploitable by 0.77"),
     "own_encoder_and_agent.py": ([], "against greedy"),
@@ -27,7 +30,8 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
-def test_an_example_runs(name, here):
+def test_an_example_runs(name, here, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(here))
     arguments, expected = EXAMPLES[name]
     done = subprocess.run(
         [sys.executable, ROOT / "examples" / name, *arguments], capture_output=True, text=True

@@ -125,7 +125,7 @@ class Agent(Facade[AgentCore]):
 
     @property
     def name(self) -> str:
-        """As reports show it."""
+        """The name that reports show."""
         return self._core.name
 
     @name.setter

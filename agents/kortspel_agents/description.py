@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Generic, NamedTuple
 
 from kortspel.engine.compiling import inlined
-from kortspel.engine.encoders import EncoderCore
 from kortspel.engine.game import Game, Seen, Setup, State
 from kortspel.engine.layout import Encoding
 from kortspel.engine.state import ViewRecord
@@ -105,7 +104,7 @@ class GameAgents(Generic[State, Seen]):
     flat_playouts: FlatPlayouts[State, Seen] | None = None  # for `search`
     search: type[Search] | None = None  # for `AGENT+search`, the exploiter and the coach
     best_response: BestResponse | None = None  # for `exploitability`
-    cards_network: Callable[[EncoderCore, tuple[int, ...]], Layered] | None = None
+    networks: tuple[type[Layered], ...] = ()  # its own kinds
     critic_inputs: Encoding[State] | None = None  # for `all_seeing_critic`
 
     # The opponents of the suites. Published scores depend on their every move, so none may change.
@@ -113,6 +112,7 @@ class GameAgents(Generic[State, Seen]):
     trained_opponents: Mapping[str, Path] = field(default_factory=dict)
     suites: Mapping[str, tuple[Scenario, ...]] = field(default_factory=dict)
     track_steps: Mapping[str, int] = field(default_factory=dict)  # each track's budget
+    published_scores: Path | None = None  # a folder with a score file for each baseline
 
     @property
     def population(self) -> list[str]:

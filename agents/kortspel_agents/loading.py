@@ -48,7 +48,7 @@ def load(
             own object, such as a Stable-Baselines3 model or an OpenSpiel policy.
             "search:500" sets the search budget. "+search" or "+search:100" after a
             checkpoint lets it search.
-        game: Its name.
+        game: The game's name.
         seed: Seeds the choices that `act` makes.
         deterministic: A checkpoint then plays its best move, rather than sampling. With
             "+search", its moves no longer depend on the seed.
@@ -80,9 +80,9 @@ def from_policy(
     Args:
         choose: `choose(observations, masks)` returns one action per row. With an initial state,
             `choose(observations, masks, state)` returns the actions and the next state.
-        game: Its name.
+        game: The game's name.
         encoder: Makes the observations: a built-in's name, or your own.
-        name: As reports show it.
+        name: The name that reports show.
         initial_state: One array. Each table and seat has a state of its own, which is this at the
             start of every game; `state` has a row for each decision.
     """
@@ -94,14 +94,18 @@ def from_policy(
     return Agent(Recurrent(choose, found, str(name), initial_state))
 
 
+def pretrained_names(game: Game) -> list[str]:
+    """The strongest comes last."""
+    return [name for name in _PRETRAINED if _pretrained_file(game, name).exists()]
+
+
 def built_in_names(game: Game) -> list[str]:
     searching = ["search"] if agents_of(game).flat_playouts else []
-    trained = [name for name in _PRETRAINED if _pretrained_file(game, name).exists()]
     return [
         *scripted_names(game),
         *searching,
         *agents_of(game).others,
-        *trained,
+        *pretrained_names(game),
         *agents_of(game).population,
     ]
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import gymnasium
 import pettingzoo
@@ -33,6 +34,11 @@ def game_name(typed: object) -> str:
             if letters.casefold() == name.replace("_", ""):
                 return name
     raise unknown("game", typed, GAMES)
+
+
+def load_game(typed: object) -> Any:
+    """A game's description, by its name. The game's package is imported only now."""
+    return import_module(GAMES[game_name(typed)].package + ".game").GAME
 
 
 def register_ids() -> None:

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from helpers import stacks_starting
 from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
+from kortspel.cards import NAMES
 from kortspel.stop_the_bus.actions import KEEP
 from table_helpers import DOOMED, PACE, played
 
@@ -13,6 +14,11 @@ pytestmark = pytest.mark.slow
 # The user lays first. The third card matches the bottom one, and no other does.
 A_MATCH = stacks_starting("7H 7S 9C 3C 5S", "2D 4H 8S 6D")
 NO_MATCH = stacks_starting("7H 5S 9C 3C 8C", "2D 4H 8S 6D")
+# The user's last card makes a match, so a slow slap puts them out.
+LAST_CARD = {"stacks": [NAMES[:1], NAMES[2:27], NAMES[27:]], "pile": NAMES[1:2], "first": 0}
+MOVE_LAST_PRESS = """([x, y]) => {
+  sessionStorage.press = JSON.stringify({ ...JSON.parse(sessionStorage.press), x, y });
+}"""
 
 
 def until_the_match(user):
@@ -193,3 +199,98 @@ def test_pause_holds_the_news_of_a_pile(seat, user):
     assert (user.text("#felt"), user.text("#news")) == shown
     user.reload()
     assert (user.text("#felt"), user.text("#news")) == shown
+
+
+def test_a_pounce_is_offered_only_while_it_will_land_on_the_next_card(seat, user):
+    room = seat(user, "banka_baver", "reflex", position=NO_MATCH, early_rate=0)
+    assert user.page.is_disabled("#pounce")
+    user.go()
+    user.wait(400)
+    assert user.page.is_enabled("#pounce")
+    assert user.slap() == "clock"  # the foul is showing
+    user.page.keyboard.press("p")
+    assert user.page.is_disabled("#pounce") and "will pounce" not in user.text("#prompt")
+    user.until("move")
+    user.wait(PACE)
+    assert played(room)[0] == [SLAP, WAIT]
+
+
+def test_a_pounce_is_not_offered_on_the_last_card_of_a_debt(seat, user):
+    seat(user, "banka_baver", "reflex", position=stacks_starting("JH 5S", "2D 4H"))
+    user.go()
+    assert user.page.is_enabled("#pounce")
+    user.wait(PACE)
+    assert user.cards("#middle .card") == ["JH", "2D"]
+    assert user.page.is_disabled("#pounce")
+
+
+def test_a_pounce_outlasts_a_reload(seat, user):
+    room = seat(user, "banka_baver", "reflex", position=NO_MATCH, early_rate=0)
+    user.go()
+    user.page.keyboard.press("p")
+    user.reload()
+    assert user.page.get_attribute("#pounce", "aria-pressed") == "true"
+    user.go()
+    user.wait(PACE)
+    assert played(room)[0] == [POUNCE]
+
+
+def test_a_held_tap_does_not_press_the_button_that_replaces_its_own(seat, new_user):
+    user = new_user(touch=True)
+    room = seat(user, "banka_baver", "reflex", players=3, position=LAST_CARD)
+    user.go()
+    user.wait(900)
+    box, touches = (
+        user.page.locator("#slap").bounding_box(),
+        user.page.context.new_cdp_session(user.page),
+    )
+    finger = {"x": box["x"] + 20, "y": box["y"] + 20}
+    touches.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
+    while user.page.is_hidden("#skip"):
+        user.wait(100)
+    user.wait(600)
+    under = "({x, y}) => document.elementFromPoint(x, y).closest('button').id"
+    assert user.page.evaluate(under, finger) == "skip"
+    touches.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    user.page.wait_for_timeout(100)
+    assert user.page.is_enabled("#skip") and not room.table.is_over
+    with user.page.expect_navigation():
+        user.press("#skip", "e")
+    assert room.table.is_over
+
+
+def test_a_double_tap_on_log_does_not_change_the_pace(seat, new_user):
+    user = new_user(touch=True)
+    seat(user, "stop_the_bus", "greedy", position=DOOMED)
+    user.page.tap("#show-side")
+    slider = user.page.locator("#pace").bounding_box()
+    point = slider["x"] + 0.9 * slider["width"], slider["y"] + slider["height"] / 2
+    # Wherever the layout puts the slider, the first tap was at this point.
+    user.page.evaluate(MOVE_LAST_PRESS, point)
+    user.page.touchscreen.tap(*point)
+    assert user.page.input_value("#pace") == str(PACE)
+    user.wait(600)
+    user.page.touchscreen.tap(*point)
+    assert int(user.page.input_value("#pace")) > PACE
+
+
+def test_keys_do_nothing_under_a_lesson(seat, new_user):
+    user = new_user(explain=True)
+    room = seat(user, "stop_the_bus", "greedy", position=DOOMED)
+    user.wait(600)
+    user.page.keyboard.type("14skh")
+    assert (user.awaits(), played(room)[0]) == ("reader", [])
+    assert not user.cards("[aria-pressed=true]") and user.page.is_hidden("#advice")
+
+
+def test_the_quicker_slap_wins_at_the_quickest_pace(seat, user):
+    room = seat(user, "banka_baver", "reflex", position=A_MATCH, reaction_ms=700)
+    user.page.fill("#pace", "300")
+    user.go()
+    user.wait(300)
+    user.wait(300)
+    assert user.cards("#middle .card") == ["7H", "2D", "7S"]
+    user.wait(564)
+    user.slap()
+    assert played(room)[1] == [564]
+    assert [len(stack) for stack in room.table._view().stacks] == [26, 25]  # and one is laid

@@ -16,7 +16,7 @@ from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve
 from kortspel_agents.policies.searching import Searching
 
-ENCODERS = ["features", "features-v1", "cards", "table", "cards-v1", "events"]
+ENCODERS = ["features", "features-v1", "cards", "table", "cards-v1", "events", "compact"]
 
 
 def change_secrets(game, env, seat, rng):
@@ -54,6 +54,9 @@ def test_changing_what_a_seat_cannot_know_changes_nothing_for_it(game, package, 
                 dict(env.infos[agent]),
                 view,
                 view._core.record,
+                view.describe(),
+                view.action_names(),
+                package.encoder("features-v2")(view).tobytes() if game == "stop_the_bus" else None,
             )
 
         before, whole = told(), env.state()
@@ -140,7 +143,7 @@ CHANGES = {
 }
 
 
-def test_changing_any_public_fact_changes_cards(game, package):
+def test_changing_any_public_fact_changes_cards_and_the_text(game, package):
     env, encoder = package.env(3), package.encoder("cards")
     env.reset(seed=3)
     play_out(env, 0, limit=2 if game == "stop_the_bus" else 30)
@@ -152,6 +155,8 @@ def test_changing_any_public_fact_changes_cards(game, package):
             values = views.records[field].reshape(-1)
             values[place] = 4 if field == "num_players" else values[place] == 0
             assert not np.array_equal(encoder._core.encode(views)[0], encoder(view)), (field, place)
+            if field not in ("num_players", "seat"):  # these alone would make no position
+                assert views[0].describe() != view.describe(), (field, place)
 
 
 def test_views_that_differ_never_share_a_cards_observation(package):

@@ -1,4 +1,4 @@
-"""Minibus, by the numbers of its rules in docs/minibus.md."""
+"""Minibus, by the numbers of its rules in docs/games/minibus.md."""
 
 from collections import Counter
 from itertools import product

@@ -37,7 +37,9 @@ class _Probabilities(nn.Module):
     def forward(
         self, observations: Tensor, masks: Tensor, memory: Tensor | None = None
     ) -> tuple[Tensor, ...]:
-        logits, _, *after = self.network(observations, *([] if memory is None else [memory]))
+        logits, _, *after = self.network(
+            observations.float(), *([] if memory is None else [memory])
+        )
         return logits.float().masked_fill(masks.float() == 0, -torch.inf).softmax(dim=1), *after
 
 
@@ -45,9 +47,9 @@ def as_onnx(checkpoint: Checkpoint, masks: str = "int8") -> bytes:
     """From observations and masks to probabilities, for any number of rows."""
     if not find_spec("onnxscript"):
         raise KortspelError('Writing ONNX needs onnxscript: install the "onnx" extra.')
-    architecture = checkpoint.architecture
+    architecture, space = checkpoint.architecture, checkpoint.encoder.space
     given = {
-        "observations": torch.zeros(3, architecture.observed),
+        "observations": torch.from_numpy(np.zeros((3, architecture.observed), space.dtype)),
         "masks": torch.ones(
             3, architecture.actions, dtype=_MASK_TYPES[one_of("--masks", masks, _MASK_TYPES)]
         ),
@@ -99,7 +101,7 @@ def _try_out(
     is_noisy = isinstance(architecture, UsersArchitecture) and architecture.draws_noise
     for rows in (observations, observations[:1]):
         inputs = {name: each[:1].repeat(len(rows), 1) for name, each in given.items()}
-        inputs["observations"] = rows
+        inputs["observations"] = rows.to(given["observations"].dtype)
         try:
             with _quietly():
                 session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])

@@ -13,8 +13,8 @@ class Progress:
     Attributes:
         fraction: How much of `steps` or `minutes` is spent, from 0 to 1.
         steps: The learner's steps so far.
-        seconds: The time trained so far, before any interruption too.
-        scores: Those of the latest evaluation.
+        seconds: The time trained so far, including the time before any interruption.
+        scores: The results of the latest evaluation.
     """
 
     fraction: float

@@ -30,8 +30,8 @@ class Run:
         folder: The folder with its config, snapshots and logs.
         checkpoint: The file of `agent`.
         agent: The snapshot that did best on the selection deals.
-        steps: The learner's steps in all.
-        seconds: The time trained, before any interruption too.
+        steps: How many steps it trained for.
+        seconds: The time that it trained, including the time before any interruption.
         results: The agent's scores, on deals used for neither training nor selection.
     """
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kortspel import files
-from kortspel.errors import KortspelError, shown
+from kortspel.engine.game import get_game
+from kortspel.errors import KortspelError, shown, whole_number
 from kortspel.facade import core_of
+from kortspel.interfaces.config import EnvConfig
 from kortspel_agents import Agent, load
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.policies.population import warn_of_held_out
@@ -19,6 +21,7 @@ from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
 from kortspel_train.config.reading import read_config
 from kortspel_train.config.resolving import resolve_config, warn_of_overshoot
+from kortspel_train.config.schema import whole_if_possible
 from kortspel_train.config.syntax import read_config_file
 from kortspel_train.folder import RUN_CONFIG, RunFolder, default_folders, home_of
 from kortspel_train.progress import ProgressCallback
@@ -46,7 +49,7 @@ def train(
             mapping, Hydra's too. Keys that it leaves out come from its game's own config.
         out: The run's folder, new or empty. By default the next free one of runs/NAME,
             runs/NAME-2 and so on.
-        seed: In place of the config's seed.
+        seed: A seed to use in place of the config's.
         overrides: Values in place of the config's, by dotted key, as in `{"ppo.gamma": 0.9}`.
         resume: Carry on the run in `out`. Without `out` it is the run whose folder `config` is,
             or else this config's latest under runs/. Only `steps`, `minutes`, `device` and
@@ -103,6 +106,44 @@ def _latest_run_of(checked: CheckedConfig) -> Path | None:
             if not changed_settings(stored, resolved, DependencyRecord(folder.path)):
                 return folder.path
     return latest
+
+
+def save(
+    module: "nn.Module",
+    path: files.PathLike,
+    game: str,
+    *,
+    encoder: object = "features",
+    steps: int | None = None,
+    options: Mapping[str, object] | None = None,
+) -> None:
+    """Write a torch module as a checkpoint, however it was trained.
+
+    `kortspel_agents.load(path, game, network=Net)` opens it again, as an agent that samples its
+    moves from the softmax of the logits.
+
+    Args:
+        module: An instance of your class `Net(observation_space, num_actions, **options)`, whose
+            `forward(observations)` gives logits and values. What `to_torch` gives will do too.
+        path: The file to write. Missing folders are made, and an earlier file is replaced.
+        game: "stop_the_bus", "banka_baver" or "minibus".
+        encoder: The encoder whose observations the module reads.
+        steps: All the decisions that it has learnt from. Without them, its score is on no track.
+        options: The keyword arguments with which it was made.
+
+    Raises:
+        KortspelError: The module has the wrong shapes, holds NaN, or would play differently once
+            it is rebuilt from its options and its state dict. Nothing is written then.
+    """
+    from kortspel_train.saving import as_checkpoint
+
+    if not isinstance(options, Mapping | None):
+        raise KortspelError(f"options must be a dict, not {shown(options)}.")
+    if steps is not None:
+        steps = whole_number("steps", whole_if_possible(steps), 0, 10**15)
+    file, found = files.as_path(path), get_game(game)
+    settings = EnvConfig.of(found, {"encoder": encoder, "num_players": found.usual_players})
+    as_checkpoint(module, settings, steps, options or {}).save(file)
 
 
 def to_torch(agent: Agent | Run | files.PathLike) -> "nn.Module":

@@ -26,6 +26,7 @@ class LearnerState:
     policy: Weights
     optimiser: Weights
     past_selves: list[tuple[PastSelf, Weights]]
+    step_counts: Weights  # of the parameters that the optimiser has moved less often than others
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class TrainState:
     def save(self, path: Path) -> None:
         learner = self.learner
         groups = {"policy": learner.policy, "optimiser": learner.optimiser, "best": self.best}
+        groups |= {"step_counts": learner.step_counts}
         groups |= {f"past{i}": weights for i, (_, weights) in enumerate(learner.past_selves)}
         tensors = {
             f"{group}:{name}": array for group in groups for name, array in groups[group].items()
@@ -64,9 +66,9 @@ class TrainState:
         past_selves = [
             (record, under(f"past{i}:", tensors)) for i, record in enumerate(document.past)
         ]
-        learner = LearnerState(
-            document.steps, under("policy:", tensors), under("optimiser:", tensors), past_selves
-        )
+        policy, optimiser = under("policy:", tensors), under("optimiser:", tensors)
+        step_counts = under("step_counts:", tensors)
+        learner = LearnerState(document.steps, policy, optimiser, past_selves, step_counts)
         return cls(
             document.config, learner, document.seconds, document.history, under("best:", tensors)
         )

@@ -12,6 +12,8 @@ from kortspel.errors import KortspelError, shown
 from kortspel_agents.arena.exploitability import Exploitability, parse_exploitability
 from kortspel_agents.arena.results import MAX_BYTES, Report, parse_report
 from kortspel_agents.arena.score_checks import parse_score
+from kortspel_agents.arena.score_comparisons import ScoreComparison
+from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
@@ -21,6 +23,8 @@ from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
 Stored = (
     Report
     | ScoreReport
+    | ScoreComparison
+    | ScoreCurve
     | Exploitability
     | History
     | SweepState
@@ -32,6 +36,8 @@ Stored = (
 _PARSERS: dict[str, Callable[[object, Path], Stored]] = {
     "kortspel-results": parse_report,
     "kortspel-score": parse_score,
+    "kortspel-comparison": ScoreComparison.parse,
+    "kortspel-score-curve": ScoreCurve.parse,
     "kortspel-exploitability": parse_exploitability,
     "kortspel-history": History.parse,
     "kortspel-sweep": SweepState.parse,
@@ -58,7 +64,7 @@ def load_report(path: files.PathLike) -> Any:
 
     Returns:
         A `Report` for a benchmark, a tournament or an exploiter, a `ScoreReport` for a score, an
-        `Exploitability`, and a `Record` for a game. For a file of runs or sweeps, an object that
+        `Exploitability`, and a `Record` for a game. For any other file, an object that
         has the file's keys as attributes, and `to_dict` and `save` as a `Report` has them.
 
     Raises:

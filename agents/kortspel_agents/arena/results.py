@@ -127,7 +127,7 @@ class Report:
         rules: Every rule option, by name.
         seed: The seed of the deals and of the agents' choices.
         agents: For each agent's name, what identifies it, such as a checkpoint's hash.
-        versions: Of Kortspel, Python, NumPy and Numba.
+        versions: The versions of Kortspel, Python, NumPy and Numba.
         results: One for each opponent or line-up, or for each ordered pair of a tournament.
         ratings: A finished tournament's ratings, best first.
         too_close: The pairs of a tournament's agents that its games cannot tell apart.

@@ -99,7 +99,7 @@ class ScoreReport:
         game_version: The version of its rules.
         agents: For each scored agent's name, what identifies it, such as a checkpoint's hash.
         opponents: The same for the suite's opponents.
-        versions: Of Kortspel, Python, NumPy and Numba.
+        versions: The versions of Kortspel, Python, NumPy and Numba.
         interrupted: Whether play was cut short, so that agents or scenarios are missing.
         track: "features", "bare cards" or "memory" if all the agents are known to be on that
             track and within its budget, and else None.

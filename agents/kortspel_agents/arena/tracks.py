@@ -7,7 +7,9 @@ from kortspel_agents.policies.trained import Trained
 _BY_ENCODER = {
     "features": "features",
     "features-v1": "features",
+    "features-v2": "features",
     "cards-v1": "bare cards",
+    "compact": "bare cards",
     "events": "memory",
 }
 

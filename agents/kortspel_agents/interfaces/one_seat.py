@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kortspel.engine import chance
 from kortspel.engine.actions import forfeit_or_raise, not_allowed, refusal
 from kortspel.engine.game import Game, get_game
-from kortspel.engine.layout import check_observation_memory
+from kortspel.engine.layout import Observations, check_observation_memory
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.view import View
@@ -55,7 +55,7 @@ class OneSeat:
         setup_shares: Sequence[float] | None = None,
     ) -> None:
         size = whole_number("num_envs", size, 1, MAX_TABLES)
-        check_observation_memory("num_envs", size, settings.encoder.space.shape[0])
+        check_observation_memory("num_envs", size, settings.encoder.space)
         fewest = min(setup.num_players for setup in settings.setups)
         self.settings = settings
         self.option_names = frozenset(_option_names(settings.game))
@@ -197,7 +197,7 @@ class OneSeat:
             raise KortspelError(message)
         forfeit_or_raise(self.settings.on_illegal, message)
 
-    def observe(self, rows: Rows) -> NDArray[np.float32]:
+    def observe(self, rows: Rows) -> Observations:
         """Also brings the masks of these rows up to date."""
         observations, legal = self.tables.encode(rows, self.seats[rows], self.settings.encoder)
         # Trainers cannot sample from an empty mask, even where the episode is over.
@@ -205,7 +205,7 @@ class OneSeat:
         self._legal[rows], self._masks[rows] = legal, masks_of(legal, self.settings.game)
         return observations
 
-    def show(self, rows: Rows) -> NDArray[np.float32]:
+    def show(self, rows: Rows) -> Observations:
         """Observe, and draw the tables that render in the terminal after every step."""
         if self._draws_each_step:
             for row in rows[self.render_modes[rows] == "human"]:

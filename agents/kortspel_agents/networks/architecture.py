@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.layout import Observations
 from kortspel_agents.networks.layers import (
     MEAN,
     SCALE,
@@ -37,9 +38,9 @@ class Outputs(NamedTuple, Generic[Array]):
 class Network(ABC):
     """An architecture with weights, ready to play."""
 
-    def inputs(self, observations: Floats) -> Floats:
+    def inputs(self, observations: Observations) -> Floats:
         """The part of the work that no training changes, and so is done once."""
-        return observations
+        return np.asarray(observations, np.float32)
 
     @abstractmethod
     def run(self, inputs: Floats, with_critic: bool) -> Outputs[Floats]:
@@ -65,6 +66,10 @@ class Architecture(ABC):
         self.observed = self.inputs = encoder.space.shape[0]
         self.actions = encoder.game.num_actions
 
+    def can_grow_from(self, smaller: "Architecture") -> bool:
+        """Whether this holds another kind of network, and so can start from its weights."""
+        return False
+
     @abstractmethod
     def shapes(self) -> Shapes: ...
 
@@ -78,6 +83,8 @@ class Architecture(ABC):
 
 
 class Layered(Architecture):
+    encoders: tuple[str, ...] = ()  # for a game's own kind, those that it can read
+
     def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder)
         self.hidden = hidden
@@ -96,6 +103,10 @@ class Layered(Architecture):
     def input_moments(self, picked: NDArray[np.float64]) -> Moments:
         """The mean and variance by which each input is standardised. No variance: no scaling."""
         return picked.mean(axis=0), picked.var(axis=0)
+
+    def grown(self, smaller: Weights, new: Weights) -> Weights:
+        """New weights, changed to play as those of a network that this one `can_grow_from`."""
+        raise NotImplementedError
 
     def shapes(self) -> Shapes:
         return dict.fromkeys((MEAN, SCALE), (self.inputs,)) | {
@@ -125,8 +136,9 @@ class _NumpyNetwork(Network):
     def __init__(self, architecture: Layered, layers: NumpyLayers) -> None:
         self._architecture, self._layers = architecture, layers
 
-    def inputs(self, observations: Floats) -> Floats:
-        return self._layers.standardised(self._architecture.pick(self._layers, observations))
+    def inputs(self, observations: Observations) -> Floats:
+        picked = self._architecture.pick(self._layers, super().inputs(observations))
+        return self._layers.standardised(picked)
 
     def run(self, inputs: Floats, with_critic: bool) -> Outputs[Floats]:
         parts = [

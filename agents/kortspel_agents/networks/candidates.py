@@ -28,31 +28,37 @@ class CandidateScorer(Layered):
         super().__init__(encoder, hidden)
         if not encoder.candidates:
             raise KortspelError(f'The {encoder.name} encoder has no candidates: use kind "mlp".')
-        self._number, self._size, self._scores, actions = encoder.candidates
-        self._to_actions = selection(self._number * self._scores, actions)
-        self.context = self.inputs - self._number * self._size  # the numbers before the candidates
+        self._number, self.size, self.scores, actions = encoder.candidates
+        self._to_actions = selection(self._number * self.scores, actions)
+        self.context = self.inputs - self._number * self.size  # the numbers before the candidates
 
     def widths(self) -> dict[str, tuple[int, ...]]:
         return {
             "context": (self.context, self.hidden[0]),
-            "actor": (self._size, *self.hidden, self._scores),
+            "actor": (self.size, *self.hidden, self.scores),
             "critic": (self.context + self.hidden[-1], 2 * self.hidden[-1], 1),
         }
 
     def run(self, layers: Layers[Array], inputs: Array, with_critic: bool) -> Outputs[Array]:
         context, last = inputs[:, : self.context], len(self.hidden)
-        # Candidates first, so that what all of them share is added and pooled in long strides.
-        described = layers.reshaped(inputs[:, self.context :], -1, self._number, self._size)
-        signal = layers.weigh("actor.0", described.swapaxes(0, 1))
+        signal = layers.weigh("actor.0", self.candidates(layers, inputs))
         # The actor's bias is the same for all candidates, so it is added once, with the context.
         signal += layers.linear("context.0", context, "actor.0")
         signal = through(layers, "actor", range(1, last), layers.relu(signal))
-        scores = layers.linear(f"actor.{last}", signal).swapaxes(0, 1)
-        scores = layers.reshaped(scores, -1, self._number * self._scores)
-        values = logits = layers.times(scores, self._to_actions)
+        values = logits = self.logits(layers, signal)
         if with_critic:
             values = head(layers, "critic", 1, layers.side_by_side(context, layers.mean(signal)))
         return Outputs(logits, values[:, 0], inputs[:, :0])
+
+    def candidates(self, layers: Layers[Array], inputs: Array) -> Array:
+        """By candidate and row, so that what all share is added and pooled in long strides."""
+        described = layers.reshaped(inputs[:, self.context :], -1, self._number, self.size)
+        return described.swapaxes(0, 1)
+
+    def logits(self, layers: Layers[Array], last_hidden: Array) -> Array:
+        scores = layers.linear(f"actor.{len(self.hidden)}", last_hidden).swapaxes(0, 1)
+        scores = layers.reshaped(scores, -1, self._number * self.scores)
+        return layers.times(scores, self._to_actions)
 
     def activations(self) -> int:
         return self._number * sum(self.hidden)
@@ -60,7 +66,7 @@ class CandidateScorer(Layered):
     def input_moments(self, picked: NDArray[np.float64]) -> Moments:
         """All candidates alike, since one network reads them all."""
         mean, variance = super().input_moments(picked)
-        described = picked[:, self.context :].reshape(-1, self._size)
+        described = picked[:, self.context :].reshape(-1, self.size)
         mean[self.context :] = np.tile(described.mean(axis=0), self._number)
         variance[self.context :] = np.tile(described.var(axis=0), self._number)
         return mean, variance

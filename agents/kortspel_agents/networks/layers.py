@@ -69,6 +69,9 @@ class Layers(Protocol[Array]):
     def mean(self, signal: Array) -> Array:
         """Over the first axis."""
 
+    def greatest(self, signal: Array) -> Array:
+        """Over the first axis."""
+
     def columns(self, signal: Array, which: Sequence[int]) -> Array: ...
 
     def rows_at(self, grids: Array, numbers: Array) -> Array:
@@ -149,6 +152,9 @@ class NumpyLayers(Layers[Floats]):
     def mean(self, signal: Floats) -> Floats:
         shares = np.full((1, len(signal)), 1 / len(signal), np.float32)
         return self.mixed(shares, signal).reshape(signal.shape[1:])
+
+    def greatest(self, signal: Floats) -> Floats:
+        return np.asarray(signal.max(axis=0))
 
     def columns(self, signal: Floats, which: Sequence[int]) -> Floats:
         return signal.take(which, axis=1)

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kortspel.engine.encoders import EncoderCore
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, shown, whole_number
 from kortspel.user_code import Named, describe
-from kortspel_agents.networks.architecture import Architecture, Network, Outputs
+from kortspel_agents.networks.architecture import Architecture, Network, Outputs, with_memory
 from kortspel_agents.networks.layers import Floats, Shapes, Weights
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
+MAX_MEMORY = 65_536
 _TRIAL_ROWS = (7, 1)  # one row shows a `squeeze()` that takes too much
 # Held while torch's global generator is borrowed, so that threads never draw from each other's.
 GLOBAL_GENERATORS = threading.RLock()
@@ -63,6 +64,8 @@ class UsersArchitecture(Architecture):
         self.own, self.kind, self.options, self._space = own, own.name, dict(options), encoder.space
         with borrowed_generator():
             module = self.module().eval()
+            size = getattr(module, "memory_size", None) or 0
+            self.memory = whole_number(f"{self.kind}.memory_size", size, 0, MAX_MEMORY)
             self._shapes = self._shapes_of(module)
             before = torch.get_rng_state()
             for rows in _TRIAL_ROWS:
@@ -94,21 +97,42 @@ class UsersArchitecture(Architecture):
                 )
         return {name: array.shape for name, array in weights_of(module).items()}
 
-    def call(self, module: "nn.Module", observations: "Tensor") -> "tuple[Tensor, Tensor]":
+    def call(self, module: "nn.Module", inputs: "Tensor", steps: int = 1) -> "Outputs[Tensor]":
+        """The inputs are as `with_memory` gives them, or observations alone at a game's start.
+
+        They may be so many steps of a rollout: all its tables at one, and then at the next.
+        """
         import torch
 
-        rows = len(observations)
-        expected = f"logits of shape {(rows, self.actions)} and values of shape {(rows,)}"
-        task = f"Given observations of shape {tuple(observations.shape)}, {self.kind} must return"
+        if not self.memory or inputs.shape[1] == self.observed:
+            return self._step(module, inputs, inputs.new_zeros(len(inputs), self.memory))
+        outputs: list[Outputs[Tensor]] = []
+        for step in inputs.chunk(steps):
+            observations, memory, continues = step.split([self.observed, self.memory, 1], dim=1)
+            memory = torch.where(continues > 0, outputs[-1].memory, memory) if outputs else memory
+            outputs.append(self._step(module, observations, memory))
+        return Outputs(*map(torch.cat, zip(*outputs, strict=True)))
+
+    def _step(
+        self, module: "nn.Module", observations: "Tensor", memory: "Tensor"
+    ) -> "Outputs[Tensor]":
+        import torch
+
+        rows, given = len(observations), [observations, memory][: 1 + bool(self.memory)]
+        shapes = {"logits": (rows, self.actions), "values": (rows,)}
+        shapes |= {"the next memory": (rows, self.memory)} if self.memory else {}
+        expected = " and ".join(f"{name} of shape {shape}" for name, shape in shapes.items())
+        task = f"Given observations of shape {tuple(observations.shape)}"
+        task += f"{' and a memory' * bool(self.memory)}, {self.kind} must return {expected}"
         try:
-            answer = module(observations.clone())  # it may change them in place
+            answer = module(*(each.clone() for each in given))  # it may change them in place
         except Exception as error:
-            raise KortspelError(f"{task} {expected}. It raised {describe(error)}") from error
+            raise KortspelError(f"{task}. It raised {describe(error)}") from error
         parts = answer if isinstance(answer, tuple | list) else [answer]
         found = [tuple(p.shape) if isinstance(p, torch.Tensor) else type(p).__name__ for p in parts]
-        if found != [(rows, self.actions), (rows,)]:
-            raise KortspelError(f"{task} {expected}, not {' and '.join(map(str, found))}.")
-        return parts[0].float(), parts[1].float()
+        if found != list(shapes.values()):
+            raise KortspelError(f"{task}, not {' and '.join(map(str, found))}.")
+        return Outputs(*(each.float() for each in [*parts, memory][:3]))
 
     def loaded(self, weights: Weights) -> "nn.Module":
         with borrowed_generator():
@@ -118,7 +142,9 @@ class UsersArchitecture(Architecture):
 
     def agree(self, first: "nn.Module", second: "nn.Module", observations: Floats) -> bool:
         """To within what a checkpoint's float32 rounds away."""
-        a, b = (self.answer(module.eval(), observations) for module in (first, second))
+        memory = np.random.default_rng(0).random((len(observations), self.memory), np.float32)
+        inputs = with_memory(observations, memory)
+        a, b = (self.answer(module.eval(), inputs) for module in (first, second))
         return all(np.allclose(x, y, 1e-4, 1e-5, equal_nan=True) for x, y in zip(a, b, strict=True))
 
     def holds_all_of(self, weights: Weights) -> bool:
@@ -131,20 +157,20 @@ class UsersArchitecture(Architecture):
             torch.rand(1)
             return self.agree(first, self.loaded(weights), probes)
 
-    def answer(self, module: "nn.Module", observations: Floats) -> tuple[Floats, Floats]:
+    def answer(self, module: "nn.Module", inputs: Floats) -> Outputs[Floats]:
         import torch
 
         with torch.no_grad(), borrowed_generator() if self.draws_noise else nullcontext():
             if self.draws_noise:  # so that a game repeats, on any worker
-                torch.default_generator.manual_seed(zlib.crc32(observations.tobytes()))
-            logits, values = self.call(module, torch.from_numpy(observations))
-        return np.array(logits.detach().numpy(), order="C"), values.detach().numpy()
+                torch.default_generator.manual_seed(zlib.crc32(inputs.tobytes()))
+            outputs = self.call(module, torch.from_numpy(inputs))
+        return Outputs(*(np.array(each.detach().numpy(), order="C") for each in outputs))
 
     def shapes(self) -> Shapes:
         return self._shapes
 
     def activations(self) -> int:
-        return self.observed  # the least that it can be
+        return self.observed + self.memory  # the least that it can be
 
     def network(self, weights: Weights) -> Network:
         return _UsersNetwork(self, weights)
@@ -160,4 +186,4 @@ class _UsersNetwork(Network):
         return _UsersNetwork, (self._architecture, self._weights)
 
     def run(self, inputs: Floats, with_critic: bool) -> Outputs[Floats]:
-        return Outputs(*self._architecture.answer(self._module, inputs), inputs[:, :0])
+        return self._architecture.answer(self._module, inputs)

@@ -81,3 +81,8 @@ class Searching(AgentCore):
     def method(self) -> dict[str, object]:
         own = {"kind": "search", "deterministic": self.deterministic, "search budget": self.budget}
         return self._policy.method() | own
+
+
+def fit_for_playouts(agent: AgentCore) -> bool:
+    """Whether it is quick, and can be asked about imagined games without remembering them."""
+    return not (agent.remembers or agent.is_users_code or agent.asked_last)

@@ -89,7 +89,7 @@ class Trained(AgentCore):
         return {
             **({"network": kind} if ":" in kind else {}),
             **({"met_held_out": list(met)} if met else {}),
-            "steps": self.checkpoint.steps,
+            "steps": self.checkpoint.known_steps,
             "encoder": self.checkpoint.encoder.name,
             "deterministic": self.deterministic,
             "weights_sha256": self.checkpoint.digest(),

@@ -1,4 +1,7 @@
-"""Determinizations: games built from some views alone, so that they hold no real secret."""
+"""Determinizations: games built from some views alone, so that they hold no real secret.
+
+The trainer's teacher plays true deals out in the same way.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -9,7 +12,7 @@ from numpy.typing import NDArray
 
 from kortspel.engine.chance import AGENT, derive, stream_for
 from kortspel.engine.compiling import kernel
-from kortspel.engine.game import Game
+from kortspel.engine.game import Game, Setup
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.memory import Origin
 from kortspel.engine.state import NOBODY, StateRecord, ViewRecord
@@ -96,6 +99,16 @@ class Determinizations:
         states["seen"].view(whole)[:] = real.records.view(whole)[needed]
         return cls(real, sources, _taken(states, places))
 
+    @classmethod
+    def of_states(cls, states: NDArray[np.void], setups: Sequence[Setup], setup_of: Rows) -> Self:
+        """True deals, with the seats to act as their viewers. Only training may use these."""
+        each, game = np.arange(len(states)), setups[0].game
+        records, legal = np.empty(len(each), game.view_dtype), np.empty(len(each), np.int64)
+        seats = states["seen"]["to_act"].astype(np.intp)
+        kernels_for(game, None).copy_views(states, each, seats, records, legal)
+        real = ViewBatch(records, legal, tuple(setups), setup_of, Origin(), each, each)
+        return cls(real, each, states)
+
     def deal(self, seeds: Seeds) -> None:
         self.states["next_seed"] = seeds
         self._kernels.resample(self.states)
@@ -141,19 +154,24 @@ class Determinizations:
         agents: Sequence[AgentCore],
         seated: Seating,
         far_enough: FarEnough,
-    ) -> None:
-        """Each viewer makes its first move as given, and the seated agents make all others."""
+    ) -> int:
+        """Each viewer makes its first move as given, and the seated agents make all others.
+
+        Returns the number of moves that the viewers made.
+        """
         advance = _advance_kernel(self.real.game, far_enough)
         games = self.states, self.real.records, self.sources, seated, first_moves.copy()
         waiting = np.empty((len(agents), 3, len(self)), np.int64)
         rows, actions = np.arange(len(self)), np.full(len(self), _NO_ACTION)
+        own_moves = len(self)
         while True:
             counts = np.zeros(len(agents), np.int64)
             advance(*games, rows, actions, waiting, counts)
             lists = {agents[i]: waiting[i, :, :n] for i, n in enumerate(counts.tolist()) if n}
             if not lists:
-                return
-            rows = np.concatenate([own[0] for own in lists.values()])
+                return own_moves
+            rows, seats = np.concatenate([own[:2] for own in lists.values()], axis=1)
+            own_moves += int(np.count_nonzero(seats == self.viewers[rows]))
             actions = np.concatenate([self._choices(agent, *own) for agent, own in lists.items()])
 
     def _choices(self, agent: AgentCore, rows: Rows, seats: Rows, rng_keys: Seeds) -> Actions:

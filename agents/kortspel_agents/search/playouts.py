@@ -1,7 +1,7 @@
 """The search that all games share: opponent models, playouts, and a race between actions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -12,9 +12,6 @@ from kortspel.engine.tables import Rows
 from kortspel_agents.agent import Actions, AgentCore, Flags, Numbers, Turns
 from kortspel_agents.search.determinizations import Determinizations, Seating, Seeds
 from kortspel_agents.search.values import ActionValues
-
-# What each game is worth to its viewer, once it has been played out.
-Judge = Callable[[Determinizations], Numbers]
 
 GAMES_AT_ONCE = 4096
 _MOST_DEALS_IN_A_STAGE = 512
@@ -46,6 +43,7 @@ class Search(ABC):
     spread: ClassVar[float]  # between two actions' outcomes on one deal, as is usual
     margin: ClassVar[float]  # the standard errors by which an action may trail, and stay in
     trust: ClassVar[float]  # what the policy's log-probability is worth after one deal
+    closes_with_critic: ClassVar[bool] = False  # which must then expect the shaped reward
     remembers = False
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
@@ -67,24 +65,39 @@ class Search(ABC):
     def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None: ...
 
     @abstractmethod
+    def play_true_deal(
+        self,
+        games: Determinizations,
+        first_moves: Actions,
+        agents: Sequence[AgentCore],
+        seated: Seating,
+    ) -> int:
+        """For the trainer's teacher, which knows who sits where. Returns the viewers' moves."""
+
+    @abstractmethod
     def outcomes(self, games: Determinizations) -> Numbers:
-        """The game's own `Judge`."""
+        """What each game is worth to its viewer, once it has been played out."""
 
     def foreseen(self, turns: Turns) -> Numbers:
         """By turn, model and action, its probability. No model is ruled out by a single move."""
         found = np.stack([model.probabilities(turns) for model in self.models], axis=1)
         return np.asarray((1 - self._doubt) * found + self._doubt / found.shape[2])
 
-    def evaluate(self, turns: Turns, actions: Flags, judge: Judge | None = None) -> ActionValues:
+    def evaluate(self, turns: Turns, actions: Flags) -> ActionValues:
         """Play each of these actions out on the whole budget of deals."""
         values = ActionValues(actions.shape, self.spread)
         for rows, beliefs in self.beliefs(turns):
             for deals in self._stages():
-                for part, outcomes in self._play(
-                    turns.take(rows), beliefs, actions[rows], deals, judge
-                ):
+                for part, outcomes in self._play(turns.take(rows), beliefs, actions[rows], deals):
                     values.add(rows[part], actions[rows[part]], outcomes)
         return values
+
+    def playouts(self, turns: Turns, actions: Flags) -> Iterator[tuple[Determinizations, Actions]]:
+        """The finished games behind `evaluate`, some at a time, with the first move of each."""
+        for rows, beliefs in self.beliefs(turns):
+            some, each = turns.take(rows), np.arange(len(rows))
+            for deals in self._stages():
+                yield self._games(some, beliefs, actions[rows], each, deals)[1:]
 
     def choose(self, turns: Turns) -> Actions:
         return np.concatenate(
@@ -120,24 +133,27 @@ class Search(ABC):
             done, wanted = deals.stop, self.growth * deals.stop
 
     def _play(
-        self,
-        turns: Turns,
-        beliefs: Beliefs,
-        actions: Flags,
-        deals: range,
-        judge: Judge | None = None,
+        self, turns: Turns, beliefs: Beliefs, actions: Flags, deals: range
     ) -> Iterator[tuple[Rows, Numbers]]:
         """Some views at a time, with their outcomes by deal and action."""
         wanted = np.flatnonzero(actions.any(axis=1))
         for rows in in_parts(wanted, len(deals) * actions[wanted].sum(axis=1), GAMES_AT_ONCE):
-            sources, numbers = rows.repeat(len(deals)), np.tile(deals, len(rows))
-            seeds = chance.derive(turns.rng_keys[sources], chance.DEAL, numbers)
-            dealt, seated = beliefs.deal(sources, numbers, seeds)
-            copies, first_moves = map(np.ascontiguousarray, actions[sources].nonzero())
-            games, outcomes = dealt.take(copies), np.zeros((len(dealt), actions.shape[1]))
-            self.play_out(games, first_moves, seated[copies])
-            outcomes[copies, first_moves] = (judge or self.outcomes)(games)
+            copies, games, first_moves = self._games(turns, beliefs, actions, rows, deals)
+            outcomes = np.zeros((len(rows) * len(deals), actions.shape[1]))
+            outcomes[copies, first_moves] = self.outcomes(games)
             yield rows, outcomes.reshape(len(rows), len(deals), -1)
+
+    def _games(
+        self, turns: Turns, beliefs: Beliefs, actions: Flags, rows: Rows, deals: range
+    ) -> tuple[Rows, Determinizations, Actions]:
+        """Each deal is copied for each action and played out. First, which deal each copy is of."""
+        sources, numbers = rows.repeat(len(deals)), np.tile(deals, len(rows))
+        seeds = chance.derive(turns.rng_keys[sources], chance.DEAL, numbers)
+        dealt, seated = beliefs.deal(sources, numbers, seeds)
+        copies, first_moves = map(np.ascontiguousarray, actions[sources].nonzero())
+        games = dealt.take(copies)
+        self.play_out(games, first_moves, seated[copies])
+        return copies, games, first_moves
 
 
 def in_parts(rows: Rows, sizes: Rows, limit: int) -> list[Rows]:

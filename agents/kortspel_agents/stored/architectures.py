@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from kortspel.engine.encoders import EncoderCore
 from kortspel.errors import KortspelError, one_of, whole_number
@@ -16,17 +17,20 @@ from kortspel_agents.networks.users import UsersArchitecture
 MAX_LAYERS, MAX_WIDTH, MAX_PARAMETERS = 16, 4096, 20_000_000
 
 
-def _cards(encoder: EncoderCore, hidden: tuple[int, ...]) -> Layered:
-    network = agents_of(encoder.game).cards_network
-    if encoder.built_in != "cards-v1" or not network:
-        raise KortspelError(f'kind "cards" needs env.encoder = "cards-v1", not {encoder.name}.')
-    return network(encoder, hidden)
+def _the_games_own(kind: str, encoder: EncoderCore, hidden: tuple[int, ...]) -> Layered:
+    for network in (each for each in agents_of(encoder.game).networks if each.kind == kind):
+        if encoder.built_in not in network.encoders:
+            needs = " or ".join(f'"{name}"' for name in network.encoders)
+            raise KortspelError(f'kind "{kind}" needs env.encoder = {needs}, not {encoder.name}.')
+        return network(encoder, hidden)
+    raise KortspelError(f'{encoder.game.title} has no network of kind "{kind}".')
 
 
 KINDS: dict[str, Callable[[EncoderCore, tuple[int, ...]], Layered]] = {
     "mlp": Mlp,
     "candidates": CandidateScorer,
-    "cards": _cards,
+    "cards": partial(_the_games_own, "cards"),
+    "relational": partial(_the_games_own, "relational"),
     "recurrent": Recurrent,
 }
 

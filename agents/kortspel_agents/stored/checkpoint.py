@@ -85,6 +85,11 @@ class Checkpoint:
     training: Training = NOT_RECORDED
 
     @property
+    def known_steps(self) -> int | None:
+        """None for a module that was saved without them."""
+        return None if (self.steps, self.training) == (0, NOT_RECORDED) else self.steps
+
+    @property
     def total_steps(self) -> int | None:
         """With those of its ancestors, if they are known."""
         ancestry = self.training.ancestry

@@ -13,13 +13,13 @@ def benchmark(
     agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
     against: Annotated[
         list[str] | None,
-        Option(metavar="AGENT", help="An opponent; by default each scripted one. Repeatable."),
+        Option(metavar="AGENT", help="An opponent. Repeat it for more. By default, each bot."),
     ] = None,
     table: Annotated[
         list[str] | None,
         Option(
             metavar="AGENT",
-            help="The next seat of a line-up, which sets the number of players. Repeatable.",
+            help="An opponent for the next seat. Repeat it to fill a mixed table.",
         ),
     ] = None,
     games: opt.Games = 2000,
@@ -141,18 +141,23 @@ def report(
         list[str],
         Argument(
             metavar="PATH...",
-            help="Any JSON file that Kortspel wrote, or the folders or files of runs and sweeps.",
+            help="Any JSON file that Kortspel wrote, several scores to compare, or the folders of "
+            "runs and sweeps.",
         ),
     ],
+    baselines: Annotated[
+        bool, Option("--baselines", help="Set the scores beside the published baselines.")
+    ] = False,
     json: opt.JsonFile = None,
     csv: opt.CsvFile = None,
     html: opt.HtmlFile = None,
+    figure: opt.FigureFile = None,
 ) -> None:
-    """Show stored results or runs again, or write them as a report."""
+    """Show stored results or runs again, or compare scores."""
     from kortspel import files
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.reports.sources import home_of, read_sources
 
     sources = [files.as_path(path) for path in paths]
-    outputs = Outputs.checked(json, csv, html, reads=[*sources, *map(home_of, sources)])
-    outputs.present(read_sources(sources))
+    outputs = Outputs.checked(json, csv, html, figure, reads=[*sources, *map(home_of, sources)])
+    outputs.present(read_sources(sources, baselines))

@@ -20,7 +20,7 @@ def export(
     encoder: opt.OwnEncoder = None,
     network: opt.OwnNetworks = None,
 ) -> None:
-    """Write a trained agent for other tools: observations and masks in, probabilities out."""
+    """Export a trained agent as an ONNX file."""
     from kortspel import files
     from kortspel.engine.game import get_game
     from kortspel_agents import load

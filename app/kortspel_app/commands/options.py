@@ -15,18 +15,29 @@ ConfigName = Annotated[
 ]
 Players = Annotated[int, Option(help="Players at the table, 2 to 16. Minibus has 2.")]
 Seed = Annotated[int, Option(help="Seeds the deals and the agents.")]
-Games = Annotated[int, Option(help="Games per result, rounded up to whole deals.")]
-Rule = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A rule option. Repeatable.")]
+Games = Annotated[
+    int, Option(help="How many games to play against each opponent, rounded up to whole deals.")
+]
+Rule = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=VALUE", help="A rule option, as in tokens=1. Repeat it for more."),
+]
 Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a key, as in ppo.gamma=0.9. Repeatable."),
 ]
-Out = Annotated[str | None, Option(metavar="DIR", help="A new folder; by default under runs/.")]
+Out = Annotated[
+    str | None,
+    Option(metavar="DIR", help="A new folder for the run. By default it goes under runs/."),
+]
 Deterministic = Annotated[
     bool, Option("--deterministic", help="Let AGENT play its best move instead of sampling.")
 ]
-Workers = Annotated[int, Option(help="Local processes; 0 for one per core.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
+Workers = Annotated[int, Option(help="How many local processes to use, or 0 for one per core.")]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="The address of a Dask scheduler, to work on a cluster."),
+]
 OwnEncoder = Annotated[
     str | None,
     Option(metavar="MODULE:ATTRIBUTE", help="Your encoder, for checkpoints trained with it."),
@@ -43,6 +54,10 @@ JsonFile = Annotated[
 ]
 CsvFile = Annotated[str | None, Option("--csv", metavar="FILE", help="Write the results as CSV.")]
 HtmlFile = Annotated[str | None, Option("--html", metavar="FILE", help="Write a report as HTML.")]
+FigureFile = Annotated[
+    str | None,
+    Option("--figure", metavar="FILE", help="Draw a score's curve, as PDF, SVG or PNG."),
+]
 Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default 5252, or a free one.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
 

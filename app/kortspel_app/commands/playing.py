@@ -14,10 +14,14 @@ def play(
     ] = None,
     against: Annotated[
         list[str] | None,
-        Option(metavar="AGENT", help="Fills the other seats in turn; by default pretrained."),
+        Option(
+            metavar="AGENT",
+            help="An opponent, by default pretrained. Several take turns to fill the seats.",
+        ),
     ] = None,
     players: Annotated[
-        int | None, Option(help="Players at the table; by default 4, or you and those named.")
+        int | None,
+        Option(help="Players at the table. By default 4, or you and the opponents named."),
     ] = None,
     seed: Annotated[int | None, Option(help="Seeds the deals and the agents.")] = None,
     rule: opt.Rule = None,

@@ -1,5 +1,7 @@
 """score."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -20,6 +22,14 @@ def score(
     fraction: Annotated[
         float, Option(help="Play only this share of the deals, for a quick estimate.")
     ] = 1.0,
+    curve: Annotated[
+        bool,
+        Option(
+            "--curve",
+            help="Score every snapshot of a run or a sweep. Without --figure, the curve is drawn "
+            "in score_curve.png in its folder.",
+        ),
+    ] = False,
     deterministic: opt.Deterministic = False,
     encoder: opt.OwnEncoder = None,
     network: opt.OwnNetworks = None,
@@ -28,31 +38,43 @@ def score(
     json: opt.JsonFile = None,
     csv: opt.CsvFile = None,
     html: opt.HtmlFile = None,
+    figure: opt.FigureFile = None,
 ) -> None:
     """Play a fixed suite of opponents, for one number to publish."""
     import kortspel_agents
+    from kortspel import KortspelError
     from kortspel.engine.game import get_game
+    from kortspel_agents.arena.score_curves import score_curve, snapshots_in
     from kortspel_agents.arena.seeds import with_trials
     from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
+    if figure is not None and not curve:
+        raise KortspelError("--figure draws a curve, so add --curve.")
+    runs = snapshots_in(agents, get_game(game)) if curve else {}
+    if curve and figure is None:
+        figure = str(Path(agents[0]) / "score_curve.png")
     reads = files_behind(get_game(game), [*agents, encoder, network])
-    outputs = Outputs.checked(json, csv, html, reads=reads)
-    seeds = [
-        kortspel_agents.load(
-            name, game, deterministic=deterministic, encoder=encoder, network=network
-        )
-        for name in with_trials(agents, get_game(game))
-    ]
+    outputs = Outputs.checked(json, csv, html, figure, reads=reads)
+    load = partial(
+        kortspel_agents.load,
+        game=game,
+        deterministic=deterministic,
+        encoder=encoder,
+        network=network,
+    )
+    snapshots = {run: list(map(load, paths)) for run, paths in runs.items()}
+    seeds = [] if curve else list(map(load, with_trials(agents, get_game(game))))
     with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
-        found = kortspel_agents.score(
+        play = partial(
+            kortspel_agents.score,
             game,
-            seeds,
-            suite,
+            suite=suite,
             fraction=fraction,
             workers=workers,
             scheduler=scheduler,
             progress=progress,
         )
+        found = score_curve(snapshots, play) if curve else play(seeds)
     outputs.present(found)

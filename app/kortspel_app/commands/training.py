@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def train(
     config: opt.ConfigName,
     out: opt.Out = None,
-    seed: Annotated[int | None, Option(help="In place of the config's seed.")] = None,
+    seed: Annotated[int | None, Option(help="A seed to use in place of the config's.")] = None,
     sets: opt.Sets = None,
     resume: Annotated[
         bool, Option("--resume", help="Carry on a run. CONFIG may then be its folder.")
@@ -61,8 +61,12 @@ def training_bar() -> Iterator["ProgressCallback"]:
 
 def sweep(
     config: opt.ConfigName,
-    seeds: Annotated[int | None, Option(help="Train this many seeds, from the config's.")] = None,
-    trials: Annotated[int | None, Option(help="Search the config's [ranges] this often.")] = None,
+    seeds: Annotated[
+        int | None, Option(help="Train this many seeds, counting up from the config's seed.")
+    ] = None,
+    trials: Annotated[
+        int | None, Option(help="Try this many settings from the config's [ranges].")
+    ] = None,
     out: Annotated[
         str | None, Option(metavar="DIR", help="The sweep's folder; by default under runs/.")
     ] = None,

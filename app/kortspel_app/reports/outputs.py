@@ -1,14 +1,17 @@
 """Shows results, and writes the files that were asked for."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from kortspel import files
+from kortspel import KortspelError, files
+from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_app.reports.contents.choosing import content_of
+from kortspel_app.reports.contents.score_curves import figure_of
 from kortspel_app.reports.destinations import checked_outputs
 from kortspel_app.reports.page import as_page
 from kortspel_app.reports.screen import show
@@ -16,12 +19,15 @@ from kortspel_app.reports.sources import Findings
 from kortspel_app.reports.spreadsheet import as_csv
 from kortspel_app.terminal import note
 
+_FIGURE_TYPES = (".pdf", ".svg", ".png")
+
 
 @dataclass(frozen=True)
 class Outputs:
     json: Path | None = None
     csv: Path | None = None
     html: Path | None = None
+    figure: Path | None = None  # only for a score's curve
 
     @classmethod
     def checked(
@@ -29,12 +35,15 @@ class Outputs:
         json: str | None,
         csv: str | None = None,
         html: str | None = None,
+        figure: str | None = None,
         *,
         reads: Iterable[Path],
         also_writes: Iterable[Path] = (),
     ) -> "Outputs":
         """From the flags as they were typed. The keywords are those of `checked_outputs`."""
-        names = {"--json": json, "--csv": csv, "--html": html}
+        if figure is not None and Path(figure).suffix.lower() not in _FIGURE_TYPES:
+            raise KortspelError(f"--figure {figure}: end its name in {', '.join(_FIGURE_TYPES)}.")
+        names = {"--json": json, "--csv": csv, "--html": html, "--figure": figure}
         return cls(*map(checked_outputs(names, reads, also_writes).get, names))
 
     @contextmanager
@@ -44,7 +53,7 @@ class Outputs:
             yield
         except BaseException as stop:
             if report := getattr(stop, "partial_report", None):
-                paths = [path and _partial_path(path) for path in (self.json, self.csv, self.html)]
+                paths = [path and _partial_path(path) for path in astuple(self)]
                 Outputs(*paths).present(report)
                 for path in filter(None, paths):
                     note(f"The results so far are in {path}")
@@ -62,8 +71,22 @@ class Outputs:
                     files.write_atomically(self.csv, as_csv(found))
                 if self.html:
                     files.write_atomically(self.html, as_page(content))
+                if self.figure:
+                    _draw(found, self.figure)
             finally:
                 show(content)
+
+
+def _draw(found: Findings, path: Path) -> None:
+    if not isinstance(found, ScoreCurve):
+        raise KortspelError("--figure draws a score's curve, as `score --curve` measures it.")
+    import matplotlib
+
+    drawn = io.BytesIO()
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
+        figure_of(found).savefig(drawn, format=path.suffix[1:].lower(), dpi=300)
+    files.write_atomically(path, drawn.getvalue())
+    note(f"The figure is in {path}")
 
 
 def _partial_path(path: Path) -> Path:

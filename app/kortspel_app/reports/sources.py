@@ -1,6 +1,6 @@
-"""Reads what `kortspel report` is given: a file of any kind, or several runs and sweeps."""
+"""Reads what `kortspel report` is given: a file of any kind, several scores, or runs and sweeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kortspel import Record, files
@@ -8,6 +8,8 @@ from kortspel.errors import KortspelError
 from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.report_files import Stored, file_for, read_stored
 from kortspel_agents.arena.results import Report
+from kortspel_agents.arena.score_comparisons import ScoreComparison, published_baselines
+from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
@@ -17,11 +19,28 @@ from kortspel_app.reports.runs import StoredRun, grouped
 from kortspel_train.config.syntax import MAX_BYTES
 from kortspel_train.folder import RunFolder
 
-Findings = Report | ScoreReport | Exploitability | RunGroups | Record | DependencyIndex
+Findings = (
+    Report
+    | ScoreReport
+    | ScoreComparison
+    | ScoreCurve
+    | Exploitability
+    | RunGroups
+    | Record
+    | DependencyIndex
+)
 
 
-def read_sources(paths: Sequence[Path]) -> Findings:
+def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Findings:
     sources = [(file, read_stored(file)) for file in map(file_for, paths)]
+    scores = {file: stored for file, stored in sources if isinstance(stored, ScoreReport)}
+    if with_baselines or (len(sources) > 1 and scores):
+        for file in (file for file, _ in sources if file not in scores):
+            raise KortspelError(
+                f"{file} is not a score, so it cannot stand beside scores. "
+                "`kortspel score GAME AGENT --json FILE` writes one."
+            )
+        return _compared(scores, with_baselines)
     alone = sources[0][1] if len(sources) == 1 else None
     if alone and not isinstance(alone, History | SweepState):
         return alone
@@ -30,6 +49,19 @@ def read_sources(paths: Sequence[Path]) -> Findings:
     if not (runs or sweep):
         raise KortspelError(f"{paths[0]}: no trial has finished yet.")
     return RunGroups(grouped(runs), sweep)
+
+
+def _compared(scores: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
+    """Each is named for its file: as briefly as still tells all of them apart."""
+    baselines = published_baselines(next(iter(scores.values())).game) if with_baselines else {}
+    stems = [file.stem for file in scores]
+    are_distinct = len({*stems, *baselines}) == len(stems) + len(baselines)
+    names = (
+        stems
+        if are_distinct
+        else [f"./{file}" if file.stem == str(file) else str(file) for file in scores]
+    )
+    return ScoreComparison(dict(zip(names, scores.values(), strict=True)), baselines)
 
 
 def home_of(path: Path) -> Path:
@@ -58,7 +90,7 @@ def _runs_in(stored: Stored, file: Path) -> Iterator[StoredRun]:
                 yield from (StoredRun(name, group.config, run) for name, run in group.runs.items())
         case _:
             raise KortspelError(
-                f"{file} is reported alone. Only runs and sweeps can be reported together."
+                f"{file} is reported alone. Only scores, or runs and sweeps, go together."
             )
 
 

@@ -8,6 +8,8 @@ from dataclasses import asdict
 from kortspel import Record
 from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.results import FORMAT_VERSION, Report
+from kortspel_agents.arena.score_comparisons import ScoreComparison
+from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
@@ -32,6 +34,10 @@ def _rows(found: Findings) -> Iterator[CsvRow]:
             return _report_rows(found)
         case ScoreReport():
             return _score_rows(found)
+        case ScoreComparison():
+            return _compared_rows(found)
+        case ScoreCurve():
+            return _curve_rows(found)
         case Exploitability():
             return _exploitability_rows(found)
         case RunGroups():
@@ -92,6 +98,31 @@ def _score_rows(report: ScoreReport) -> Iterator[CsvRow]:
     shared: CsvRow = {"game": report.game, "suite": report.suite, "fraction": report.fraction}
     shared |= {"met_held_out": ", ".join(report.met_held_out), "interrupted": report.interrupted}
     return (row | shared for row in rows)
+
+
+def _compared_rows(found: ScoreComparison) -> Iterator[CsvRow]:
+    """A row for each score, each of its seeds and each difference. `row` says which it is."""
+    for name, report in found.all.items():
+        assert report.score is not None and report.ci95
+        about = {"name": name, "baseline": name in found.baselines, "track": report.track}
+        yield {"row": "score", **about} | _scored(report.score, report.ci95)
+        for seed in report.seeds:
+            yield {"row": "seed", **about, "agent": seed.agent} | _scored(seed.score, seed.ci95)
+    for pair in found.comparisons():
+        test = {"against": pair.second, "p_value": pair.p_value, "differ": pair.differ}
+        yield {"row": "difference", "name": pair.first, **test} | _scored(
+            pair.difference, pair.ci95
+        )
+
+
+def _curve_rows(curve: ScoreCurve) -> Iterator[CsvRow]:
+    for mean in curve.means():
+        yield {"row": "mean", "run": "", "steps": mean.steps} | _scored(mean.score, mean.ci95)
+    for run, points in curve.runs.items():
+        for point in points:
+            row = {"row": "snapshot", "run": run, "steps": point.steps}
+            halves = {"training": point.training, "held_out": point.held_out}
+            yield row | _scored(point.score, point.ci95) | halves
 
 
 def _scored(score: float, ci95: tuple[float, float]) -> CsvRow:

@@ -26,15 +26,18 @@ class LiveTable:
     def __init__(self, setup: Setup, level: Level, own: UsersCode | None = None) -> None:
         self.setup = setup
         self.level = level
-        self._coach = Coach(setup)
         self._guide = GUIDES[setup.game.name]
         self._opponents = SeatedAgents(setup, level, own)
+        self._coach = self.new_coach()
         self._names = ["You", *self._opponents.names]
         options = {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
         self._env: CardEnv[View] = makers.env(setup.game, options)
         self._log: deque[str] = deque(maxlen=_LINES_KEPT)
         self._frames: list[Frame] = []  # all since the user's last message, for a page to show
         self._is_out = self._had_hint = False
+
+    def new_coach(self) -> Coach:
+        return Coach(self.setup, self._opponents)
 
     @property
     def is_over(self) -> bool:
@@ -48,8 +51,6 @@ class LiveTable:
         self._begin_turn()
         self._film()
         self._let_agents_play(_FRAMES_AT_ONCE)
-        if self._is_users_turn():  # compile now, not while the user waits for a card
-            self._coach.hint(self._view())
 
     def move(self, action: object, ms: object, paused: bool = False) -> None:
         """The user's action and how fast it came, or None where only agents are to play."""
@@ -84,6 +85,8 @@ class LiveTable:
         self._frames = self._frames[-1:]
 
     def hint(self) -> dict[str, object]:
+        if not self._is_users_turn():
+            raise KortspelError("It is not your turn.")
         advice = self._coach.hint(self._view())
         self._had_hint = True
         return advice
@@ -94,7 +97,7 @@ class LiveTable:
         return replace(self._env.record(), players=tuple(self._names))
 
     def status(self, with_frames: bool) -> dict[str, object]:
-        """All that the page is told. It is made from the user's view and from public events."""
+        """All that the page is told. It shows no hidden card, and no opponent's secret choice."""
         view = self._view()
         return {
             "mode": "play",
@@ -106,6 +109,7 @@ class LiveTable:
             "over": self.is_over,
             "legal": view.legal_actions,
             "moves": self._guide.previews(view),
+            "least_window_ms": self._guide.least_window_ms(core_of(self._env).tables.state(0)),
             "frames": [asdict(frame) for frame in self._frames] if with_frames else [],
             "frame": asdict(self._last_frame),
             "log": list(self._log),

@@ -1,4 +1,4 @@
-"""What one `kortspel play` holds: the games on offer, the table in use, and the last game."""
+"""What one `kortspel play` holds: the games on offer, the table in use, and the last games."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from kortspel import KortspelError, Record
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import MAX_SEED, checked_seed, one_of, shown
-from kortspel_app.table.coach import Coach
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import HouseRule, Level
 from kortspel_app.table.live import LiveTable
@@ -15,6 +14,7 @@ from kortspel_app.table.opponents import UsersCode
 from kortspel_app.table.replay import Replay
 
 USUAL_PLAYERS = 4
+_GAMES_KEPT = 20
 
 
 class Finished:
@@ -23,9 +23,12 @@ class Finished:
     def __init__(self, table: LiveTable) -> None:
         self.record: Record = table.record()
         self.replay = Replay(self.record, seat=None)
-        self._coach = Coach(table.setup)  # the table's may be giving hints at the same time
+        self._coach = table.new_coach()  # the table's may be giving hints at the same time
         self._reviewing = threading.Lock()
         self._review: dict[str, object] | None = None
+
+    def progress(self) -> dict[str, float]:
+        return {"progress": self._coach.progress}
 
     def review(self, give_up: Callable[[], bool]) -> dict[str, object]:
         """It takes seconds the first time, and may be called from any thread."""
@@ -41,7 +44,7 @@ class Room:
         self._players = players
         self._seed = checked_seed(seed)
         self._table: LiveTable | None = None
-        self._finished: Finished | None = None
+        self._finished: dict[int, Finished] = {}  # by the turn on which each ended
         self._levels = {game: list(guide.levels) for game, guide in GUIDES.items()}
         self._own_code: UsersCode | None = None
 
@@ -51,11 +54,14 @@ class Room:
             raise KortspelError("No game has been chosen yet.")
         return self._table
 
-    @property
-    def finished(self) -> Finished:
-        if self._finished is None:
+    def finished(self, number: str | None = None) -> Finished:
+        """The game that ended on this turn, or else the latest."""
+        if not self._finished:
             raise KortspelError("No game has been played to its end yet.")
-        return self._finished
+        by_text = {str(turn): game for turn, game in self._finished.items()}
+        if number and number not in by_text:
+            raise KortspelError(f"That game is gone: only the last {_GAMES_KEPT} are kept.")
+        return by_text[number or str(max(self._finished))]
 
     def seat_own(self, setup: Setup, agents: list[str], own_code: UsersCode | None) -> None:
         """The table of the command line. The page can come back to it, as one more level."""
@@ -89,7 +95,8 @@ class Room:
     def end_turn(self) -> None:
         self.turn += 1
         if self.table.is_over:
-            self._finished = Finished(self.table)
+            kept = list(self._finished.items())[1 - _GAMES_KEPT :]
+            self._finished = {**dict(kept), self.turn: Finished(self.table)}
 
     def status(self, with_frames: bool = False) -> dict[str, object]:
         state = self._table.status(with_frames) if self._table else {"mode": "lobby"}
@@ -102,7 +109,8 @@ class Room:
             "games": [self._offer(game) for game in self._levels],
             "game": table.setup.game.name if table else next(iter(self._levels)),
             "players": table.setup.num_players if table else self._players,
-            "has_last_game": self._finished is not None,
+            "has_last_game": bool(self._finished),
+            "last_game": max(self._finished, default=None),
         }
 
     def _offer(self, name: str) -> dict[str, object]:

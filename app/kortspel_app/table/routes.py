@@ -13,9 +13,10 @@ from kortspel.engine.game import Setup
 from kortspel.errors import KortspelError, true_or_false, whole_number
 from kortspel.interfaces.recording import as_stored
 from kortspel_app.table.replay import Replay
-from kortspel_app.table.room import Room
+from kortspel_app.table.room import Finished, Room
 
 Message = Mapping[str, object]
+Query = Mapping[str, str]
 _MAX_MESSAGE_BYTES = 1024
 
 
@@ -49,39 +50,44 @@ def live_routes(room: Room) -> list[Route]:
         room.sit(message)
         return room.status(with_frames=True)
 
+    def finished(query: Query) -> Finished:
+        return room.finished(query.get("game"))
+
     async def review(request: Request) -> Response:
-        is_closing = request.app.state.is_closing
-        return JSONResponse(await run_in_threadpool(room.finished.review, is_closing))
+        game, is_closing = finished(request.query_params), request.app.state.is_closing
+        return JSONResponse(await run_in_threadpool(game.review, is_closing))
 
     return [
-        _get("status", room.status),
-        _get("opening", lambda: room.status(with_frames=True)),
-        _get("offers", room.offers),
-        _get("lessons", lambda: _lessons(room.table.setup)),
-        _get("record", lambda: as_stored(room.table.record())),
+        _get("status", lambda _: room.status()),
+        _get("opening", lambda _: room.status(with_frames=True)),
+        _get("offers", lambda _: room.offers()),
+        _get("lessons", lambda _: _lessons(room.table.setup)),
+        _get("record", lambda _: as_stored(room.table.record())),
         on_current_turn("move", move),
         on_current_turn("hint", lambda _: room.table.hint() | {"turn": room.turn}),
         on_current_turn("new", deal_again),
         _post("skip", skip),
         _post("sit", sit),
-        _get("last/record", lambda: as_stored(room.finished.record)),
+        _get("last/record", lambda query: as_stored(finished(query).record)),
+        _get("last/progress", lambda query: finished(query).progress()),
         Route("/api/last/review", review),
-        *_watching("last/", lambda: room.finished.replay),
+        *_watching("last/", lambda query: finished(query).replay),
     ]
 
 
 def replay_routes(replay: Replay) -> list[Route]:
-    return [_get("status", replay.opening), *_watching("", lambda: replay)]
+    return [_get("status", lambda _: replay.opening()), *_watching("", lambda _: replay)]
 
 
-def _watching(prefix: str, replay: Callable[[], Replay]) -> list[Route]:
-    def frame(message: Message) -> object:
-        return replay().status(message.get("index"), message.get("seat"))
+def _watching(prefix: str, replay: Callable[[Query], Replay]) -> list[Route]:
+    async def frame(request: Request) -> Response:
+        watched, message = replay(request.query_params), await _message(request)
+        return JSONResponse(watched.status(message.get("index"), message.get("seat")))
 
     return [
-        _get(f"{prefix}opening", lambda: replay().opening()),
-        _get(f"{prefix}lessons", lambda: _lessons(replay().setup)),
-        _post(f"{prefix}frame", frame),
+        _get(f"{prefix}opening", lambda query: replay(query).opening()),
+        _get(f"{prefix}lessons", lambda query: _lessons(replay(query).setup)),
+        Route(f"/api/{prefix}frame", frame, methods=["POST"]),
     ]
 
 
@@ -89,9 +95,9 @@ def _lessons(setup: Setup) -> object:
     return list(map(asdict, setup.game.lessons(setup))) if setup.game.lessons else []
 
 
-def _get(path: str, answer: Callable[[], object]) -> Route:
-    async def handle(_: Request) -> Response:
-        return JSONResponse(answer())
+def _get(path: str, answer: Callable[[Query], object]) -> Route:
+    async def handle(request: Request) -> Response:
+        return JSONResponse(answer(request.query_params))
 
     return Route(f"/api/{path}", handle)
 

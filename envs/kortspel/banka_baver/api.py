@@ -37,11 +37,11 @@ def env(
 
     Args:
         num_players: From 2 to 16.
-        reaction_ms: The mean of a slap's normal part: one number, or one per seat.
+        reaction_ms: The players' reaction time. Give one number, or one for each seat.
         pounce: Whether the next card may be slapped blind.
         early_rate: The chance that a pounce lands before its card.
         early_penalty: What an early pounce costs.
-        max_cards: The cards laid, after which the game is truncated.
+        max_cards: How many cards may be laid before the game is truncated.
         encoder: A built-in encoder's name, `module:attribute`, or your own encoder.
         reward: "win" pays at going out and at the end, and "shaped" as the cards move.
         on_illegal: A masked action either loses the game ("forfeit") or is an error ("raise").
@@ -96,7 +96,8 @@ def encoder(name: str = "features") -> Encoder:
     """A built-in encoder, to call with a view or a batch of views.
 
     Args:
-        name: "features", "features-v1", "cards-v1", "events", "cards" or "table".
+        name: "features", "features-v1", "cards-v1", "compact",
+            "events", "cards" or "table".
     """
     return Encoder(get_encoder(GAME, name))
 
@@ -141,3 +142,12 @@ def batch_from_view(
     return makers.batch_around(
         config, view, num_tables, threads, lambda tables: tables.resample(seed)
     )
+
+
+def rules_text(**rule_options: object) -> str:
+    """The rules in plain paragraphs, to go before `view.describe()` in a prompt.
+
+    Args:
+        **rule_options: As `env` takes them. For those of a view, give `**view.rules`.
+    """
+    return makers.rules_text(GAME, rule_options)

@@ -1,6 +1,7 @@
 """Banka bäver, described for the interfaces."""
 
 from kortspel.banka_baver import (
+    compact,
     drawing,
     encoders,
     events,
@@ -40,6 +41,7 @@ GAME = Game[BankaState, BankaView, options.BankaBaverRules, BankaBaverView](
         "cards-v1": history_encoders.CARDS_V1,
         "events": history_encoders.EVENTS,
         "features-v1": features_v1.FEATURES_V1,
+        "compact": compact.COMPACT,
     },
     whole_state=encoders.WHOLE_STATE,
     write_rules=options.write_rules,
@@ -50,5 +52,7 @@ GAME = Game[BankaState, BankaView, options.BankaBaverRules, BankaBaverView](
     scene=drawing.scene,
     tell=story.tell,
     name_move=wording.name_move,
+    describe=wording.describe,
+    rules_text=wording.rules_text,
     lessons=lessons.lessons,
 )

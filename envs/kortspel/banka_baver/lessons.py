@@ -4,6 +4,7 @@ from kortspel.cards import DECK_SIZE
 from kortspel.drawing.lessons import OPENING, Lesson, picture
 from kortspel.engine.game import Setup
 
+DELIBERATE_FOUL = "deliberate foul"  # the topic of a hint or a tip, and not of a frame
 _MATCHES = (
     picture("3C 9S 7H* 7S*", "Same rank as the card under it"),
     picture("5D* 2C 8H 5S*", "Same rank as the bottom card"),
@@ -62,6 +63,12 @@ def lessons(setup: Setup) -> list[Lesson]:
             "A foul",
             "Slapping when there is no match is a “foul”. It costs a penalty card, which goes "
             "face down under the pile, to whoever takes it.",
+        ),
+        Lesson(
+            DELIBERATE_FOUL,
+            "A foul on purpose",
+            "A foul pays your top card, so the one under it comes up sooner. If you remember a "
+            "jack, queen, king or ace there, that can win the whole pile, penalty card and all.",
         ),
         *_pounces(setup),
         Lesson(

@@ -1,4 +1,4 @@
-"""The rules of Banka bäver. The numbers are those of docs/banka_baver.md."""
+"""The rules of Banka bäver. The numbers are those of docs/games/banka_baver.md."""
 
 import math
 
@@ -227,18 +227,24 @@ def would_match(view: BankaView, card: int) -> bool:
 def _first_hand_down(state: BankaState) -> int:
     """Rule 6."""
     view = state.seen
-    race = stream_for(state.seed, RACE, view.cards_laid)
     first, first_ms = NOBODY, math.inf
     for seat in range(view.num_players):
         if has(state.slapping, seat):
-            ms = view.reaction_ms[seat] + REACTION_SD_MS * normal(race, 3 * seat)
-            ms += HESITATION_MS * exponential(race, 3 * seat + 2)
+            ms = slap_ms(state, seat)
             if has(state.timed, seat):
                 ms = state.timed_ms
             announce(view, SLAPS, seat, int(STEPS_PER_MS * ms))
             if ms < first_ms:
                 first, first_ms = seat, ms
     return first
+
+
+@inlined
+def slap_ms(state: BankaState, seat: int) -> float:
+    """Rule 6: how long the seat's slap on this card takes."""
+    race = stream_for(state.seed, RACE, state.seen.cards_laid)
+    ms = state.seen.reaction_ms[seat] + REACTION_SD_MS * normal(race, 3 * seat)
+    return ms + HESITATION_MS * exponential(race, 3 * seat + 2)
 
 
 @compiled

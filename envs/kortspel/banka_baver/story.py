@@ -10,6 +10,7 @@ from dataclasses import replace
 from kortspel.banka_baver.drawing import Spread, match_in, worth_a_claim
 from kortspel.banka_baver.state import BankaState
 from kortspel.banka_baver.view import BankaBaverView
+from kortspel.banka_baver.wording import deed
 from kortspel.cards import pretty
 from kortspel.drawing.scene import counted
 from kortspel.drawing.story import Frame, joined, whose
@@ -19,15 +20,6 @@ from kortspel.engine.game import Sight
 _Sight = Sight[BankaBaverView, BankaState]
 
 _LEAST_BEATS, _LETTERS_A_BEAT = 2.2, 40  # of a frame that says why
-_DEEDS = {
-    "wrong_slap": "slapped with no match showing",
-    "pounce": "pounced on the card, blind",
-    "early_pounce": "pounced too early, before the card had landed",
-    "penalty": "paid a penalty card, face down under the pile",
-    "barred": "had no card to pay, and must sit out until the pile is taken",
-    "passed_over": "lost this turn for the early pounce",
-    "out": "had no cards left, and went out",
-}
 _TAGS = {
     "wrong_slap": "foul",
     "pounce": "pounced",
@@ -120,7 +112,7 @@ class _Telling:
         ):
             topics.append("debt passed on")
         deeds = [
-            f"{self._names[event.seat]} {_deed(event)}."
+            f"{self._names[event.seat]} {deed(event)}."
             for event in self._events
             if event.kind != "slap"
         ]
@@ -205,15 +197,3 @@ class _Telling:
             time = f"in {first.amount:.0f} ms"
             how = f"first, {time}: {behind}" if slower else f"alone, {time}"
             yield f"{self._who([first])} slapped {how}."
-
-
-def _deed(event: Event) -> str:
-    if event.kind == "lay":
-        return f"laid {pretty(event.cards[0])}"
-    if event.kind == "turn_up":
-        return f"turned up {pretty(event.cards[0])}, which was left over from the deal"
-    if event.kind == "claim":
-        return f"claimed the pile: the next player owes {counted(int(event.amount), 'card')}"
-    if event.kind == "take":
-        return f"took the pile of {counted(int(event.amount), 'card')}"
-    return _DEEDS[event.kind]

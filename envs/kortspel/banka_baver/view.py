@@ -14,21 +14,22 @@ class BankaBaverView(View):
     """What one seat knows in Banka bäver, which is the same for all."""
 
     __slots__ = ()
+    _game_name = "banka_baver"
     _event_kinds = KINDS
 
     @property
     def pile(self) -> tuple[str, ...]:
-        """Bottom first."""
+        """The pile's cards, bottom first."""
         return tuple(card for card in self._heap(PILE) if card)
 
     @property
     def stacks(self) -> tuple[tuple[str | None, ...], ...]:
-        """Per seat, top first, with None for a card never shown."""
+        """Each seat's stack, top first. None stands for a card that has never been shown."""
         return tuple(self._heap(seat) for seat in range(self.num_players))
 
     @property
     def penalty_cards(self) -> tuple[str | None, ...]:
-        """In the order paid, with None for a card never shown."""
+        """The penalty cards in the order paid. None stands for a card never shown."""
         return self._heap(PENALTIES)
 
     @property
@@ -48,32 +49,32 @@ class BankaBaverView(View):
 
     @property
     def next_to_lay(self) -> int | None:
-        """If all wait, lost turns counted; None when the pile is about to be handed over."""
+        """Who lays the next card if all wait, or None if the pile is about to be taken."""
         return seat_or_none(self._record.next_to_lay)
 
     @property
     def out(self) -> tuple[bool, ...]:
-        """Per seat."""
+        """For each seat, whether it is out of the game."""
         return tuple(not playing for playing in self._each_seat(self._record.playing))
 
     @property
     def barred(self) -> tuple[bool, ...]:
-        """Per seat: not asked again until the pile is taken."""
+        """For each seat, whether it is barred from choosing until the pile is taken."""
         return self._each_seat(self._record.barred)
 
     @property
     def lost_turn(self) -> tuple[bool, ...]:
-        """Per seat: to be passed over once."""
+        """For each seat, whether it will be passed over once."""
         return self._each_seat(self._record.lost_turn)
 
     @property
     def cards_laid(self) -> int:
-        """In the whole game."""
+        """How many cards have been laid in the whole game."""
         return self._record.cards_laid
 
     @property
     def piles_taken(self) -> int:
-        """In the whole game."""
+        """How many piles have been taken in the whole game."""
         return self._record.piles_taken
 
     @property

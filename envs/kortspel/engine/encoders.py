@@ -46,10 +46,10 @@ class EncoderCore:
 
 
 class Encoder(Facade[EncoderCore]):
-    """Call it with a view for a flat float32 array, or with a batch of views for a row each.
+    """Call it with a view for a flat array, or with a batch of views for a row each.
 
     Attributes:
-        name: As `encoder=` takes it.
+        name: The name that the option `encoder` takes.
         space: The Gymnasium box in which one observation lies.
         layout: The slice of each named part.
     """
@@ -81,7 +81,7 @@ class _BuiltIn(EncoderCore):
         ]
 
     def encode(self, views: ViewBatch) -> Observations:
-        observations = new_observations(len(views), *self.space.shape)
+        observations = new_observations(len(views), self.space)
         kernels_for(self.game, self.name).encode(views.records, observations)
         return observations
 
@@ -107,7 +107,7 @@ class _UsersOwn(EncoderCore):
         self._last = Memories()
 
     def encode(self, views: ViewBatch) -> Observations:
-        observations = new_observations(len(views), *self.space.shape)
+        observations = new_observations(len(views), self.space)
         if views.origin and self._copies.needed:
             self._encode_with_memory(views, observations)
         else:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Generic
 
 import numpy as np
@@ -21,7 +20,7 @@ from kortspel.engine.structs import Structs
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, shown, whole_number
 from kortspel.hints import check_options
-from kortspel.registry import GAMES, game_name
+from kortspel.registry import load_game
 
 # A game's own types are checked where it is described. Code for all games leaves them out.
 State = TypeVar("State", bound=StateRecord, default=Any)
@@ -74,9 +73,11 @@ class Game(Generic[State, Seen, Options, PublicView]):
     # A move as frames, from the table before it (None at the start) and after it, its events
     # and the players' names. The last frame is of the table as it now stands.
     tell: Teller[PublicView, State] | None = None
-    # A legal move in words, and what it does.
-    name_move: Callable[[PublicView, int], tuple[str, str]] | None = None
-    # The whole rules, as they stand at a table.
+    # For readers of plain text: a legal move, all that a view knows, and the rules.
+    name_move: Callable[[PublicView, int], str] | None = None
+    describe: Callable[[PublicView], list[str]] | None = None  # line by line
+    rules_text: Callable[[Options], list[str]] | None = None  # paragraph by paragraph
+    # The rules in pieces, for the browser table to teach.
     lessons: Callable[["Setup"], list[Lesson]] | None = None
 
     @property
@@ -107,7 +108,7 @@ class Game(Generic[State, Seen, Options, PublicView]):
 
 def get_game(typed: object) -> Game:
     """From its name, as people type it."""
-    game: Game = import_module(GAMES[game_name(typed)].package + ".game").GAME
+    game: Game = load_game(typed)
     return game
 
 

@@ -3,7 +3,7 @@
 from collections import namedtuple
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -14,22 +14,24 @@ from kortspel.errors import KortspelError
 
 MAX_OBSERVATION_BYTES = 2**31
 
-Row: TypeAlias = NDArray[np.float32]  # one observation
-Observations: TypeAlias = NDArray[np.float32]  # a row for each
+MAX_BYTE = 255
+
+Row: TypeAlias = NDArray[Any]  # one observation: of float32, or of uint8 if it is compact
+Observations: TypeAlias = NDArray[Any]  # a row for each
 Source = TypeVar("Source", contravariant=True)
 
 
-def check_observation_memory(name: str, num_tables: int, observation_size: int) -> None:
-    if (needed := 4 * num_tables * observation_size) > MAX_OBSERVATION_BYTES:
+def check_observation_memory(name: str, num_tables: int, space: Box) -> None:
+    if (needed := num_tables * space.low.nbytes) > MAX_OBSERVATION_BYTES:
         raise KortspelError(
             f"{name}={num_tables:,} needs {needed / 2**30:.1f} GiB for one step's observations. "
             f"The limit is {MAX_OBSERVATION_BYTES // 2**30} GiB."
         )
 
 
-def new_observations(rows: int, size: int) -> Observations:
-    check_observation_memory("rows", rows, size)
-    return np.empty((rows, size), np.float32)
+def new_observations(rows: int, space: Box) -> Observations:
+    check_observation_memory("rows", rows, space)
+    return np.empty((rows, *space.shape), space.dtype)
 
 
 class Starts(Protocol):
@@ -42,6 +44,7 @@ class Part(NamedTuple):
     meaning: str
     cards: Sequence[int] = ()  # where in it a card starts, as its rank and then its suit
     tokens: bool = False  # whether its numbers are names for an embedding, rather than amounts
+    high: int | None = None  # in a compact encoder, where each entry is a whole number up to this
 
 
 class Layout:
@@ -82,6 +85,9 @@ class Encoding(Generic[Source]):
     candidates: Candidates | None = None
 
     def space(self) -> Box:
+        if highs := [part.high for part in self.layout.parts if part.high is not None]:
+            sizes = [part.size for part in self.layout.parts]
+            return Box(0, np.repeat(highs, sizes).astype(np.uint8), dtype=np.uint8)
         return Box(self.low, 1.0, (self.layout.size,), np.float32)
 
 

@@ -146,7 +146,7 @@ class Tables:
         if not encoder.built_in:
             views = self.observe(rows, seats)
             return encoder.encode(views), views.legal
-        observations = np.empty((len(rows), *encoder.space.shape), np.float32)
+        observations = np.empty((len(rows), *encoder.space.shape), encoder.space.dtype)
         legal, kernels = np.empty(len(rows), np.int64), kernels_for(self.game, encoder.built_in)
         kernels.observe_many(self.states, rows, np.asarray(seats, np.intp), observations, legal)
         return observations, legal
@@ -156,7 +156,7 @@ class Tables:
         return view
 
     def whole_states(self) -> NDArray[np.float32]:
-        encoded = new_observations(len(self), self.game.whole_state.layout.size)
+        encoded = new_observations(len(self), self.game.whole_state.space())
         self.kernels.encode_states(self.states, encoded)
         return encoded
 

@@ -8,6 +8,7 @@ from kortspel.engine.options import RuleOptions
 from kortspel.engine.sets import ActionSet, SeatSet, has, members_of
 from kortspel.engine.state import NOBODY, ViewRecord
 from kortspel.facade import Facade
+from kortspel.registry import load_game
 
 # Two views of one position are equal, however it came about.
 _THE_PAST = ("events", "history")
@@ -30,6 +31,7 @@ class View(Facade[ViewCore]):
     """
 
     __slots__ = ()
+    _game_name: ClassVar[str]
     _event_kinds: ClassVar[tuple[EventKind, ...]] = ()
 
     @property
@@ -39,7 +41,7 @@ class View(Facade[ViewCore]):
 
     @property
     def num_players(self) -> int:
-        """How many sat down, those who are out included."""
+        """The number of players, including those who are out."""
         return self._record.num_players
 
     @property
@@ -54,14 +56,27 @@ class View(Facade[ViewCore]):
 
     @property
     def legal_actions(self) -> tuple[int, ...]:
-        """Empty unless this seat is to act."""
+        """The legal actions. There are none unless this seat is to act."""
         return members_of(self._core.legal)
 
     @property
     def events(self) -> tuple[Event, ...]:
-        """All that happened in plain sight from this seat's last decision on, oldest first."""
+        """The events since this seat's last decision, starting with that decision's own."""
         record = self._record
         return read_events(record, since_last_decision(record), self._event_kinds)
+
+    def describe(self) -> str:
+        """The position and `events` in plain sentences, for a language model or a person.
+
+        With the game's `rules_text()`, it tells all that the view knows. The viewer is "you", and
+        every other seat is "Player" and its number.
+        """
+        return "\n".join(load_game(self._game_name).describe(self))
+
+    def action_names(self) -> dict[int, str]:
+        """A different name for each legal action, such as `{2: "Swap 5♠ for K♣"}`."""
+        name_move = load_game(self._game_name).name_move
+        return {action: name_move(self, action) for action in self.legal_actions}
 
     @property
     def _record(self) -> ViewRecord:

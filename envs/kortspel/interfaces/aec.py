@@ -16,7 +16,7 @@ from kortspel.interfaces.recording import Recording, moves_at, recorded, table_f
 from kortspel.interfaces.table import Result, Table
 from kortspel.interfaces.table_env import Observation, TableEnv
 
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_INT8 = np.dtype(np.int8)
 
 
 class CardEnv(TableEnv[ViewType], AECEnv):  # type: ignore[misc]
@@ -34,6 +34,7 @@ class CardEnv(TableEnv[ViewType], AECEnv):  # type: ignore[misc]
         self._own_encoder = None if encoder.built_in else encoder
         self._num_actions = table.config.game.num_actions
         self._observation_size = encoder.space.shape[0]
+        self._observation_type = encoder.space.dtype
         self._running = self._rewarded = False
         if table.tables.seeded:
             self._start()
@@ -67,7 +68,7 @@ class CardEnv(TableEnv[ViewType], AECEnv):  # type: ignore[misc]
         if seat is None or not tables.seeded:
             table.seat_of(agent)  # an unknown name is the first thing to tell
             raise not_reset()
-        observation = np.empty(self._observation_size, _FLOAT32)
+        observation = np.empty(self._observation_size, self._observation_type)
         mask = np.empty(self._num_actions, _INT8)
         self._kernels.observe_one(tables.states, seat, observation, mask)
         if self._own_encoder:
@@ -152,8 +153,8 @@ class Record(Recording):
     """A game as its seed and its actions. Get one from `env.record()` or `Record.load`.
 
     Attributes:
-        seed: The game's.
-        actions: In the order played.
+        seed: The game's seed.
+        actions: The actions, in the order played.
         players: A name for each seat.
         position: The position that it started from, if any.
         slap_ms: The times that were measured and not drawn, by step.
@@ -163,7 +164,7 @@ class Record(Recording):
         """Yield one AEC env after its reset and after each action.
 
         Args:
-            **options: Those of `env`, but for the rules and the number of players.
+            **options: The options of `env`, except the rule options and the number of players.
         """
         env: CardEnv[Any] = CardEnv(table := table_for(self, options))
         env.reset(self.seed, self.position)

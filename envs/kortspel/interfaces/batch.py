@@ -8,12 +8,12 @@ from typing import Generic
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kortspel.engine.actions import actions_array, refusal
 from kortspel.engine.batch_kernel import accept_kernel
 from kortspel.engine.kernels import kernels_for
-from kortspel.engine.layout import check_observation_memory
+from kortspel.engine.layout import Observations, check_observation_memory
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.views import ViewBatch, Views, ViewType
@@ -34,18 +34,18 @@ class Step:
     rest of the one that ended.
 
     Attributes:
-        observation: Of the seat to act.
-        action_mask: Of the seat to act.
+        observation: The observation of the seat to act.
+        action_mask: The action mask of the seat to act.
         seat: The seat to act.
-        rewards: A column per seat.
-        out: A column per seat.
+        rewards: What the step paid, with a column for each seat.
+        out: Who is out of the game, with a column for each seat.
         terminated: Whether this step ended the game with a winner.
         truncated: Whether it ended the game without one.
-        winner: Its seat, or -1.
-        final_observation: By table and seat; zeros unless truncated.
+        winner: The winner's seat, or -1.
+        final_observation: Each seat's last observation if the game was truncated, and else zeros.
     """
 
-    observation: NDArray[np.float32]
+    observation: Observations
     action_mask: NDArray[np.int8]
     seat: NDArray[np.int64]
     rewards: NDArray[np.float32]
@@ -53,12 +53,12 @@ class Step:
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     winner: NDArray[np.int64]
-    final_observation: NDArray[np.float32]
+    final_observation: Observations
 
 
 def checked_size(config: EnvConfig, num_tables: object) -> int:
     size = whole_number("num_tables", num_tables, 1, MAX_TABLES)
-    check_observation_memory("num_tables", size, config.encoder.space.shape[0])
+    check_observation_memory("num_tables", size, config.encoder.space)
     return size
 
 
@@ -67,9 +67,9 @@ class Batch(Generic[ViewType]):
 
     Attributes:
         num_tables: The length of every array.
-        num_players: At each table.
-        observation_space: Of one table.
-        action_space: Of one table.
+        num_players: The number of players at each table.
+        observation_space: The observation space of one table.
+        action_space: The action space of one table.
         observation_layout: The slice of each named part of an observation.
     """
 
@@ -166,9 +166,9 @@ class Batch(Generic[ViewType]):
         return self._tables.observe(rows, self._tables.public("to_act")[rows])
 
     def _blank_step(self) -> Step:
-        tables, seats, size = self.num_tables, self.num_players, self.observation_space.shape[0]
+        tables, seats, space = self.num_tables, self.num_players, self.observation_space
         return Step(
-            observation=np.empty((tables, size), np.float32),
+            observation=np.empty((tables, *space.shape), space.dtype),
             action_mask=np.empty((tables, self._tables.game.num_actions), np.int8),
             seat=np.empty(tables, np.int64),
             rewards=np.zeros((tables, seats), np.float32),
@@ -176,7 +176,7 @@ class Batch(Generic[ViewType]):
             terminated=np.empty(tables, np.bool_),
             truncated=np.empty(tables, np.bool_),
             winner=np.empty(tables, np.int64),
-            final_observation=_no_observations(tables, seats, size),
+            final_observation=_no_observations((tables, seats, *space.shape), space.dtype),
         )
 
     def _observe(self, rows: Rows, step: Step) -> None:
@@ -189,7 +189,7 @@ class Batch(Generic[ViewType]):
 
     def _deal_truncated(self, step: Step) -> Step:
         rows = np.flatnonzero(step.truncated)
-        final = np.zeros(step.final_observation.shape, np.float32)
+        final = np.zeros(step.final_observation.shape, step.observation.dtype)
         for seat in range(self.num_players):
             views = self._tables.observe(rows, np.full(len(rows), seat))
             final[rows, seat] = self._config.encoder.encode(views)
@@ -200,6 +200,6 @@ class Batch(Generic[ViewType]):
 
 
 @cache
-def _no_observations(*shape: int) -> NDArray[np.float32]:
+def _no_observations(shape: tuple[int, ...], dtype: DTypeLike) -> Observations:
     """Read-only zeros that take no memory."""
-    return np.broadcast_to(np.float32(0), shape)
+    return np.broadcast_to(np.zeros((), dtype), shape)

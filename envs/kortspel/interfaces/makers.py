@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from kortspel.engine.game import Game
+from kortspel.engine.game import Game, Setup
 from kortspel.engine.tables import Tables
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, checked_view
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, is_list
 from kortspel.interfaces.aec import CardEnv
 from kortspel.interfaces.batch import Batch, checked_size
 from kortspel.interfaces.config import EnvConfig
@@ -63,3 +63,12 @@ def _tables_around(config: EnvConfig, view: View, size: int) -> Tables:
 def _options(arguments: Given, *others: str) -> dict[str, object]:
     named = {name: arguments[name] for name in arguments if name not in ("options", *others)}
     return {**named, **arguments.get("options", {})}
+
+
+def rules_text(game: Game, options: Mapping[str, object]) -> str:
+    """An option with a value for each seat tells how many play, if `num_players` does not."""
+    assert game.rules_text
+    rules = dict(options)
+    by_seat = (len(value) for value in rules.values() if is_list(value))
+    players = rules.pop("num_players", next(by_seat, game.usual_players))
+    return "\n\n".join(game.rules_text(Setup.of(game, players, rules).rules))

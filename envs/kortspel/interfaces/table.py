@@ -22,9 +22,9 @@ class Result:
     """How a game ended.
 
     Attributes:
-        winner: Its seat, or None.
+        winner: The winner's seat, or None.
         reason: "won", "truncated" or "forfeit".
-        payoffs: By seat.
+        payoffs: Each seat's payoff.
     """
 
     winner: int | None

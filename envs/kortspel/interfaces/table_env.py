@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from kortspel.engine.layout import Observations
 from kortspel.engine.views import ViewBatch, ViewType
 from kortspel.facade import Facade
 from kortspel.interfaces.rendering import METADATA, Rendered
@@ -14,7 +15,7 @@ from kortspel.interfaces.table import Result, Table
 
 
 class Observation(TypedDict):
-    observation: NDArray[np.float32]
+    observation: Observations
     action_mask: NDArray[np.int8]
 
 

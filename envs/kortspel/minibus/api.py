@@ -71,7 +71,7 @@ def encoder(name: str = "features") -> Encoder:
     """A built-in encoder, to call with a view or a batch of views.
 
     Args:
-        name: "features", "cards-v1", "events", "cards" or "table".
+        name: "features", "cards-v1", "compact", "events", "cards" or "table".
     """
     return Encoder(get_encoder(GAME, name))
 
@@ -116,3 +116,12 @@ def batch_from_view(
             numbers in card order. A row that does not fit the view is refused.
     """
     return batch_with_hands(GAME, lambda seen: deck_of(seen.rules), locals())
+
+
+def rules_text(**rule_options: object) -> str:
+    """The rules in plain paragraphs, to go before `view.describe()` in a prompt.
+
+    Args:
+        **rule_options: As `env` takes them. For those of a view, give `**view.rules`.
+    """
+    return makers.rules_text(GAME, rule_options)

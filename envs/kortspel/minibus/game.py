@@ -1,11 +1,12 @@
 """Minibus, described for the interfaces. What it does not change, it takes from Stop the Bus."""
 
 from kortspel.engine.game import Game
-from kortspel.minibus import features, options, rules, story
+from kortspel.minibus import features, options, rules, story, wording
 from kortspel.minibus.state import NUM_PLAYERS, MiniState, MiniView
 from kortspel.minibus.view import MinibusView
-from kortspel.stop_the_bus import actions, encoders, events, history_encoders, wording
+from kortspel.stop_the_bus import actions, compact, encoders, events, history_encoders
 from kortspel.stop_the_bus.rules import begin_round, observe, pot_share
+from kortspel.stop_the_bus.wording import name_move
 
 GAME = Game[MiniState, MiniView, options.MinibusRules, MinibusView](
     name="minibus",
@@ -29,6 +30,7 @@ GAME = Game[MiniState, MiniView, options.MinibusRules, MinibusView](
         "table": encoders.TABLE,
         "cards-v1": history_encoders.CARDS_V1,
         "events": history_encoders.EVENTS,
+        "compact": compact.COMPACT,
     },
     whole_state=encoders.WHOLE_STATE,
     write_rules=options.write_rules,
@@ -36,5 +38,7 @@ GAME = Game[MiniState, MiniView, options.MinibusRules, MinibusView](
     set_up=options.set_up,
     scene=story.scene,
     tell=story.tell,
-    name_move=wording.name_move,
+    name_move=name_move,
+    describe=wording.describe,
+    rules_text=wording.rules_text,
 )

@@ -1,4 +1,4 @@
-"""The rules of Minibus. The numbers are those of docs/minibus.md."""
+"""The rules of Minibus. The numbers are those of docs/games/minibus.md."""
 
 import numpy as np
 

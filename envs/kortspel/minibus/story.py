@@ -11,7 +11,7 @@ from kortspel.minibus.state import MiniState
 from kortspel.minibus.view import MinibusView
 from kortspel.stop_the_bus import drawing
 from kortspel.stop_the_bus.ranking import name_hand
-from kortspel.stop_the_bus.story import event_lines
+from kortspel.stop_the_bus.wording import event_lines
 
 _Sight = Sight[MinibusView, MiniState]
 _UNTOLD = ("turn_up", "lose_token", "out")  # the picture or the outcome tells these

@@ -8,6 +8,7 @@ class MinibusView(StopTheBusView):
     """What one seat knows in Minibus. Its fields are those of Stop the Bus, with one token each."""
 
     __slots__ = ()
+    _game_name = "minibus"
 
     @property
     def _record(self) -> MiniView:

@@ -40,7 +40,7 @@ def env(
         num_players: From 2 to 16.
         tokens: The tokens that each player starts with.
         stand_pat: Whether the last swap, after a stop, may be declined.
-        max_turns: The turns each, after which a round without a stop ends.
+        max_turns: How many turns each player gets before a round ends without a stop.
         encoder: A built-in encoder's name, `module:attribute`, or your own encoder.
         reward: "win" pays at going out and at the end, and "shaped" as the tokens move.
         on_illegal: A masked action either loses the game ("forfeit") or is an error ("raise").
@@ -75,7 +75,8 @@ def encoder(name: str = "features") -> Encoder:
     """A built-in encoder, to call with a view or a batch of views.
 
     Args:
-        name: "features", "features-v1", "cards-v1", "events", "cards" or "table".
+        name: "features", "features-v1", "features-v2", "cards-v1", "compact",
+            "events", "cards" or "table".
     """
     return Encoder(get_encoder(GAME, name))
 
@@ -120,3 +121,12 @@ def batch_from_view(
             numbers in card order. A row that does not fit the view is refused.
     """
     return batch_with_hands(GAME, lambda _: ALL_CARDS, locals())
+
+
+def rules_text(**rule_options: object) -> str:
+    """The rules in plain paragraphs, to go before `view.describe()` in a prompt.
+
+    Args:
+        **rule_options: As `env` takes them. For those of a view, give `**view.rules`.
+    """
+    return makers.rules_text(GAME, rule_options)

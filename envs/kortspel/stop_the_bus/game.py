@@ -3,6 +3,7 @@
 from kortspel.engine.game import Game
 from kortspel.stop_the_bus import (
     actions,
+    compact,
     drawing,
     encoders,
     events,
@@ -12,6 +13,7 @@ from kortspel.stop_the_bus import (
     history_encoders,
     lessons,
     options,
+    relations,
     rules,
     story,
     wording,
@@ -41,6 +43,8 @@ GAME = Game[BusState, BusView, options.StopTheBusRules, StopTheBusView](
         "cards-v1": history_encoders.CARDS_V1,
         "events": history_encoders.EVENTS,
         "features-v1": features_v1.FEATURES_V1,
+        "features-v2": relations.with_relations(features_v1.FEATURES_V1),
+        "compact": compact.COMPACT,
     },
     whole_state=encoders.WHOLE_STATE,
     write_rules=options.write_rules,
@@ -49,5 +53,7 @@ GAME = Game[BusState, BusView, options.StopTheBusRules, StopTheBusView](
     scene=drawing.scene,
     tell=story.tell,
     name_move=wording.name_move,
+    describe=wording.describe,
+    rules_text=wording.rules_text,
     lessons=lessons.lessons,
 )

@@ -4,6 +4,7 @@ from kortspel.drawing.lessons import OPENING, Lesson, picture
 from kortspel.drawing.scene import counted
 from kortspel.engine.game import Setup
 
+CARD_LEFT = "card left"  # the topic of a hint or a tip, and not of a frame
 _HANDS = (
     picture("8C 8D 8S", "Three of a kind"),
     picture("5H 6H 7H", "Running flush"),
@@ -39,10 +40,10 @@ def lessons(setup: Setup) -> list[Lesson]:
         ),
         Lesson(OPENING, "The hands, best first", "", _HANDS),
         Lesson(
-            "own turn",
-            "Your turn: swap, and perhaps stop",
-            "Swap a card of yours for one in the middle. Think your hand is safe? Stop the bus "
-            "too, which ends the round. On your first turn you may stop with no swap.",
+            OPENING,
+            "A turn: swap, and perhaps stop",
+            "Each player swaps a card for one in the middle. One who feels safe may also stop the "
+            "bus, which ends the round. On your first turn you may stop with no swap.",
         ),
         Lesson(
             "dealer",
@@ -111,6 +112,12 @@ def lessons(setup: Setup) -> list[Lesson]:
             "spared",
             "A tie on the last tokens",
             "If a tie would leave nobody with a token, nobody loses one.",
+        ),
+        Lesson(
+            CARD_LEFT,
+            "Mind the card that you leave",
+            "The next player picks from the cards that you leave in the middle. A weaker hand is "
+            "often worth it, if that keeps from them the card that they need.",
         ),
         Lesson("out", "Out", "A player with no token left is out. The others play on."),
         Lesson(

@@ -1,4 +1,4 @@
-"""The rules of Stop the Bus. The numbers are those of docs/stop_the_bus.md."""
+"""The rules of Stop the Bus. The numbers are those of docs/games/stop_the_bus.md."""
 
 import numpy as np
 

@@ -12,17 +12,9 @@ from kortspel.stop_the_bus.drawing import scene
 from kortspel.stop_the_bus.ranking import KINDS, RANKING, name_hand, strength
 from kortspel.stop_the_bus.state import BusState
 from kortspel.stop_the_bus.view import StopTheBusView
+from kortspel.stop_the_bus.wording import event_lines
 
 _Sight = Sight[StopTheBusView, BusState]
-
-_DEEDS = {
-    "deal": "dealt a new round",
-    "keep": "kept the hand",
-    "stop": "stopped the bus",
-    "lose_token": "had the worst hand and lost a token",
-    "spared": "tied with everyone on the last token, and kept it",
-    "out": "went out",
-}
 
 
 def tell(
@@ -54,8 +46,8 @@ def _turn(sight: _Sight, events: Sequence[Event], names: Sequence[str]) -> Frame
         topics.append(KINDS[_ranking(view.hand)[0]])
     if any(known for seat, known in enumerate(view.known) if seat != view.seat):
         topics.append("open cards")
-    if view.to_act == view.seat:
-        topics.append("own turn" if view.stopper is None else "last turn")
+    if view.to_act == view.seat and view.stopper is not None:
+        topics.append("last turn")
     lines = event_lines(events, names)
     return Frame(replace(table, places=tuple(places)), lines, " ".join(lines), tuple(topics))
 
@@ -131,16 +123,3 @@ def _why_worst(
             f"{names[opponent]} had the next worst: {name_hand(better)}."
         )
     return reason, (*beaten, *beating)
-
-
-def event_lines(events: Sequence[Event], names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(f"{names[event.seat]} {_deed(event)}." for event in events)
-
-
-def _deed(event: Event) -> str:
-    cards = [pretty(card) for card in event.cards]
-    if event.kind == "swap":
-        return f"took {cards[1]} and left {cards[0]}"
-    if event.kind == "show":
-        return f"showed {name_hand(event.cards)} ({' '.join(cards)})"
-    return _DEEDS[event.kind]

@@ -12,6 +12,7 @@ class StopTheBusView(View):
     """What one seat knows in Stop the Bus."""
 
     __slots__ = ()
+    _game_name = "stop_the_bus"
     _event_kinds = KINDS
 
     @property
@@ -27,14 +28,14 @@ class StopTheBusView(View):
 
     @property
     def known(self) -> tuple[tuple[str, ...], ...]:
-        """Per seat, the cards that it took from the table and still holds."""
+        """For each seat, the cards that it took from the table and still holds."""
         view = self._record
         seats = zip(view.known, self._each_seat(view.playing), strict=False)
         return tuple(names_in(cards) if still_in else () for cards, still_in in seats)
 
     @property
     def tokens(self) -> tuple[int, ...]:
-        """Per seat; 0 for one that is out."""
+        """Each seat's tokens. A seat that is out has 0."""
         return tuple(self._record.tokens)[: self.num_players]
 
     @property
@@ -49,7 +50,7 @@ class StopTheBusView(View):
 
     @property
     def turns(self) -> int:
-        """All players' turns this round."""
+        """How many turns have been taken in this round, by all players together."""
         return self._record.turns
 
     @property

@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ from kortspel_train.config.stored import stored_value
 from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
 
+_PARSING = threading.Lock()  # Python 3.11 can fail if two threads parse source at once
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
 _LATER_KEYS = (  # than version 1 of the config
     "optimizer",
@@ -42,6 +44,10 @@ _LATER_KEYS = (  # than version 1 of the config
     "all_seeing_critic",
     "network.options",
     "opponents.alike_share",
+    "teacher.share",
+    "teacher.weight",
+    "teacher.temperature",
+    "teacher.focus",
 )
 
 
@@ -159,7 +165,9 @@ class AgentLoader:
 
     def note_code(self, named: object) -> None:
         """Of a user's agent, encoder, network or algorithm that has been loaded."""
-        if source := _source_of(named):
+        with _PARSING:
+            source = _source_of(named)
+        if source:
             self._note(named, hashlib.sha256(source.encode(errors="replace")).hexdigest())
 
     def warn_of_changes(self) -> None:

@@ -74,6 +74,8 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         kind = kind if kind in ("auto", *KINDS) else Named.of(kind)
     with about("algorithm"):
         algorithm = _algorithm(config.algorithm)
+    with about("algorithm_options"):
+        _check_algorithm_options(config)
     code = [options.get("encoder"), config.network.kind, config.algorithm]
     for each in code:
         loader.note_code(each)
@@ -86,7 +88,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
 
     start = None
     if config.init_from is not None and not has_weights:
-        start = _starting_point(agents("init_from", [config.init_from])[0], settings)
+        start = _starting_point(agents("init_from", [config.init_from])[0], settings, kind)
     with about("network"):
         architecture = _architecture(checked, kind, start, settings)
     with about("house_rules.variants"):
@@ -108,6 +110,9 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     )
 
     remembers = bool(architecture.memory) or settings.encoder.remembers
+    if config.teacher.share:
+        with about("teacher"):
+            _check_teacher(config, settings, remembers)
     share = config.house_rules.share if variants else 0.0
     filled_in = {
         "env": {**defaults_of(game), **options, **rules},
@@ -155,10 +160,11 @@ def _with_whole_numbers(options: Mapping[str, object]) -> Tree:
     return {key: whole_if_possible(value) for key, value in options.items()}
 
 
-def _starting_point(agent: AgentCore, settings: EnvConfig) -> Checkpoint:
+def _starting_point(agent: AgentCore, settings: EnvConfig, kind: object) -> Checkpoint:
     if not isinstance(agent, Trained):
         raise KortspelError(f"init_from: {agent.name} is not a checkpoint.")
-    if (own := agent.checkpoint.encoder.name) != settings.encoder.name:
+    own, encoder = agent.checkpoint.encoder.name, settings.encoder
+    if own != encoder.name and (kind, encoder.built_in) != ("relational", "features-v2"):
         raise KortspelError(f"init_from: {agent.name} needs env.encoder = {own!r}.")
     agent.meet(settings.setup)
     return agent.checkpoint
@@ -176,6 +182,15 @@ def _architecture(
         kind = usual_kind(settings.encoder) if kind == "auto" else kind
         return architecture_of(kind, network.hidden, settings.encoder, network.options)
     own = start.architecture
+    if start.encoder.name != settings.encoder.name:
+        larger = architecture_of(kind, network.hidden, settings.encoder, network.options)
+        if not larger.can_grow_from(own):
+            raise KortspelError(
+                f'kind "{kind}" can start only from a "candidates" network on the same features, '
+                f"with one hidden layer less and none wider. init_from has kind = {own.kind!r}, "
+                f"hidden = {list(own.hidden)} and the encoder {start.encoder.name}."
+            )
+        return larger
     other_widths = hidden_given and tuple(network.hidden) != own.hidden
     other_options = network.options and network.options != own.options
     name = kind.name if isinstance(kind, Named) else kind
@@ -199,6 +214,16 @@ def _algorithm(wanted: str | Named | None) -> Named | None:
     return named
 
 
+def _check_algorithm_options(config: Config) -> None:
+    if config.algorithm_options and not config.algorithm:
+        raise KortspelError("they are for an algorithm of your own, and the config names none.")
+    for name in config.algorithm_options:
+        if name in type(config.ppo).model_fields:
+            raise KortspelError(f"set {name} as ppo.{name}.")
+        if name in ("policy", "env", "policy_kwargs", "seed", "device"):
+            raise KortspelError(f"{name} comes from the rest of the config, so leave it out here.")
+
+
 def _best_response_samples(config: Config, setup: Setup, remembers: bool) -> int | None:
     solver, samples = agents_of(setup.game).best_response, config.evaluation.samples
     wanted = config.evaluation.exploitability
@@ -217,6 +242,19 @@ def _best_response_samples(config: Config, setup: Setup, remembers: bool) -> int
         )
     affordable = _POSITIONS_PER_EVALUATION // solver.positions_on_a_draw(setup)
     return max(affordable, _FEWEST_SAMPLES) if samples is None else samples
+
+
+def _check_teacher(config: Config, settings: EnvConfig, remembers: bool) -> None:
+    if not (search := agents_of(settings.game).search):
+        raise KortspelError(f"{settings.game.title} has none.")
+    if remembers:
+        raise KortspelError("it cannot play out for a network or an encoder with a memory.")
+    if config.algorithm:
+        raise KortspelError(
+            "an algorithm of your own has its own loss, without the teacher's term."
+        )
+    if search.closes_with_critic and not settings.shaped:
+        raise KortspelError(f'in {settings.game.title} it needs env.reward = "shaped".')
 
 
 def _check_opponents(config: Config) -> None:

@@ -1,6 +1,7 @@
 """Every key of a config, with its limits and its meaning."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -12,6 +13,7 @@ from kortspel.user_code import Named, is_reference
 from kortspel_agents.stored.architectures import KINDS
 
 FORMAT_VERSION = 1
+NONE_IN_TOML = {"is_none": True}  # TOML has no None of its own
 AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
 
 Value = TypeVar("Value")
@@ -68,14 +70,22 @@ def _kind(value: object) -> str | Named:
 
 def _storable(value: object) -> object:
     """A checkpoint and a run's config must both be able to hold it."""
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            _storable(each)
-    elif (
-        not isinstance(value, str | int | float) or value in (math.inf, -math.inf) or value != value
-    ):
-        raise ValueError(f"holds {shown(value)}. Use only finite numbers, text, true and false.")
+    if value is None or value == NONE_IN_TOML:
+        return None
+    if isinstance(value, dict):
+        return {key: _storable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_storable(each) for each in value]
+    if not isinstance(value, str | int | float) or value in (math.inf, -math.inf) or value != value:
+        raise ValueError(
+            f"holds {shown(value)}. Use only finite numbers, text, true, false and None."
+        )
     return value
+
+
+def checked_options(options: Mapping[str, object]) -> dict[str, object]:
+    """The keyword arguments of a user's class."""
+    return {key: _storable(value) for key, value in options.items()}
 
 
 Count = Annotated[int, BeforeValidator(whole_if_possible)]
@@ -83,7 +93,7 @@ Counts = Annotated[list[Count], BeforeValidator(_as_list)]
 Agents = Annotated[list[object], BeforeValidator(_as_list)]
 Kind = Annotated[str | Named, PlainValidator(_kind)]
 Algorithm = Annotated[str | Named, PlainValidator(_own_code)]
-NetworkOptions = Annotated[dict[str, object], AfterValidator(_storable)]
+OwnOptions = Annotated[dict[str, object], AfterValidator(checked_options)]
 OptimiserName = Annotated[
     str, AfterValidator(lambda name: one_of("optimizer", name.lower(), ["soap", "adam"]))
 ]
@@ -103,57 +113,81 @@ class Section(BaseModel):
 
 class HouseRules(Section):
     variants: list[dict[str, object]] = _key(
-        [], "other rule options to train under too", max_length=64
+        [], "sets of other rule options, to train under as well", max_length=64
     )
     share: float = _key(0.2, "the share of games played under one of them", ge=0, le=1)
 
 
 class Opponents(Section):
-    fixed: Agents = _key([], "agents that never change", max_length=256)
-    fixed_share: float = _key(1.0, "the weight of those, in drawing a seat's player", ge=0, le=1e6)
-    current_share: float = _key(1.0, "the weight of the policy in training", ge=0, le=1e6)
-    past_share: float = _key(0.0, "the weight of its frozen past selves", ge=0, le=1e6)
+    fixed: Agents = _key([], "the opponents that stay as they are", max_length=256)
+    fixed_share: float = _key(
+        1.0, "the weight of the fixed opponents, when a seat is filled", ge=0, le=1e6
+    )
+    current_share: float = _key(
+        1.0, "the weight of the network that is being trained", ge=0, le=1e6
+    )
+    past_share: float = _key(0.0, "the weight of its earlier snapshots", ge=0, le=1e6)
     alike_share: float = _key(0.0, "the share of games where one draw fills all seats", ge=0, le=1)
-    past_selves: Count = _key(4, "how many past selves the pool keeps", ge=1, le=256)
-    prioritised: bool = _key(True, "draw and keep past selves by how often they still win")
+    past_selves: Count = _key(4, "how many earlier snapshots are kept as opponents", ge=1, le=256)
+    prioritised: bool = _key(True, "whether to favour the snapshots that still win most")
 
 
 class Network(Section):
     kind: Kind = _key(
-        "auto", 'one of [ours](networks.md), `module:attribute`, or `"auto"`: candidates or mlp'
+        "auto", "[a built-in kind](networks.md), or your own class as `module:attribute`"
     )
-    hidden: Counts = _key([64, 64], "the widths of the hidden layers, in ours")
-    options: NetworkOptions = _key({}, "the keyword arguments of your own")
+    hidden: Counts = _key([64, 64], "the widths of the hidden layers, in a built-in kind")
+    options: OwnOptions = _key({}, "the keyword arguments for your own class")
 
 
 class PPO(Section):
-    learning_rate: Rate = _key(1e-3, "a number, or `[start, end]` for a straight line")
-    ent_coef: Rate = _key(0.01, "the entropy bonus; a number or `[start, end]`")
+    learning_rate: Rate = _key(1e-3, "a number, or `[start, end]` for a linear schedule")
+    ent_coef: Rate = _key(0.01, "the entropy bonus, as a number or `[start, end]`")
     n_steps: Count = _key(32, "steps at each table between updates", ge=1, le=1_000_000)
-    batch_size: Count = _key(2048, "the minibatch", ge=2, le=10_000_000)
+    batch_size: Count = _key(2048, "the steps in one minibatch", ge=2, le=10_000_000)
     n_epochs: Count = _key(2, "passes over each rollout", ge=1, le=1000)
     gamma: float = _key(0.99, "the discount", ge=0, le=1)
     gae_lambda: float = _key(0.8, "as in Stable-Baselines3", ge=0, le=1)
     clip_range: PolicyClipping = _key(0.2, "as in Stable-Baselines3; a number or `[start, end]`")
-    clip_range_vf: ValueClipping | None = _key(None, "likewise")
+    clip_range_vf: ValueClipping | None = _key(None, "the same, for the critic")
     normalize_advantage: bool = _key(True, "as in Stable-Baselines3")
     vf_coef: float = _key(0.5, "as in Stable-Baselines3", ge=0, le=1e6)
     max_grad_norm: float = _key(0.5, "as in Stable-Baselines3", gt=0, le=1e6)
     target_kl: float | None = _key(None, "as in Stable-Baselines3", gt=0, le=1e6)
 
 
+class Teacher(Section):
+    share: float = _key(
+        0.0, "the share of positions in which the teacher tries every action", ge=0, le=1
+    )
+    weight: float = _key(20.0, "the weight of the teacher's term in the loss", ge=0, le=1e6)
+    temperature: float = _key(
+        0.006, "the difference in value that is worth one logit", ge=1e-6, le=1e6
+    )
+    focus: float = _key(
+        0.06, "0 teaches all actions equally, and 1 teaches each by its probability", ge=0, le=1
+    )
+
+
 class Evaluation(Section):
     times: Count = _key(
-        10, "how often a run evaluates, takes a snapshot and saves", ge=1, le=10_000
+        10, "how many times a run evaluates, takes a snapshot and saves", ge=1, le=10_000
     )
-    against: Agents = _key([], "the opponents; if none, the best scripted one", max_length=64)
-    num_players: Counts = _key([], "the table sizes; if none, the least and most trained on")
+    against: Agents = _key(
+        [], "the opponents to evaluate against; by default the best bot", max_length=64
+    )
+    num_players: Counts = _key(
+        [], "the table sizes; by default the smallest and largest trained on"
+    )
     games: Count = _key(2000, "games against each opponent at each size", ge=1, le=10**8)
     exploitability: bool | None = _key(
-        None, "judge by [exploitability](minibus.md#training); by default wherever that can be done"
+        None, "whether to judge the run by exploitability; by default it is, in Minibus"
     )
     samples: Count | None = _key(
-        None, "the draws that estimate it, or 0 for the exact figure", ge=0, le=10**6
+        None,
+        "the samples that estimate the exploitability, or 0 for the exact figure",
+        ge=0,
+        le=10**6,
     )
 
 
@@ -167,31 +201,35 @@ class Range(Section):
 
 
 class Config(Section):
-    format_version: Count = _key(FORMAT_VERSION, "the version of this schema")
-    game: str = Field(description="the game")
-    steps: Count = _key(1_000_000, "the learner's steps in all", ge=1, le=10**13)
-    minutes: float | None = _key(None, "end after this long, if that comes first", gt=0, le=10**6)
+    format_version: Count = _key(FORMAT_VERSION, "the version of the config's format")
+    game: str = Field(description="the game's name")
+    steps: Count = _key(1_000_000, "how many decisions to learn from", ge=1, le=10**13)
+    minutes: float | None = _key(
+        None, "a time limit, which ends the run if it comes before `steps`", gt=0, le=10**6
+    )
     seed: Count = _key(0, "seeds the deals, the weights and the sampling", ge=0, le=MAX_SEED)
-    init_from: object = _key(None, "a checkpoint, a run or `pretrained`, to fine-tune")
-    num_envs: Count = _key(512, "tables played at once", ge=1, le=1_000_000)
+    init_from: object = _key(None, "a checkpoint, a run or a pretrained agent to start from")
+    num_envs: Count = _key(512, "how many games are played at once", ge=1, le=1_000_000)
     device: str = _key("cpu", 'where torch computes, such as `"cuda"`, or `"auto"`')
-    threads: Count = _key(1, "torch's threads", ge=1, le=256)
+    threads: Count = _key(1, "how many threads torch may use", ge=1, le=256)
     optimizer: OptimiserName = _key("soap", '`"soap"` or `"adam"`')
     algorithm: Algorithm | None = _key(
         None, "your subclass of `MaskablePPO`, as `module:attribute`"
     )
-    all_seats: bool = _key(False, "every seat that the policy in training plays learns")
-    all_seeing_critic: bool = _key(False, "moves are judged by a critic that sees the hidden cards")
+    algorithm_options: OwnOptions = _key({}, "more keyword arguments for that subclass")
+    all_seats: bool = _key(False, "whether to learn from every seat in self-play")
+    all_seeing_critic: bool = _key(False, "whether a second critic sees the hidden cards")
     env: dict[str, object] = _key({}, "the env's options")
     house_rules: HouseRules = HouseRules()
     opponents: Opponents = Opponents()
     network: Network = Network()
     ppo: PPO = PPO()
+    teacher: Teacher = Teacher()
     evaluation: Evaluation = Evaluation()
-    ranges: dict[str, Range] = _key({}, "by dotted key, what `kortspel sweep --trials` searches")
+    ranges: dict[str, Range] = _key({}, "the settings that `kortspel sweep --trials` searches")
 
 
-SECTIONS = {"env", "ranges"} | {
+SECTIONS = {"env", "ranges", "algorithm_options"} | {
     name for name, field in Config.model_fields.items() if isinstance(field.default, Section)
 }
 

@@ -7,18 +7,17 @@ from collections.abc import Mapping
 import pydantic
 import tomli_w
 
-from kortspel_train.config.schema import Config
+from kortspel_train.config.schema import NONE_IN_TOML, Config
 from kortspel_train.config.trees import Tree, flattened
 
 _STAND_IN_END = ", given in Python>"
+_ONLY_IF_GIVEN, _OWN_OPTIONS = ("ranges", "algorithm_options"), ("options", "algorithm_options")
 _NOT_THE_METHOD = ("seed", "device", "threads", "ranges", "evaluation", "init_from")
 
 
 def as_stored(config: Config) -> Tree:
     stored = _stored_table(dict(config))
-    if not stored["ranges"]:
-        del stored["ranges"]
-    return stored
+    return {key: value for key, value in stored.items() if value or key not in _ONLY_IF_GIVEN}
 
 
 def as_toml(config: Config) -> str:
@@ -31,8 +30,8 @@ def stored_value(value: object) -> object:
         return _stored_table(dict(value))
     if isinstance(value, list | tuple):
         return [stored_value(item) for item in value]
-    if isinstance(value, str | int | float):
-        return value
+    if value is None or isinstance(value, str | int | float):
+        return _with_none_spelt_out(value)
     return f"<{getattr(value, 'name', type(value).__name__)}{_STAND_IN_END}"
 
 
@@ -46,7 +45,20 @@ def keys_with_stand_ins(stored: Mapping[str, object]) -> list[str]:
 
 
 def _stored_table(table: Mapping[str, object]) -> Tree:
-    return {key: stored_value(value) for key, value in table.items() if value is not None}
+    """A key of ours that is None is left out, but a user's option must stay."""
+    return {
+        key: stored_value(_with_none_spelt_out(value) if key in _OWN_OPTIONS else value)
+        for key, value in table.items()
+        if value is not None
+    }
+
+
+def _with_none_spelt_out(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _with_none_spelt_out(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_none_spelt_out(each) for each in value]
+    return NONE_IN_TOML if value is None else value
 
 
 def settings_digest(config: Config) -> str:

@@ -2,15 +2,32 @@
 
 from collections.abc import Generator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from torch import Tensor
+
+
+class Minibatch(NamedTuple):
+    """The stock samples, and the teacher's values."""
+
+    observations: Tensor
+    actions: Tensor
+    old_values: Tensor
+    old_log_prob: Tensor
+    advantages: Tensor
+    returns: Tensor
+    action_masks: Tensor
+    action_values: Tensor  # no columns without a teacher
 
 
 class Buffer(MaskableRolloutBuffer):
     """As the stock one, without its copies of the whole rollout."""
+
+    action_values: NDArray[np.float32]  # by step, table and action
 
     @cached_property
     def _rng(self) -> np.random.Generator:
@@ -23,19 +40,18 @@ class Buffer(MaskableRolloutBuffer):
 
     def get(  # type: ignore[override]
         self, batch_size: int | None = None
-    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
+    ) -> Generator[Minibatch, None, None]:
         arrays = (
             self.observations.reshape(-1, self.observations.shape[-1]),
             self.actions.reshape(-1, 1),
             *(a.reshape(-1) for a in (self.values, self.log_probs, self.advantages, self.returns)),
             self.action_masks.reshape(-1, self.mask_dims),
+            self.action_values.reshape(self.actions.size, -1),
         )
         for rows in self._minibatches(batch_size or self.buffer_size * self.n_envs):
             taken = [array.take(rows, axis=0) for array in arrays]
             self._mark(taken[0], rows)
-            yield MaskableRolloutBufferSamples(
-                *(torch.from_numpy(a).to(self.device) for a in taken)
-            )
+            yield Minibatch(*(torch.from_numpy(a).to(self.device) for a in taken))
 
     def _minibatches(self, size: int) -> list[NDArray[np.int64]]:
         return self._shuffled(self.buffer_size * self.n_envs, size)

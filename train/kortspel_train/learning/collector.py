@@ -17,8 +17,10 @@ from kortspel_agents.networks.sampling import sample_actions
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.league import League
 from kortspel_train.learning.all_seeing import AllSeeingCritic
+from kortspel_train.learning.buffer import Buffer
 from kortspel_train.learning.policy import DivergedError
 from kortspel_train.learning.seats import LearningSeats, Outcome
+from kortspel_train.learning.teacher import Teacher
 
 _NO_STEP = -1
 
@@ -35,10 +37,13 @@ class Rollout:
     log_probs: Floats
     values: Floats
     rewards: Floats
+    action_values: Floats  # the teacher's, if there is one; NaN where it gave none
     ends: Flags  # the row below is not this seat's next decision in this game
 
     @classmethod
-    def blank(cls, shape: tuple[int, int], inputs: int, secrets: int, actions: int) -> "Rollout":
+    def blank(
+        cls, shape: tuple[int, int], inputs: int, secrets: int, actions: int, is_taught: bool
+    ) -> "Rollout":
         return cls(
             inputs=np.zeros((*shape, inputs), np.float32),
             secrets=np.zeros((*shape, secrets), np.float32),
@@ -48,12 +53,15 @@ class Rollout:
             log_probs=np.zeros(shape, np.float32),
             values=np.zeros(shape, np.float32),
             rewards=np.zeros(shape, np.float32),
+            action_values=np.zeros((*shape, actions * is_taught), np.float32),
             ends=np.zeros(shape, np.bool_),
         )
 
     def store_in(self, buffer: MaskableRolloutBuffer, first_starts: Flags) -> None:
         buffer.obs_shape = self.inputs.shape[2:]
         buffer.reset()
+        if isinstance(buffer, Buffer):
+            buffer.action_values = self.action_values
         values, log_probs = torch.from_numpy(self.values), torch.from_numpy(self.log_probs)
         for step, starts in enumerate([first_starts, *self.ends[:-1]]):
             played = self.inputs[step], self.actions[step], self.rewards[step], starts
@@ -88,7 +96,10 @@ class Collector:
         width = architecture.observed if self._as_observed else architecture.inputs
         width += architecture.memory + bool(architecture.memory)
         shape, secrets = (config.ppo.n_steps, config.num_envs), critic.size if critic else 0
-        self._rollout = Rollout.blank(shape, width, secrets, architecture.actions)
+        share = config.teacher.share
+        self._teacher = Teacher(share, league, seats, seed) if share else None
+        self._rollout = Rollout.blank(shape, width, secrets, architecture.actions, bool(share))
+        self.steps = 0  # of the last rollout, with the teacher's
         self._look()
 
     def _look(self) -> None:
@@ -97,16 +108,24 @@ class Collector:
             self._rows, self._acting, self._encoder
         )
 
-    def collect(self, buffer: MaskableRolloutBuffer) -> torch.Tensor:
-        """Fill the buffer with one rollout. Gives the value of where each table then stands."""
+    def collect(self, buffer: MaskableRolloutBuffer, steps_left: int = 0) -> torch.Tensor:
+        """Fill the buffer with one rollout. Gives the value of where each table then stands.
+
+        The teacher stays within the `steps_left` of the run.
+        """
         rollout, network = self._rollout, self._league.current.network
         rollout.rewards[:], rollout.ends[:], self._latest[:] = 0, False, _NO_STEP
         for step in range(len(rollout.actions)):
             self._decide(network, step)
+            if self._teacher:
+                self._teacher.note(step)
             outcome = self.seats.step(rollout.actions[step])
             self._credit(network, outcome)
             self.seats.deal_finished(outcome)
             self._look()
+        self.steps = rollout.actions.size
+        if self._teacher:
+            self.steps += self._teacher.teach(rollout.action_values, steps_left - self.steps)
         last_values = self._think(network)[2].values
         if self._all_seats:
             self._latest[self._rows, self._acting] = _NO_STEP

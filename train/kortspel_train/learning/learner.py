@@ -17,7 +17,7 @@ from kortspel.user_code import describe
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.networks.architecture import Layered
 from kortspel_agents.networks.layers import Weights
-from kortspel_agents.networks.users import load_weights, weights_of
+from kortspel_agents.networks.users import UsersArchitecture, load_weights, weights_of
 from kortspel_agents.stored.checkpoint import Checkpoint
 from kortspel_agents.stored.tensor_files import check_shapes
 from kortspel_train.config.resolving import ResolvedConfig
@@ -44,13 +44,11 @@ class Learner:
         self, resolved: ResolvedConfig, logger: Logger, saved: LearnerState | None
     ) -> None:
         """The deals follow from the steps so far, so a resumed run meets new ones."""
-        config, start = resolved.config, resolved.start
+        config = resolved.config
         self._resolved, self.steps = resolved, saved.steps if saved else 0
         seed = int(chance.derive(config.seed, chance.TRAINING, self.steps))
         seed_generators(seed, usable_device(config.device))
-        weights = (
-            saved.policy if saved else start.weights if start else _new_weights(resolved, seed)
-        )
+        weights = saved.policy if saved else _first_weights(resolved, seed)
         self.league = League(
             config.opponents, resolved.fixed_opponents, self.as_checkpoint(weights, self.steps)
         )
@@ -76,8 +74,8 @@ class Learner:
         assert isinstance(model, PPO)
         with self._explaining():
             # 1. Collect
-            last_values = self.collector.collect(buffer)
-            model.num_timesteps += buffer.actions.size
+            last_values = self.collector.collect(buffer, self._resolved.config.steps - self.steps)
+            model.num_timesteps += self.collector.steps
             # 2. Estimate the advantages
             buffer.compute_returns_and_advantage(last_values, self.collector.dones)
             # 3. Update
@@ -117,6 +115,7 @@ class Learner:
     def _new_model(self, weights: Weights, settings: dict[str, Any]) -> WithOurPolicy:
         buffer = SequenceBuffer if self._resolved.architecture.memory else Buffer
         model = PPO(Policy, SeatVecEnv(self._env), rollout_buffer_class=buffer, **settings)
+        model.teacher = self._resolved.config.teacher
         model.policy.start_from(weights)
         return model
 
@@ -165,8 +164,9 @@ class Learner:
             arrays |= {_CRITIC + name: each for name, each in weights_of(critic).items()}
             moments = optimiser_state(critic.optimiser, critic).items()
             arrays |= {_CRITICS_OPTIMISER + name: each for name, each in moments}
+        counts = {name: arrays.pop(name) for name in list(arrays) if name.startswith("step/")}
         return LearnerState(
-            self.steps, self.checkpoint().weights, arrays, self.league.past_selves()
+            self.steps, self.checkpoint().weights, arrays, self.league.past_selves(), counts
         )
 
     def _restore(self, saved: LearnerState) -> None:
@@ -177,7 +177,7 @@ class Learner:
         own = {
             key: arrays[key] for key in arrays if not key.startswith((_CRITIC, _CRITICS_OPTIMISER))
         }
-        restore_optimiser(policy.optimizer, policy.network, own)
+        restore_optimiser(policy.optimizer, policy.network, own | saved.step_counts)
         if critic:
             shapes = {name: each.shape for name, each in weights_of(critic).items()}
             check_shapes(under(_CRITIC, arrays), shapes)
@@ -199,11 +199,16 @@ class Learner:
         self.league.admit(snapshot, record, seated)
 
 
-def _new_weights(resolved: ResolvedConfig, seed: int) -> Weights:
-    module, architecture = module_of(resolved.architecture), resolved.architecture
+def _first_weights(resolved: ResolvedConfig, seed: int) -> Weights:
+    start, architecture = resolved.start, resolved.architecture
+    if start and start.architecture is architecture:
+        return start.weights
+    module = module_of(architecture)
     if isinstance(architecture, Layered):
-        return weights_of(module) | measure_inputs(resolved, architecture, seed)
-    module.eval()(torch.zeros(2, architecture.observed))  # lazy layers get their weights
+        new = weights_of(module) | measure_inputs(resolved, architecture, seed)
+        return architecture.grown(start.weights, new) if start else new
+    assert isinstance(architecture, UsersArchitecture)
+    architecture.call(module.eval(), torch.zeros(2, architecture.observed))  # for lazy layers
     return weights_of(module)
 
 

@@ -4,6 +4,7 @@ Their class is set between two of ours. The outer one lets the run evaluate and 
 updates. The inner one is what their `super()` reaches.
 """
 
+import copy
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -93,6 +94,7 @@ class OwnAlgorithm(Learner):
         # The stock schedules count a rollout as spent before its update, and a config's after it.
         for key in [key for key in settings if callable(settings[key])]:
             settings[key] = _delayed(settings[key], self.rollout_share)
+        settings |= copy.deepcopy(self._resolved.config.algorithm_options)
         model = _between_ours(self._resolved.algorithm.found, self)(
             Policy, self._vec_env, **settings
         )

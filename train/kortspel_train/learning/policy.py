@@ -9,6 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from kortspel.engine.layout import Observations
 from kortspel.errors import KortspelError
 from kortspel_agents.networks.architecture import Architecture, Network, Outputs
 from kortspel_agents.networks.layers import Floats, Weights
@@ -72,19 +73,18 @@ class Policy(MaskableActorCriticPolicy):
         return observations if is_users else self.network.inputs(observations)
 
     def run(self, inputs: Tensor, in_sequence: bool = True) -> Outputs[Tensor]:
+        steps = self._steps if in_sequence and len(inputs) % self._steps == 0 else 1
         if isinstance(self.architecture, UsersArchitecture):
-            logits, values = self.architecture.call(self.network, inputs)
-            return Outputs(logits.clamp(min=MASKED), values, inputs[:, :0])
-        whole = in_sequence and len(inputs) % self._steps == 0
-        outputs: Outputs[Tensor] = self.network.run(inputs, self._steps if whole else 1)
+            logits, values, memory = self.architecture.call(self.network, inputs, steps)
+            return Outputs(logits.clamp(min=MASKED), values, memory)
+        outputs: Outputs[Tensor] = self.network.run(inputs, steps)
         return outputs
 
     def logits_and_values(self, given: Tensor) -> tuple[Tensor, Tensor]:
         observed = self.architecture.observed
-        if isinstance(self.architecture, UsersArchitecture):
-            logits, values, _ = self.run(given)
-        elif not self.architecture.memory:
-            logits, values = self.network(given)
+        if not self.architecture.memory:
+            is_users = isinstance(self.architecture, UsersArchitecture)
+            logits, values, *_ = self.run(given) if is_users else self.network(given)
         elif given.shape[1] == observed:
             raise KortspelError(
                 "A recurrent network needs its memory beside each observation, as "
@@ -132,8 +132,8 @@ class LiveNetwork(Network):
         self._policy = policy
 
     @torch.no_grad()
-    def inputs(self, observations: Floats) -> Floats:
-        return self._policy.inputs(self._on_device(observations)).cpu().numpy()
+    def inputs(self, observations: Observations) -> Floats:
+        return self._policy.inputs(self._on_device(super().inputs(observations))).cpu().numpy()
 
     @torch.no_grad()
     def run(self, inputs: Floats, with_critic: bool) -> Outputs[Floats]:

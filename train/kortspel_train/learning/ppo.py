@@ -5,13 +5,15 @@ from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
+from kortspel_train.config.schema import Teacher
+from kortspel_train.learning.buffer import Buffer, Minibatch
 from kortspel_train.learning.generators import seed_generators
 from kortspel_train.learning.policy import MASKED, Policy
+from kortspel_train.learning.teacher import teacher_loss
 
 
 class WithOurPolicy(MaskablePPO):
@@ -30,6 +32,9 @@ class WithOurPolicy(MaskablePPO):
 
 class PPO(WithOurPolicy):
     """The stock update, as a test holds it to be, without torch's slow distribution objects."""
+
+    rollout_buffer: Buffer
+    teacher = Teacher()
 
     def update(self, progress: float) -> None:
         """Learn from the buffer, `progress` of the way through the schedules."""
@@ -57,7 +62,7 @@ class PPO(WithOurPolicy):
             if schedule := getattr(self, name):
                 self.logger.record(f"train/{name}", self._now(schedule))
 
-    def losses(self, batch: MaskableRolloutBufferSamples) -> dict[str, Tensor]:
+    def losses(self, batch: Minibatch) -> dict[str, Tensor]:
         """For each decision: "loss", and the other figures to log, by Stable-Baselines3's names."""
         logits, values, _ = self.policy.run(batch.observations)
         log_probs = logits.masked_fill(batch.action_masks == 0, MASKED).log_softmax(dim=1)
@@ -78,7 +83,7 @@ class PPO(WithOurPolicy):
         entropy_loss = (log_probs.exp() * log_probs).sum(dim=1)
 
         change = ratio.detach() - 1
-        return {
+        losses = {
             "loss": policy_loss + self.vf_coef * value_loss + self.ent_coef * entropy_loss,
             "policy_gradient_loss": policy_loss,
             "value_loss": value_loss,
@@ -86,8 +91,12 @@ class PPO(WithOurPolicy):
             "approx_kl": change - log_ratio.detach(),
             "clip_fraction": (change.abs() > clip).float(),
         }
+        if self.teacher.share:
+            losses["teacher_loss"] = teacher_loss(logits, batch.action_values, self.teacher)
+            losses["loss"] += self.teacher.weight * losses["teacher_loss"]
+        return losses
 
-    def _minibatches(self) -> Iterator[MaskableRolloutBufferSamples]:
+    def _minibatches(self) -> Iterator[Minibatch]:
         for _ in range(self.n_epochs):
             self._n_updates += 1
             yield from self.rollout_buffer.get(self.batch_size)

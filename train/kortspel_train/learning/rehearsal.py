@@ -55,7 +55,10 @@ def _update(
     optimiser: torch.optim.Optimizer,
     rows: Tensor,
 ) -> None:
-    logits, values = architecture.call(module.train(), rows)
+    if architecture.memory:  # the second half of the rows continues the first
+        blank, continues = torch.zeros(len(rows), architecture.memory), torch.ones(len(rows), 1)
+        rows = torch.cat([rows, blank, continues], dim=1)
+    logits, values, _ = architecture.call(module.train(), rows, steps=2)
     if logits.isnan().any() or not values.isfinite().all():
         raise KortspelError("It gives NaN or infinity for the game's observations.")
     loss = logits.softmax(dim=1)[:, 0].mean() + (values - 1).square().mean()

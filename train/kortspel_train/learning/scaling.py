@@ -38,7 +38,7 @@ def scripted_play(
     rows = seat.tables.all_rows
     seat.reset(seed, None)
     for step in range(_STEPS):
-        yield seat.observe(rows)
+        yield np.asarray(seat.observe(rows), np.float32)
         rng_keys = chance.derive(seat.tables.states["seed"], chance.AGENT, step)
         views = seat.tables.observe(rows, seat.seats)
         seat.step(rows, bot.choose(Turns(views, rng_keys)))

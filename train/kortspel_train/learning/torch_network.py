@@ -22,10 +22,15 @@ def module_of(architecture: Architecture) -> nn.Module:
     return (RecurrentActorCritic if architecture.memory else ActorCritic)(architecture)
 
 
+def as_floats(observations: Tensor) -> Tensor:
+    """Those of the `compact` encoder are bytes."""
+    return observations if observations.is_floating_point() else observations.float()
+
+
 class Stacks(nn.Module):
     def __init__(self, architecture: Layered) -> None:
         super().__init__()
-        self._architecture = architecture
+        self.architecture = architecture
         self.register_buffer(MEAN, torch.zeros(architecture.inputs))
         self.register_buffer(SCALE, torch.ones(architecture.inputs))
         for name, widths in architecture.widths().items():
@@ -41,11 +46,11 @@ class Stacks(nn.Module):
 
     def inputs(self, observations: Tensor) -> Tensor:
         layers = _TorchLayers(self, self._linear, 1)
-        return layers.standardised(self._architecture.pick(layers, observations))
+        return layers.standardised(self.architecture.pick(layers, as_floats(observations)))
 
     def run(self, inputs: Tensor, steps: int = 1) -> Outputs[Tensor]:
         """The rows may be so many steps of a rollout: all its tables at one, then at the next."""
-        return self._architecture.run(_TorchLayers(self, self._linear, steps), inputs, True)
+        return self.architecture.run(_TorchLayers(self, self._linear, steps), inputs, True)
 
 
 class ActorCritic(Stacks):
@@ -60,8 +65,8 @@ class RecurrentActorCritic(Stacks):
         self, observations: Tensor, memory: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Logits, values, and the memory for each row's next decision. A game starts without."""
-        blank = torch.zeros_like(observations[:, :1])
-        memory = blank.expand(-1, self._architecture.memory) if memory is None else memory
+        blank = torch.zeros_like(as_floats(observations[:, :1]))
+        memory = blank.expand(-1, self.architecture.memory) if memory is None else memory
         logits, values, after = self.run(torch.cat([self.inputs(observations), memory, blank], 1))
         return logits, values, after
 
@@ -109,6 +114,9 @@ class _TorchLayers(Layers[Tensor]):
 
     def mean(self, signal: Tensor) -> Tensor:
         return signal.sum(0) / len(signal)  # whose gradient is never laid out in full
+
+    def greatest(self, signal: Tensor) -> Tensor:
+        return signal.amax(0)
 
     def columns(self, signal: Tensor, which: Sequence[int]) -> Tensor:
         return signal.index_select(1, torch.as_tensor(which, device=signal.device))

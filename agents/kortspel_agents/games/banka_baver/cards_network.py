@@ -44,7 +44,7 @@ _NONE, _ONE, _DECK = _floats(0), _floats(1), _floats(DECK_SIZE)
 
 
 class Cards(Layered):
-    kind = "cards"
+    kind, encoders = "cards", ("cards-v1",)
 
     def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)

@@ -1,4 +1,4 @@
-"""The styles of Banka bäver. docs/score.md says how each plays."""
+"""The styles of Banka bäver. docs/reference/suite.md says how each plays."""
 
 import numpy as np
 

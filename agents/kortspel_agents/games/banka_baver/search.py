@@ -4,7 +4,7 @@ Nothing is private, so dealing the unshown cards anew is exact. The models are w
 goes, by the choices that each opponent is seen to make.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from kortspel_agents.search.determinizations import Determinizations, Seating, S
 from kortspel_agents.search.playouts import Beliefs, Search, members
 from kortspel_agents.search.sampler import Sampler, even_places
 
-_WINDOWS_AHEAD = 5
+_WINDOWS_AHEAD, _WINDOWS_TAUGHT = 5, 1
 _FADING = 0.99  # of the evidence at each window, so that an opponent may change its ways
 # The critic judges games between equals best. Against others, the policy often knows better.
 _CAUTION_OF_OTHERS = 5.0
@@ -38,6 +38,11 @@ _CAUTION_OF_OTHERS = 5.0
 @inlined
 def _far_enough(view: BankaView, start: BankaView) -> bool:
     return view.cards_laid > start.cards_laid + _WINDOWS_AHEAD or not has(view.playing, start.seat)
+
+
+@inlined
+def _far_enough_to_teach(view: BankaView, start: BankaView) -> bool:
+    return view.cards_laid > start.cards_laid + _WINDOWS_TAUGHT or not has(view.playing, start.seat)
 
 
 class _Blend(AgentCore):
@@ -73,6 +78,7 @@ class _ModelBeliefs(Beliefs):
 class BankaSearch(Search):
     usual_budget, first_stage, growth = 48, 6, 3
     spread, margin, trust = 0.05, 1.1, 0.014
+    closes_with_critic = True
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         super().__init__(policy, target, budget)
@@ -117,6 +123,15 @@ class BankaSearch(Search):
     def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None:
         seated[np.arange(len(games)), games.viewers] = self._agents.index(self.policy)
         games.play_on(first_moves, self._agents, seated, _far_enough)
+
+    def play_true_deal(
+        self,
+        games: Determinizations,
+        first_moves: Actions,
+        agents: Sequence[AgentCore],
+        seated: Seating,
+    ) -> int:
+        return games.play_on(first_moves, agents, seated, _far_enough_to_teach)
 
     def outcomes(self, games: Determinizations) -> Numbers:
         """The viewer's share of the cards, and what the critic expects it to gain."""

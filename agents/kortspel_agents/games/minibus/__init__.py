@@ -10,6 +10,6 @@ AGENTS = GameAgents[MiniState, MiniView](
     others={"nash": nash.Nash},
     search=search.MinibusSearch,
     best_response=best_response.BEST_RESPONSE,
-    cards_network=cards_network.Cards,
+    networks=(cards_network.Cards,),
     critic_inputs=critic_inputs.CRITIC_INPUTS,
 )

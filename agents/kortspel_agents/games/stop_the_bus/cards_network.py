@@ -3,6 +3,9 @@
 One small network reads every two cards, and another every three from their pairs. A pair is read
 by its ranks, how far apart they lie, and whether its suits agree, so that what is learnt of one
 suit or rank holds for the others. Which hands are good is left to be learnt.
+
+The `events` encoder does not tell the next seat's known cards. There, a memory of the latest events
+takes their place.
 """
 
 from itertools import combinations
@@ -12,6 +15,7 @@ from numpy.typing import NDArray
 
 from kortspel.engine.cards import CARD_SIZE, NUM_RANKS
 from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.event_encoding import NUM_LATEST
 from kortspel.stop_the_bus.actions import NUM_SWAPS, slots_swapped
 from kortspel_agents.networks.architecture import Layered, Moments, Outputs, head, through
 from kortspel_agents.networks.candidates import selection
@@ -44,27 +48,30 @@ _NUMBERS = _floats(
     [(rank, 0, 1) for rank in range(NUM_RANKS)] + [(0, suit, 0) for suit in range(4)]
 )
 _DISTANCES = np.arange(NUM_RANKS, dtype=np.float32)
+_EVENTS_READ, _IN_REACH = 3, _floats(np.arange(9 * CARD_SIZE) < 6 * CARD_SIZE)
 _NONE, _TWO, _RANK_SCALE = _floats(0), _floats(2), _floats(1 / NUM_RANKS)
 
 
 class Cards(Layered):
-    kind = "cards"
+    kind, encoders = "cards", ("cards-v1", "events")
 
     def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)
-        at = encoder.layout
-        next_seat = at["known"].start + 3 * CARD_SIZE
-        context = [*range(at["seated"].start, at["hand"].start), at["turns"].start]
-        cards = [
-            *range(at["hand"].start, at["table"].stop),
-            *range(next_seat, next_seat + 3 * CARD_SIZE),
-        ]
-        self._columns, self._context = context + cards, len(context)
+        at = {name: range(part.start, part.stop) for name, part in encoder.layout.items()}
+        context = [*range(at["seated"].start, at["hand"].start), *at.get("turns", ())]
+        if "known" in at:
+            past = at["known"][3 * CARD_SIZE : 6 * CARD_SIZE]
+        else:
+            past = at["latest"][: len(at["latest"]) // NUM_LATEST * _EVENTS_READ]
+            self.memory = hidden[0]
+        self._columns, self._context = [*context, *at["hand"], *at["table"], *past], len(context)
         self.inputs = len(self._columns)
+        self._past = slice(self.inputs - len(past), self.inputs)
 
     def widths(self) -> dict[str, tuple[int, ...]]:
         width = self.hidden[0]
-        return {
+        writing = {"write": (self._past.stop - self._past.start, 2 * width)} if self.memory else {}
+        return writing | {
             "pair": (_PAIR_SIZE, width),
             "three": (width, width),
             "context": (self._context + width, width, width),
@@ -82,10 +89,16 @@ class Cards(Layered):
         return mean, variance
 
     def run(self, layers: Layers[Array], inputs: Array, with_critic: bool) -> Outputs[Array]:
-        cards = layers.reshaped(inputs[:, self._context :], -1, 9, CARD_SIZE).swapaxes(0, 1)
+        cards = inputs[:, self._context : self._context + 9 * CARD_SIZE]
+        if self.memory:  # the last three are then no cards
+            cards = cards * layers.constant(_IN_REACH)
+        cards = layers.reshaped(cards, -1, 9, CARD_SIZE).swapaxes(0, 1)
         pairs = through(layers, "pair", range(1), _pairs(layers, cards))
         threes = through(layers, "three", range(1), layers.mixed(_PAIRS_OF, pairs))
         hands, tables, known = threes[:_CANDIDATES], threes[_CANDIDATES:-1], threes[-1]
+        memory = inputs[:, :0]
+        if self.memory:
+            known = memory = self._remember(layers, inputs)
         context = layers.side_by_side(inputs[:, : self._context], known)
         context = through(layers, "context", range(1), context)
 
@@ -97,7 +110,13 @@ class Cards(Layered):
         values = logits = layers.times(layers.reshaped(scores, -1, 2 * _CANDIDATES), _TO_ACTIONS)
         if with_critic:
             values = head(layers, "critic", 1, layers.side_by_side(context, layers.mean(signal)))
-        return Outputs(logits, values[:, 0], inputs[:, :0])
+        return Outputs(logits, values[:, 0], memory)
+
+    def _remember(self, layers: Layers[Array], inputs: Array) -> Array:
+        """A minimal GRU, as in the `recurrent` network."""
+        written = layers.linear("write.0", inputs[:, self._past])
+        gate, news = layers.sigmoid(written[:, : self.memory]), written[:, self.memory :]
+        return layers.remember(gate, news, inputs[:, self.inputs : -1], inputs[:, -1:])[1]
 
     def activations(self) -> int:
         return 4 * len(_THREES) * self.hidden[0] + _CANDIDATES * sum(self.hidden)

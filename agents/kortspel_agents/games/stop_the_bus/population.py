@@ -1,4 +1,4 @@
-"""The styles of Stop the Bus. docs/score.md says how each plays."""
+"""The styles of Stop the Bus. docs/reference/suite.md says how each plays."""
 
 import numpy as np
 

@@ -3,7 +3,7 @@
 Every action is played out to the showdown, on hands that the opponents' moves make likely.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -78,6 +78,19 @@ class BusSearch(Search):
     def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None:
         seated[np.arange(len(games)), games.viewers] = self._own_number
         games.play_on(first_moves, self._agents, seated, _far_enough)
+
+    def play_true_deal(
+        self,
+        games: Determinizations,
+        first_moves: Actions,
+        agents: Sequence[AgentCore],
+        seated: Seating,
+    ) -> int:
+        agents = [
+            each if isinstance(each, Scripted) else _StrongestLast(each, each.choose)
+            for each in agents
+        ]
+        return games.play_on(first_moves, agents, seated, _far_enough)
 
     def outcomes(self, games: Determinizations) -> Numbers:
         """The tokens that an opponent loses on average, less the viewer's own."""

@@ -3,6 +3,8 @@
 from kortspel import Record
 from kortspel_agents.arena.exploitability import Exploitability
 from kortspel_agents.arena.results import Report, exploit_method_of
+from kortspel_agents.arena.score_comparisons import ScoreComparison
+from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
@@ -13,6 +15,8 @@ from kortspel_app.reports.contents import (
     exploits,
     records,
     runs,
+    score_comparisons,
+    score_curves,
     scores,
     tournaments,
 )
@@ -28,6 +32,10 @@ def content_of(found: Findings) -> Content:
             return (exploits.content if exploit_method_of(found) else benchmarks.content)(found)
         case ScoreReport():
             return scores.content(found)
+        case ScoreComparison():
+            return score_comparisons.content(found)
+        case ScoreCurve():
+            return score_curves.content(found)
         case Exploitability():
             return exploitability.content(found)
         case RunGroups():

@@ -20,7 +20,7 @@ def content(report: ScoreReport) -> Content:
     ]
     return Content(
         f"{get_game(report.game).title}: score on {report.suite}",
-        " ".join([_verdict(report), *_warnings(report)]),
+        " ".join([_verdict(report), *caveats(report)]),
         " ".join([_setting(report), *_what_was_scored(report)]),
         [
             *(section for section in sections if section.table and section.table.rows),
@@ -55,13 +55,13 @@ def _verdict(report: ScoreReport) -> str:
         "Unfinished, so from the agents so far: "
         * report.interrupted
         + f"{subject} scores {report.score:z.3f} on {report.suite} "
-        f"(95% interval {_interval(report.ci95)}), and so is {relation} the suite's opponents on "
+        f"(95% interval {interval(report.ci95)}), and so is {relation} the suite's opponents on "
         "average: 0 is an equal share of the games, and 1 is winning them all. "
         f"Its worst scenario is {report.worst_scenario}, at {report.worst:z.3f}."
     )
 
 
-def _warnings(report: ScoreReport) -> list[str]:
+def caveats(report: ScoreReport) -> list[str]:
     """What must go wherever the score is quoted."""
     warnings = []
     if report.fraction < 1:
@@ -182,8 +182,8 @@ def _table(report: ScoreReport, heads: list[str], rows: list[Row]) -> Table:
 
 
 def _row(name: str, score: float, ci95: Span, *more: str) -> Row:
-    return Row([name, f"{score:z.3f}", _interval(ci95), *more], Plot(score, ci95, even=0))
+    return Row([name, f"{score:z.3f}", interval(ci95), *more], Plot(score, ci95, even=0))
 
 
-def _interval(ci95: Span) -> str:
+def interval(ci95: Span) -> str:
     return f"{ci95[0]:z.3f} to {ci95[1]:z.3f}"

@@ -1,11 +1,10 @@
 // Slapping in real time. The page times the user's hand, and the server decides what it is worth.
 
-import { showHint } from "./coach.js";
+import { askForHint, showHint } from "./coach.js";
 import { sweepPile } from "./motion.js";
 import { isPaused, linger, onPause, pace, setPaused, unpaused, usePauseButton } from "./pace.js";
 import { $, offer, prompt, waitFor } from "./page.js";
 import { holdOff, isShortcut } from "./presses.js";
-import { ask } from "./server.js";
 
 const [WAIT, SLAP, POUNCE] = [0, 1, 2];
 const FASTEST_EYE_MS = 180; // a slap sooner than this was meant for the card before
@@ -19,14 +18,24 @@ export function hands({ rules }) {
   let lastSlapAt = -Infinity;
   let wantsHint = false;
 
-  const isPouncing = () => $("pounce").ariaPressed === "true";
+  const isPouncing = () => Boolean(open && shown.notes.pounce);
   // `spent` is the time that the card was on screen before a pause or a reload.
   const timeOnCard = (now) => (shown.notes.spent ?? 0) + (open.since === null ? 0 : now - open.since);
 
   function show(moment, frame) {
+    if (moment.isOut && shown && !shown.isOut) holdOff();
     shown = moment;
     moment.show(frame);
+    $("paused").hidden = !(isPaused() && !frame);
     offer(...(moment.isOut ? ["skip", "pause"] : buttons));
+    showPounce();
+  }
+
+  // A pounce is chosen while a card is open, and lands on the next one. So only then is it offered.
+  function showPounce() {
+    $("pounce").disabled = !(open && shown.status.legal.includes(POUNCE));
+    $("pounce").ariaPressed = isPouncing();
+    if (isPouncing()) prompt("You will pounce on the next card, unless a slap takes the pile first.");
   }
 
   function slap({ timeStamp }) {
@@ -46,16 +55,13 @@ export function hands({ rules }) {
     clearTimeout(open.timer);
     open.answer(message);
     open = null;
-    $("pounce").ariaPressed = false;
+    showPounce();
   }
 
   function runClock() {
     open.since = performance.now();
-    open.timer = setTimeout(() => {
-      const pounces = isPouncing() && shown.status.legal.includes(POUNCE);
-      if (isPouncing() && !pounces) prompt("No pounce: no card comes after this one.");
-      close({ action: pounces ? POUNCE : WAIT });
-    }, pace());
+    const stay = Math.max(pace(), shown.status.least_window_ms);
+    open.timer = setTimeout(() => close({ action: isPouncing() ? POUNCE : WAIT }), stay);
     waitFor("move");
   }
 
@@ -71,15 +77,16 @@ export function hands({ rules }) {
   async function giveHint() {
     wantsHint = false;
     setPaused(true);
-    const hint = await ask("hint", { turn: shown.status.turn });
-    if (!open || hint.turn !== shown.status.turn) return;
+    const asked = open;
+    const hint = await askForHint(shown.status.turn, open.teach, () => open === asked && isPaused());
+    if (!hint) return;
     shown.notes.spent = Math.max(shown.notes.spent ?? 0, FASTEST_EYE_MS);
     $("slap").disabled = false;
-    showHint(hint, hint.moves[0].action === SLAP ? "" : "Go carries on.");
+    showHint(hint, ["Press Go to carry on.", "Press Slap.", "Press Pounce, and then Go."][hint.action]);
   }
 
   onPause((paused) => {
-    $("felt").classList.toggle("paused", paused);
+    $("paused").hidden = !(paused && shown);
     $("slap").disabled = paused;
     if (open && paused) stopClock();
     else if (open && open.since === null) runClock();
@@ -98,12 +105,15 @@ export function hands({ rules }) {
   }
   $("slap").onpointerdown = $("centre").onpointerdown = slap;
   $("pounce").onclick = () => {
-    $("pounce").ariaPressed = !isPouncing();
-    prompt(isPouncing() ? "You will pounce on the next card." : "The pounce is called off.");
+    shown.notes.pounce = !isPouncing();
+    shown.keep();
+    prompt("The pounce is called off.");
+    showPounce();
   };
   $("hint").onclick = () => (open ? giveHint() : (wantsHint = true));
   document.onvisibilitychange = () => document.hidden && setPaused(true);
   onpagehide = () => setPaused(true);
+  addEventListener("close", () => shown && $("pause").focus(), { capture: true });
   usePauseButton("Go");
   setPaused(true);
 
@@ -111,7 +121,7 @@ export function hands({ rules }) {
     picksCards: false,
     async choose(moment, teach) {
       const { frame, notes } = moment;
-      if (isPaused() && !notes.paused) {
+      if (isPaused() && !notes.paused && !notes.pounce) {
         show(moment, covered(frame));
         await teach();
         prompt("Press Go when you are ready. To slap, press Slap or the pile itself.");
@@ -120,7 +130,8 @@ export function hands({ rules }) {
       }
       show(moment);
       return new Promise((answer) => {
-        open = { since: null, answer };
+        open = { since: null, teach, answer };
+        showPounce();
         if (isPaused()) waitFor("go");
         else runClock();
         if (wantsHint) giveHint();
@@ -139,6 +150,7 @@ export function hands({ rules }) {
     },
     finish() {
       shown = null;
+      $("paused").hidden = true;
       holdOff();
     },
   };

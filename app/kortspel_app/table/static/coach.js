@@ -1,21 +1,28 @@
 // Hints, and after a game the moves that cost most.
 
 import { picture } from "./cards.js";
+import { partsOf } from "./lessons.js";
 import { openDialog } from "./pace.js";
-import { $, element, plain, prompt } from "./page.js";
-import { watch } from "./replay.js";
-import { ask } from "./server.js";
+import { $, element, plain, prompt, sleep, waitFor } from "./page.js";
+import { about, ask } from "./server.js";
 
-export function showHint({ moves }, next = "") {
-  const lines = moves.map(({ name, chance }) => {
-    const share = `${Math.round(100 * chance)}%`;
-    const line = element("p", "", element("span", "", plain(name)), element("b", "", share));
-    line.style.setProperty("--chance", share);
-    return line;
-  });
-  $("advice").replaceChildren(element("h2", "", "The coach would play"), ...lines);
+const PROGRESS_EVERY_MS = 250;
+
+// Resolves to the advised move once the lesson that it needs has been read, or to null if the
+// turn has passed meanwhile.
+export async function askForHint(turn, teach, isStillWanted) {
+  prompt("The coach is thinking…");
+  const [move] = (await ask("hint", { turn })).moves;
+  if (!isStillWanted()) return null;
+  const awaited = document.body.dataset.awaits;
+  if (await teach({ topics: [move.topic] })) waitFor(awaited);
+  return move;
+}
+
+export function showHint({ name, effect }, next = "") {
+  $("advice").replaceChildren(element("h2", "", plain(`Hint: ${name}`)), element("p", "", plain(effect)));
   $("advice").hidden = false;
-  prompt(`Hint: ${moves[0].name}. ${moves[0].effect} ${next}`);
+  prompt(`Hint: ${name}. ${effect} ${next}`);
 }
 
 export function hideHint() {
@@ -33,29 +40,39 @@ function position({ places, middle, piled, caption }, names) {
   return [own, { cards: middle, caption: "The middle" }, ...telling].map(picture);
 }
 
-function mistake({ index, frame, played, better, cost }, names) {
+function mistake({ chapter, frame, played, better, reason, cost }, names, showInReplay) {
   const move = (label, className, { name, effect }) =>
     element("p", className, element("b", "", plain(`${label}: ${name}. `)), plain(effect));
-  const inReplay = element("button", "", "See it in the replay");
-  inReplay.onclick = () => watch({ index, seat: 0 });
   return element(
     "section",
     "mistake",
+    element("h2", "", chapter),
     element("div", "pictures", ...position(frame.scene, names)),
     move("You", "played", played),
     move("Better", "better", better),
+    element("p", "reason", element("b", "", "Why: "), plain(reason)),
     element("p", "", cost),
-    inReplay,
+    Object.assign(element("button", "", "See it in the replay"), { onclick: showInReplay }),
   );
 }
 
-export async function openReview() {
-  $("review-body").replaceChildren(element("p", "", "The coach is playing your moves out, which takes some seconds…"));
+async function showProgress(askAbout, bar) {
+  for (; bar.isConnected; await sleep(PROGRESS_EVERY_MS)) bar.value = (await askAbout("progress")).progress;
+}
+
+// `watch` opens a replay of the game.
+export async function openReview(game, watch) {
+  const [askAbout, bar] = [about(game), element("progress", "")];
+  $("review-body").replaceChildren(element("label", "", "The coach is playing your moves out… ", bar));
   openDialog("review");
-  const { agent, names, decisions, agreed, moves } = await ask("last/review");
-  const verdict = moves.length ? "These cost you most, by what you could know:" : "No move of yours was clearly costly.";
+  showProgress(askAbout, bar);
+  const reviewing = askAbout("review").finally(() => bar.remove());
+  const [{ names, decisions, agreed, moves }, lessons] = await Promise.all([reviewing, askAbout("lessons")]);
+  const needed = lessons.filter(({ topic }) => moves.some((move) => move.topic === topic));
+  const verdict = moves.length ? "These cost you most, by what you could know." : "No move of yours was clearly costly.";
   $("review-body").replaceChildren(
-    element("p", "", `The coach, the agent “${agent}”, agrees with ${agreed} of your ${decisions} moves. ${verdict}`),
-    ...moves.map((each) => mistake(each, names)),
+    element("p", "", `The coach would have made ${agreed} of your ${decisions} moves. ${verdict}`),
+    ...needed.map((lesson) => element("section", "lesson", ...partsOf(lesson))),
+    ...moves.map((move) => mistake(move, names, () => watch(game, { index: move.index, seat: 0 }))),
   );
 }

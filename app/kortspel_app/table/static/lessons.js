@@ -3,12 +3,12 @@
 import { picture } from "./cards.js";
 import { kept } from "./memory.js";
 import { openDialog } from "./pace.js";
-import { $, element, pressed, waitFor } from "./page.js";
+import { $, coverControls, element, pressed, waitFor } from "./page.js";
 import { holdOff } from "./presses.js";
 
 export const isExplaining = () => kept.get("explain") ?? true;
 
-const partsOf = ({ title, text, pictures }) => [
+export const partsOf = ({ title, text, pictures }) => [
   element("h3", "", title),
   element("p", "", text),
   element("div", "pictures", ...pictures.map(picture)),
@@ -30,18 +30,18 @@ export function teacher(game, lessons) {
     // Once play has begun the table is the picture, and must not be covered.
     const pictures = lesson.topic === "opening" ? lesson.pictures : [];
     $("lesson-body").replaceChildren(...partsOf({ ...lesson, pictures }));
-    $("lesson").hidden = false;
+    coverControls(true);
     $("learnt").focus();
     holdOff();
     waitFor("reader");
     await Promise.race([pressed("learnt"), pressed("no-lessons").then(() => kept.set("explain", false))]);
     kept.set(key, [...learnt(), lesson.title]);
-    $("lesson").hidden = true;
+    coverControls(false);
   }
 
   // Resolves to whether there was anything to explain.
   return async function teach(frame) {
-    const tags = frame?.scene.places.flatMap((place) => place.tags) ?? [];
+    const tags = frame?.scene?.places.flatMap((place) => place.tags) ?? [];
     const topics = ["opening", ...(frame?.topics ?? []), ...tags];
     const due = lessons.filter(({ topic, title }) => topics.includes(topic) && !learnt().includes(title));
     const explains = due.length > 0 && isExplaining();

@@ -1,9 +1,11 @@
 // Picking a table from those that the server offers.
 
+import { openReview } from "./coach.js";
 import { isExplaining } from "./lessons.js";
 import { kept } from "./memory.js";
 import { openDialog } from "./pace.js";
 import { $, element } from "./page.js";
+import { watch } from "./replay.js";
 import { ask, startOver } from "./server.js";
 
 const [FEWEST, MOST] = [2, 16];
@@ -28,7 +30,9 @@ export async function openLobby(status) {
     const game = offers.games.find((each) => each.name === form.game.value);
     $("levels").replaceChildren(...game.levels.map((level) => tile("level", level.title, level, game.level)));
     $("house-rules").replaceChildren(...game.rules.map(houseRule));
+    $("levels").onchange = () => (game.level = form.level.value);
     $("house-rules").onchange = () => {
+      for (const rule of game.rules) rule.value = rule.choices[form[rule.name].value];
       const isOff = (name) => game.rules.some((rule) => rule.name === name && !rule.choices[form[name].value]);
       for (const { name, needs } of game.rules) form[name].parentNode.hidden = isOff(needs);
     };
@@ -42,7 +46,9 @@ export async function openLobby(status) {
   for (let n = FEWEST; n <= MOST; n++) form.players.add(new Option(n, n, false, n === offers.players));
   form.explain.checked = isExplaining();
   $("stay").hidden = !isSeated;
-  $("last-game").hidden = !offers.has_last_game;
+  $("last-game").hidden = $("last-review").hidden = !offers.has_last_game;
+  $("last-game").onclick = () => watch(offers.last_game, { index: 0, seat: null });
+  $("last-review").onclick = () => openReview(offers.last_game, watch);
   $("lobby-note").textContent = isSeated && !status.over ? "Dealing ends the game that is on." : "";
   $("lobby").onclose = () => isSeated || $("lobby").showModal();
 

@@ -6,7 +6,7 @@ import { openDialog } from "./pace.js";
 import { $, complain, waitFor } from "./page.js";
 import { play } from "./play.js";
 import { replay } from "./replay.js";
-import { ask, startOver } from "./server.js";
+import { about, ask, startOver } from "./server.js";
 
 function fail(error) {
   complain(error.message);
@@ -14,9 +14,11 @@ function fail(error) {
 }
 
 async function start() {
-  const from = location.search === "?watch" ? "last/" : "";
-  const status = await ask(`${from}opening`).catch((error) =>
-    from ? startOver(error.message, "/") : Promise.reject(error),
+  const query = new URLSearchParams(location.search);
+  const watched = query.has("watch") ? query.get("watch") || (await ask("offers")).last_game || "" : null;
+  const askHere = watched === null ? ask : about(watched);
+  const status = await askHere("opening").catch((error) =>
+    watched === null ? Promise.reject(error) : startOver(error.message, "/"),
   );
   if (status.mode === "lobby") {
     await openLobby(status);
@@ -24,12 +26,12 @@ async function start() {
   }
 
   // Everything is fetched first, so that no control shows before it works.
-  const teach = teacher(status.game, await ask(`${from}lessons`));
+  const teach = teacher(status.game, await askHere("lessons"));
   const controls = status.mode === "play" && (await import(`./${status.game}.js`));
   document.title = $("title").textContent = status.title;
   $("level").textContent = status.level ?? "Replay";
   for (const part of document.querySelectorAll("header, main > *")) part.hidden = false;
-  return controls ? play(status, controls.hands(status), teach) : replay(status, from);
+  return controls ? play(status, controls.hands(status), teach) : replay(status, askHere, watched && Number(watched));
 }
 
 addEventListener("unhandledrejection", (event) => fail(event.reason));

@@ -32,6 +32,12 @@ export function offer(...ids) {
   for (const button of $("controls").children) button.hidden = !ids.includes(button.id);
 }
 
+// Shows the lesson in place of the controls, which no key or tap then reaches.
+export function coverControls(isCovered) {
+  $("lesson").hidden = !isCovered;
+  $("controls").inert = isCovered;
+}
+
 // Says what the page is waiting for: "server", "clock", "go", "move", "reader" or "nothing".
 export function waitFor(what) {
   document.body.dataset.awaits = what;

@@ -1,6 +1,8 @@
-// Keys for the buttons, and one act for one press: a held key or a double click counts once.
+// Keys for the buttons, and the one guard on all presses. A press acts once, and only on the
+// control that it was aimed at: never on one that appears under it, nor on one that is covered.
 
 import { keptInTab } from "./memory.js";
+import { $ } from "./page.js";
 
 const SAME_CLICK_MS = 500;
 const SAME_CLICK_PX = 30;
@@ -8,6 +10,7 @@ const SAME_KEY_MS = 300;
 const HOLD_OFF_MS = 500;
 
 let deafUntil = 0;
+let aim = {}; // of the latest pointer to go down: its control, and whether that press is stray
 
 // For buttons that appear unasked: a press that is already on its way was not meant for them.
 export function holdOff() {
@@ -15,48 +18,71 @@ export function holdOff() {
 }
 
 // The last press is kept across a reload, since a double click can outlast the page.
-function isEcho(press, withinMs, isAlike) {
-  const [now, last] = [Date.now(), keptInTab.get("press")];
-  if (now < deafUntil || (last && Math.abs(now - last.at) < withinMs && isAlike(last))) return true;
-  keptInTab.set("press", { ...press, at: now });
+// Only a control marked `data-repeats` takes a second press at once, and only after its own.
+function isStray(control, press, withinMs, isAlike) {
+  const [now, last, repeats] = [Date.now(), keptInTab.get("press"), "repeats" in control.dataset];
+  const isEcho = last && Math.abs(now - last.at) < withinMs && isAlike(last);
+  if (repeats ? isEcho && last.id !== control.id : isEcho || now < deafUntil) return true;
+  keptInTab.set("press", { ...press, id: control.id, at: now });
   return false;
 }
 
 function swallow(event) {
-  event.preventDefault();
+  if (event.cancelable) event.preventDefault();
   event.stopImmediatePropagation();
 }
 
-export function isShortcut(event) {
+function isPlainKey(event) {
   const steering = event.target.matches("input, select") && event.key.startsWith("Arrow");
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   return !(modified || steering || document.querySelector("dialog[open]"));
 }
 
+// Whether a key may act on the game, which a lesson covers.
+export const isShortcut = (event) => isPlainKey(event) && $("lesson").hidden;
+
 function buttonFor(event) {
   if (["Enter", " "].includes(event.key)) return event.target.closest("button, a, dialog");
-  const buttons = isShortcut(event) ? [...document.querySelectorAll("button[data-key]")] : [];
-  return buttons.find((each) => each.dataset.key === event.key.toLowerCase() && each.offsetParent);
+  const buttons = isPlainKey(event) ? [...document.querySelectorAll("button[data-key]")] : [];
+  const isInReach = (button) => button.offsetParent && !button.closest("[inert]");
+  return buttons.find((each) => each.dataset.key === event.key.toLowerCase() && isInReach(each));
 }
 
 function onKey(event) {
   const [button, { key }] = [buttonFor(event), event];
+  aim = {};
   if (!button || button.disabled) return;
-  const isAgain = () => event.repeat || isEcho({ key }, SAME_KEY_MS, (last) => last.key === key);
-  if (!("repeats" in button.dataset) && isAgain()) return swallow(event);
+  const isHeld = event.repeat && !("repeats" in button.dataset);
+  if (isHeld || isStray(button, { key }, SAME_KEY_MS, (last) => last.key === key)) return swallow(event);
   if (button.dataset.key === key.toLowerCase()) {
     event.preventDefault();
     button.click();
   }
 }
 
-function onClick(event) {
-  const button = event.target.closest("button, a");
-  if (!button || "repeats" in button.dataset || event.detail === 0) return; // 0: not by a pointer
-  const { clientX: x, clientY: y } = event;
+const controlAt = ({ target }) => target.closest("label") ?? target.closest("button, a, input, [data-repeats]");
+
+function onPointerDown(event) {
+  const [control, { clientX: x, clientY: y }] = [controlAt(event), event];
   const isNear = (last) => Math.hypot(x - last.x, y - last.y) < SAME_CLICK_PX;
-  if (isEcho({ x, y }, SAME_CLICK_MS, isNear)) swallow(event);
+  aim = { control, isStray: control && isStray(control, { x, y }, SAME_CLICK_MS, isNear) };
+  aim.values = [event.target, ...(control?.children ?? [])].map((each) => [each, each.value]);
+  if (aim.isStray) swallow(event);
+}
+
+// A finger's click goes to whatever lies under it when it lifts.
+function onRestOfPress(event) {
+  const control = controlAt(event);
+  if (control && event.detail > 0 && (control !== aim.control || aim.isStray)) swallow(event); // 0: by a key
+}
+
+// A slider follows a finger whatever is done with the press, so it is put back.
+function onInput(event) {
+  if (!aim.isStray || controlAt(event) !== aim.control) return;
+  event.target.value = new Map(aim.values).get(event.target) ?? event.target.value;
+  swallow(event);
 }
 
 addEventListener("keydown", onKey);
-addEventListener("click", onClick, { capture: true });
+const guards = { pointerdown: onPointerDown, mousedown: onRestOfPress, click: onRestOfPress, input: onInput };
+for (const [kind, guard] of Object.entries(guards)) addEventListener(kind, guard, { capture: true });

@@ -1,21 +1,22 @@
 // Watching a recorded game: that of `kortspel replay`, or the one just played.
 
+import { openReview } from "./coach.js";
 import { isPaused, linger, onPause, setPaused, unpaused, usePauseButton } from "./pace.js";
 import { $, offer, prompt } from "./page.js";
-import { ask, bookmark, saveRecord, startOver } from "./server.js";
+import { bookmark, saveRecord, visit } from "./server.js";
 import { draw, setLog } from "./table.js";
 
 const place = bookmark("replay");
 
-export function watch(start) {
-  place.set(start);
-  startOver("", "/?watch");
+export function watch(game, start) {
+  place.set({ game, ...start });
+  return visit(`/?watch=${game}`);
 }
 
-// `from` is the start of the paths to ask: "last/" for the game just played.
-export async function replay(opening, from) {
+// `game` is the number of a game that was played here, or null for a file.
+export async function replay(opening, ask, game) {
   const { names, length, chapter, chapters } = opening;
-  const start = { index: 0, seat: opening.seat, ...place.get() };
+  const start = { index: 0, seat: opening.seat, ...(place.get().game === game && place.get()) };
   const word = chapter[0].toUpperCase() + chapter.slice(1);
   const at = () => $("position").valueAsNumber;
   let frame = opening.frame;
@@ -25,8 +26,8 @@ export async function replay(opening, from) {
     $("position").value = wanted; // the slider keeps it in range
     const [index, request] = [at(), ++latest];
     const seat = $("viewpoint").value === "" ? null : Number($("viewpoint").value);
-    place.set({ index, seat });
-    const status = await ask(`${from}frame`, { index, seat });
+    place.set({ game, index, seat });
+    const status = await ask("frame", { index, seat });
     if (request !== latest) return;
     frame = status.frame;
     draw(frame, names, seat ?? 0, false);
@@ -50,16 +51,18 @@ export async function replay(opening, from) {
   $("later").onclick = () => goTo(chapters.find((first) => first > at()) ?? length - 1);
   $("position").oninput = () => byHand(at());
   $("viewpoint").onchange = () => goTo(at());
-  $("save").onclick = saveRecord;
+  $("save").onclick = () => saveRecord(game);
+  $("show-review").onclick = () => openReview(game, watch);
+  $("leave").onclick = () => visit("/");
   usePauseButton("Play");
   setPaused(!start.playing);
   onPause((paused) => !paused && at() === length - 1 && goTo(0));
 
   await goTo(start.index);
   $("scrubber").hidden = false;
-  $("leave").hidden = !from;
+  $("leave").hidden = !game;
   offer("earlier", "back", "pause", "forward", "later");
-  if (from) $("side").prepend(Object.assign($("save"), { hidden: false }));
+  if (game) $("side").prepend(...["show-review", "save"].map((id) => Object.assign($(id), { hidden: false })));
 
   for (;;) {
     await unpaused();

@@ -23,9 +23,21 @@ export function startOver(notice = "", address = location.pathname + location.se
   return never;
 }
 
+// A new entry in the browser's history. It waits for the server, to spare the browser's error page.
+export async function visit(address) {
+  await ask("status");
+  leaving = true;
+  waitFor("server");
+  location.assign(address);
+}
+
+// The browser's Back may bring the page back as it was left, long out of date.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 async function waitForServer() {
   complain(STOPPED);
   const answers = () => fetch("api/status").then(() => true, () => false);
+  waitFor("nothing");
   do await sleep(RETRY_MS);
   while (!(await answers()));
   return startOver();
@@ -61,8 +73,11 @@ export function bookmark(name) {
   };
 }
 
-export async function saveRecord() {
-  const record = new Blob([JSON.stringify(await ask("last/record"))], { type: "application/json" });
+// Asks about one finished game, by its number.
+export const about = (game) => (path, message) => ask(`last/${path}?game=${game}`, message);
+
+export async function saveRecord(game) {
+  const record = new Blob([JSON.stringify(await about(game)("record"))], { type: "application/json" });
   const link = { href: URL.createObjectURL(record), download: "game.json" };
   Object.assign(document.createElement("a"), link).click();
 }

@@ -1,10 +1,9 @@
 // Picking cards. The server says which actions are legal.
 
-import { showHint } from "./coach.js";
+import { askForHint, showHint } from "./coach.js";
 import { linger, setPaused } from "./pace.js";
 import { $, offer, pressed, prompt, waitFor } from "./page.js";
 import { isShortcut } from "./presses.js";
-import { ask } from "./server.js";
 
 const AND_STOP = 9;
 const KEEP = 18;
@@ -44,9 +43,10 @@ export function hands() {
   }
 
   $("hint").onclick = async () => {
-    const hint = await ask("hint", { turn: turn.status.turn });
-    if (hint.turn !== turn?.status.turn) return;
-    const { action } = hint.moves[0];
+    const asked = turn;
+    const hint = await askForHint(asked.status.turn, asked.teach, () => turn === asked);
+    if (!hint) return;
+    const { action } = hint;
     pick(action === KEEP ? [null, null] : [Math.floor((action % AND_STOP) / 3), action % 3]);
     showHint(hint);
     $(action === KEEP ? "keep" : action < AND_STOP ? "swap" : "swap-stop").focus({ focusVisible: true });
@@ -73,7 +73,7 @@ export function hands() {
       const { legal } = moment.status;
       if (legal.includes(KEEP) && !legal.includes(AND_STOP)) $("keep-label").textContent = "Stand pat";
       const message = await new Promise((answer) => {
-        turn = { ...moment, answer };
+        turn = { ...moment, teach, answer };
         pick(moment.notes.picks ?? [null, null]);
         waitFor("move");
       });

@@ -1,0 +1,124 @@
+"""The score of each snapshot of some runs, over their steps."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from kortspel import files
+from kortspel.engine.game import Game, get_game
+from kortspel.errors import KortspelError
+from kortspel_agents.agent import Agent
+from kortspel_agents.arena.score_results import ScoreReport, SeedScore
+from kortspel_agents.arena.seeds import with_trials
+from kortspel_agents.arena.student import student_t95
+from kortspel_agents.arena.tournaments import with_snapshots
+from kortspel_agents.run_files.document import Document
+
+
+@dataclass(frozen=True)
+class SnapshotScore:
+    steps: int  # with those of the agent that the run started from, if they are known
+    score: float
+    ci95: tuple[float, float]
+    training: float
+    held_out: float
+    weights_sha256: str
+
+
+class MeanPoint(NamedTuple):
+    steps: int
+    score: float
+    ci95: tuple[float, float]
+
+
+@dataclass
+class ScoreCurve(Document):
+    KIND = "score-curve"
+
+    game: str
+    suite: str
+    suite_sha256: str
+    fraction: float
+    runs: dict[str, list[SnapshotScore]]
+    met_held_out: tuple[str, ...]
+    versions: dict[str, str]
+    interrupted: bool
+
+    def check(self, path: Path) -> None:
+        get_game(self.game)
+        steps = [[point.steps for point in run] for run in self.runs.values()]
+        if not (steps and all(each and each == sorted(each) for each in steps)):
+            raise KortspelError(f"{path}: a curve needs runs whose snapshots are in order.")
+
+    def means(self) -> list[MeanPoint]:
+        """At the first run's steps, as far as all runs reach. The others are interpolated there.
+
+        The interval is Student's over the runs, or that of the deals if that is wider.
+        """
+        runs = list(self.runs.values())
+        first, last = max(run[0].steps for run in runs), min(run[-1].steps for run in runs)
+        grid = np.unique(np.clip([point.steps for point in runs[0]], first, last))
+        if first > last:
+            return []
+
+        def along(figure: Callable[[SnapshotScore], float]) -> np.ndarray:
+            return np.array(
+                [np.interp(grid, [p.steps for p in r], [*map(figure, r)]) for r in runs]
+            )
+
+        scores = along(lambda point: point.score)
+        reach = along(lambda point: (point.ci95[1] - point.ci95[0]) / 2).mean(axis=0)
+        if (seeds := len(runs)) > 1:
+            of_seeds = student_t95(seeds - 1) * scores.std(axis=0, ddof=1) / seeds**0.5
+            reach = np.maximum(reach, of_seeds)
+        points = zip(grid.tolist(), scores.mean(axis=0).tolist(), reach.tolist(), strict=True)
+        return [MeanPoint(steps, mean, (mean - far, mean + far)) for steps, mean, far in points]
+
+
+def snapshots_in(folders: Sequence[object], game: Game) -> dict[str, list[object]]:
+    """By run, from the folders of runs and sweeps."""
+    found = {}
+    for run in with_trials(folders, game):
+        snapshots = files.as_path(str(run)) / "snapshots"
+        found[str(run)] = with_snapshots([snapshots])
+        if found[str(run)] == [snapshots]:
+            raise KortspelError(
+                f"--curve needs the folder of a run or a sweep, and {run} holds no snapshots."
+            )
+    return found
+
+
+def score_curve(
+    runs: Mapping[str, Sequence[Agent]], score: Callable[[list[Agent]], ScoreReport]
+) -> ScoreCurve:
+    """All snapshots are scored in one call, so that they share its workers."""
+    owners = [name for name, snapshots in runs.items() for _ in snapshots]
+    snapshots = [snapshot for each in runs.values() for snapshot in each]
+    owner_of = {each.name: owner for each, owner in zip(snapshots, owners, strict=True)}
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "These agents differ in their steps,")
+            return _curve_of(score(snapshots), owner_of)
+    except BaseException as stop:
+        so_far = getattr(stop, "partial_report", None)
+        curve = _curve_of(so_far, owner_of) if so_far and so_far.seeds else None
+        stop.partial_report = curve  # type: ignore[attr-defined]
+        raise
+
+
+def _curve_of(report: ScoreReport, owner_of: Mapping[str, str]) -> ScoreCurve:
+    runs: dict[str, list[SnapshotScore]] = {}
+    for seed in report.seeds:
+        runs.setdefault(owner_of[seed.agent], []).append(_point(seed, report.agents[seed.agent]))
+    suite = report.game, report.suite, report.suite_sha256, report.fraction
+    return ScoreCurve(*suite, runs, report.met_held_out, report.versions, report.interrupted)
+
+
+def _point(seed: SeedScore, facts: Mapping[str, object]) -> SnapshotScore:
+    steps, weights = facts["total_steps"] or facts["steps"], str(facts["weights_sha256"])
+    assert isinstance(steps, int)
+    return SnapshotScore(steps, seed.score, seed.ci95, seed.training, seed.held_out, weights)

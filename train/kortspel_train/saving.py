@@ -1,0 +1,77 @@
+"""A torch module, however it was trained, as a checkpoint."""
+
+import copy
+from collections.abc import Mapping
+
+import numpy as np
+from torch import Tensor, nn
+
+from kortspel.errors import KortspelError, about, shown
+from kortspel.interfaces.config import EnvConfig
+from kortspel.user_code import Named
+from kortspel_agents.networks.architecture import Architecture
+from kortspel_agents.networks.users import NOT_WHOLE, UsersArchitecture, weights_of
+from kortspel_agents.stored.architectures import architecture_of
+from kortspel_agents.stored.checkpoint import NOT_RECORDED, Checkpoint, Training
+from kortspel_agents.stored.tensor_files import check_shapes
+from kortspel_train.config.schema import checked_options
+from kortspel_train.learning.scaling import some_observations
+from kortspel_train.learning.torch_network import Stacks
+
+
+def as_checkpoint(
+    module: object, settings: EnvConfig, steps: int | None, options: Mapping[str, object]
+) -> Checkpoint:
+    """It is rebuilt and tried first, so that no file is written that would play differently."""
+    if not isinstance(module, nn.Module):
+        raise KortspelError(f"save takes a torch module, not {shown(module)}.")
+    module = dict(module.named_children()).get("_orig_mod", module)  # if it was compiled
+    architecture, weights = _architecture_of(module, settings, options), weights_of(module)
+    with about(
+        f"{architecture.kind}, rebuilt for the encoder {settings.encoder.name} with options="
+        f"{dict(options)}, does not fit the module's weights"
+    ):
+        check_shapes(weights, architecture.shapes())
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise KortspelError(f"The weights of {architecture.kind} hold NaN or infinity.")
+    if isinstance(architecture, UsersArchitecture):
+        _check_rebuilding(architecture, module, settings)
+    training = NOT_RECORDED if steps is None else Training()
+    rules, players = settings.setup.rules, (settings.setup.num_players,)
+    return Checkpoint(
+        rules, players, settings.encoder, architecture, weights, steps or 0, (), training
+    )
+
+
+def _architecture_of(
+    module: nn.Module, settings: EnvConfig, options: Mapping[str, object]
+) -> Architecture:
+    try:
+        options = checked_options(options)
+    except ValueError as error:
+        raise KortspelError(f"options {error}") from None
+    if isinstance(module, Stacks):  # one of ours, from `to_torch`
+        own = module.architecture
+        return architecture_of(own.kind, own.hidden, settings.encoder, options)
+    return architecture_of(Named.of(type(module)), (), settings.encoder, options)
+
+
+def _check_rebuilding(
+    architecture: UsersArchitecture, module: nn.Module, settings: EnvConfig
+) -> None:
+    observations, rebuilt = some_observations(settings), architecture.loaded(weights_of(module))
+    # The caller's own module keeps its device, its precision and its training mode.
+    given = copy.deepcopy(module, _without_graphs(module)).cpu().float()
+    if not architecture.agree(given, rebuilt, observations):
+        raise KortspelError(
+            f"{architecture.kind} {NOT_WHOLE}\nAlso give save the options that it was made with."
+        )
+    logits, values, _ = architecture.answer(rebuilt, observations)
+    if np.isnan(logits).any() or not np.isfinite(values).all():
+        raise KortspelError(f"{architecture.kind} gives NaN or infinity for the game's positions.")
+
+
+def _without_graphs(module: nn.Module) -> dict[int, Tensor]:
+    """Torch cannot copy a tensor that a layer kept from its last forward pass."""
+    kept = (each for layer in module.modules() for each in vars(layer).values())
+    return {id(each): each.detach() for each in kept if isinstance(each, Tensor) and each.grad_fn}
