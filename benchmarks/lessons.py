@@ -1,16 +1,12 @@
-"""What `pretrained-v1` does that a person could use, measured from its play: docs/lessons.md.
+"""What the strongest agents do that a person could use: docs/results/lessons.md."""
 
-python benchmarks/lessons.py FOLDER_FOR_PICTURES
-"""
-
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from manual import DOCS, markdown, rewrite
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -21,7 +17,7 @@ from kortspel.facade import core_of
 from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength
 from kortspel_agents import benchmark, from_policy, load
 
-AGENT, TABLES = "pretrained-v1", 50
+AGENT, TABLES = "pretrained-v2", 50
 BANDS = [
     "queen high\nor less",
     "king\nhigh",
@@ -31,6 +27,8 @@ BANDS = [
     "pair\n10–A",
     "flush\nor better",
 ]
+ENDS = ["is won", "is lost", "comes to a match", "stays open"]
+FEWEST_POSITIONS = 200
 PILES = ["1–2", "3–4", "5–6", "7–9", "10+"]
 
 
@@ -64,8 +62,9 @@ def band(hand: int) -> int:
     return max(rank - 10, 0) if kind == HIGH_CARD else 3 + min(rank // 4, 2) if kind == PAIR else 6
 
 
-def bus_lessons(folder: Path) -> None:
+def bus_lessons() -> None:
     axes = Figure((7, 3.4), layout="constrained").add_subplot()
+    rows = []
     for players in (2, 4, 6):
         stops, weaker, planned = defaultdict(list), [], []
         for view, action in self_play(stop_the_bus, "stop_the_bus", players, 30_000 * players):
@@ -75,18 +74,18 @@ def bus_lessons(folder: Path) -> None:
                 weaker.append(held < max(after_swap(view, swap) for swap in range(9)))
                 planned += [sets_up(view, action)] if action < 9 else []
         axes.plot(BANDS, [fmean(stops[i]) for i in range(7)], "o-", label=f"{players} players")
-        print(
-            players,
-            "players: stops",
-            [f"{fmean(stops[i]):.0%} of {len(stops[i])}" for i in range(7)],
-        )
-        print(f"  passes up its strongest swap on {fmean(weaker):.0%} of turns before a stop")
-        print(f"  going on, it leaves a card for a flush or better on {fmean(planned):.0%}")
+        rows.append([players, f"{fmean(weaker):.0%}", f"{fmean(planned):.0%}"])
     axes.set(xlabel="the hand that it holds after its move", ylabel="stops the bus")
-    save(axes, folder / "stopping.png")
+    save(axes, "stopping.png")
+    heads = [
+        "Players",
+        "Passes up its strongest swap",
+        "Leaves itself a card for a flush or better",
+    ]
+    rewrite("lessons-swaps", markdown(heads, rows))
 
 
-def banka_lessons(folder: Path) -> None:
+def banka_lessons() -> None:
     encode, layout = banka_baver.encoder(), banka_baver.encoder().layout
     pounces, fouls = defaultdict(list), defaultdict(list)
     for view, action in self_play(banka_baver, "banka_baver", 2, 300_000):
@@ -99,19 +98,20 @@ def banka_lessons(folder: Path) -> None:
             pounces[own_card, sum(size > edge for edge in (2, 4, 6, 9))].append(action == 2)
         elif own_card and len(view.stacks[view.seat]) > 1:
             now, paid = seen[layout["forecasts"]].reshape(-1, FORECAST.size)[:2]
-            ends = [("won", "lost", "match", "open")[[*f[:3], 1].index(1)] for f in (now, paid)]
-            fouls[" -> ".join(ends)].append(action == 1)
+            ends = [ENDS[[*f[:3], 1].index(1)] for f in (now, paid)]
+            fouls[tuple(ends)].append(action == 1)
     axes = Figure((7, 3.2), layout="constrained").add_subplot()
     for own_card, label in ((False, "the opponent's card"), (True, "its own card")):
         axes.plot(PILES, [fmean(pounces[own_card, i]) for i in range(5)], "o-", label=label)
-        print(
-            label,
-            [f"{fmean(pounces[own_card, i]):.0%} of {len(pounces[own_card, i])}" for i in range(5)],
-        )
     axes.set(xlabel="cards in the middle", ylabel="pounces on an unknown card")
-    save(axes, folder / "pouncing.png")
-    for change, did in sorted(fouls.items()):
-        print(f"fouls where that turns the pile {change}: {fmean(did):.0%} of {len(did)}")
+    save(axes, "pouncing.png")
+    rows = [
+        [*change, f"{fmean(did):.0%}"]
+        for change, did in sorted(fouls.items(), key=lambda item: -fmean(item[1]))
+        if len(did) >= FEWEST_POSITIONS and ENDS[-1] not in change
+    ]
+    heads = ["Without a foul, the pile", "With a foul, the pile", "The agent fouls"]
+    rewrite("lessons-fouls", markdown(heads, rows))
 
 
 def worth_of_habits() -> None:
@@ -131,22 +131,25 @@ def worth_of_habits() -> None:
 
         return from_policy(choose, "banka_baver", "features-v1")
 
-    for habit in ("nothing", "wrong slaps", "unsure pounces"):
-        found = benchmark(
+    def row(habit: str) -> list[str]:
+        (won,) = benchmark(
             "banka_baver", without(habit), "counter", 2, games=4000, seed=2026
-        ).results[0]
-        print(f"without {habit}: {found.win_rate:.1%} against counter")
+        ).results
+        return [habit, f"{won.win_rate:.1%} ± {50 * (won.ci95[1] - won.ci95[0]):.1f}"]
+
+    rows = map(row, ("nothing", "wrong slaps", "unsure pounces"))
+    rewrite("lessons-habits", markdown(["Replaced by waiting", "Wins against `counter`"], rows))
 
 
-def save(axes: Any, path: Path) -> None:
+def save(axes: Any, name: str) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_ylim(-0.03, 1.03)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    axes.figure.savefig(path, dpi=110)
+    axes.figure.savefig(DOCS / "pictures" / name, dpi=110)
 
 
 if __name__ == "__main__":
-    bus_lessons(Path(sys.argv[1]))
-    banka_lessons(Path(sys.argv[1]))
+    bus_lessons()
+    banka_lessons()
     worth_of_habits()

@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/pretrained.md, on deals used for neither training nor selection.
+"""Rewrites the tables of docs/results/pretrained.md, on deals that are used for nothing else.
 
 python benchmarks/model_card.py [TABLE]... [--game GAME] [--folder runs/model-card] [--workers 0]
 
@@ -24,10 +24,10 @@ from kortspel.facade import core_of
 from kortspel_agents import benchmark, load
 
 SEED = 2026
-VERSIONS = ("pretrained", "pretrained-v1")
-GAMES = {"stop_the_bus": 20_000, "banka_baver": 2000}
+EARLIER, LATEST = "pretrained-v1", "pretrained-v2"
+GAMES = {"stop_the_bus": 20_000, "banka_baver": 4000}
 GAMES_WITH_SEARCH = {"stop_the_bus": 2000, "banka_baver": 600}
-GAMES_OF_A_ROUT = 200  # a search against a weak bot
+EXPLOITER_GAMES = {"stop_the_bus": 3000, "banka_baver": 1000}
 EXPLOITER_STEPS = 2_000_000
 WEAK_BOTS = {"stop_the_bus": ["random"], "banka_baver": ["random", "reflex"]}
 HOUSE_RULES = {
@@ -47,8 +47,6 @@ class Card:
     def won(self, agent: str, opponent: str, players: int = 2, **rules: object) -> str:
         searches = "search" in agent + opponent
         games = (GAMES_WITH_SEARCH if searches else GAMES)[self.game]
-        if searches and opponent in WEAK_BOTS[self.game]:
-            games = GAMES_OF_A_ROUT
 
         def play(path: Path) -> None:
             options = {"games": games, "seed": SEED, "workers": self.workers if searches else 1}
@@ -56,10 +54,10 @@ class Card:
 
         return self._figure([agent, opponent], [players, rules, games], play)
 
-    def exploited(self, target: str, method: str, start: str | None) -> str:
-        flags = ["--method", method, "--seed", SEED, *(["--start", start] if start else [])]
+    def exploited(self, target: str, method: str, start: str) -> str:
+        flags = ["--method", method, "--seed", SEED, "--start", start]
         if method == "search":
-            flags += ["--games", GAMES_WITH_SEARCH[self.game]]
+            flags += ["--games", EXPLOITER_GAMES[self.game]]
         else:
             flags += ["--games", GAMES[self.game], "--steps", EXPLOITER_STEPS]
 
@@ -70,7 +68,7 @@ class Card:
                 command = [sys.executable, "-m", "kortspel_app", *map(str, words)]
                 subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
-        return self._figure([start or target, target], flags, play)
+        return self._figure([start, target], flags, play)
 
     def _figure(self, agents: list[str], settings: object, play: Callable[[Path], None]) -> str:
         known_by = [[name, core_of(load(name, self.game)).provenance()] for name in agents]
@@ -88,53 +86,31 @@ def quoted(names: Iterable[str]) -> list[str]:
 
 
 def exploiters(card: Card) -> Rows:
-    yield ["Exploiter", *(f"Against {name}" for name in quoted(VERSIONS))]
-    for start in VERSIONS:
-        wins = (card.exploited(target, "search", start) for target in VERSIONS)
-        yield [f"Search with the policy and critic of `{start}`", *wins]
-    yield ["PPO from the target's weights", *(card.exploited(it, "ppo", it) for it in VERSIONS)]
-    yield ["Fresh PPO", *(card.exploited(it, "ppo", None) for it in VERSIONS)]
+    yield ["Exploiter", "Wins"]
+    for start in (LATEST, EARLIER):
+        label = f"Search with the policy and critic of `{start}`"
+        yield [label, card.exploited(LATEST, "search", start)]
+    yield ["PPO from the target's weights", card.exploited(LATEST, "ppo", LATEST)]
 
 
 def opponents(card: Card) -> Rows:
-    bot = SCRIPTED[card.game]
-    matches: list[tuple[str, int, dict[str, object]]] = [
-        *((opponent, players, {}) for opponent in ("pretrained", bot) for players in (2, 4, 8)),
-        ("search", 2, {}),
-        *((bot, 2, rules) for rules in HOUSE_RULES[card.game]),
-    ]
-    yield ["Against", "Players", *quoted(VERSIONS)]
-    for opponent, players, rules in matches:
+    bot, sizes = SCRIPTED[card.game], (2, 3, 4, 6, 8)
+    yield ["Against", *(f"{players} players" for players in sizes)]
+    for opponent in (EARLIER, bot, *WEAK_BOTS[card.game]):
+        yield [f"`{opponent}`", *(card.won(LATEST, opponent, players) for players in sizes)]
+    for rules in HOUSE_RULES[card.game]:
         changes = "".join(f", `{key}={value!r}`" for key, value in rules.items())
-        wins = (
-            "" if name == opponent else card.won(name, opponent, players, **rules)
-            for name in VERSIONS
-        )
-        yield [f"`{opponent}`{changes}", str(players), *wins]
-
-
-def crowds(card: Card) -> Rows:
-    sizes = range(2, 9)
-    yield ["Agent", "Against", *(f"{players} players" for players in sizes)]
-    for opponent in WEAK_BOTS[card.game]:
-        for agent in (SCRIPTED[card.game], *VERSIONS):
-            yield [
-                *quoted([agent, opponent]),
-                *(card.won(agent, opponent, players) for players in sizes),
-            ]
+        yield [f"`{bot}`{changes}", card.won(LATEST, bot, **rules), *[""] * (len(sizes) - 1)]
 
 
 def searching(card: Card) -> Rows:
-    agents = [name + suffix for name in VERSIONS for suffix in ("", "+search")]
+    agents = [EARLIER, f"{EARLIER}+search"]
     yield ["Against", *quoted(agents)]
-    for opponent in ("pretrained", SCRIPTED[card.game], *WEAK_BOTS[card.game]):
-        yield [
-            f"`{opponent}`",
-            *("" if agent == opponent else card.won(agent, opponent) for agent in agents),
-        ]
+    for opponent in ("pretrained", SCRIPTED[card.game]):
+        yield [f"`{opponent}`", *(card.won(agent, opponent) for agent in agents)]
 
 
-TABLES = {table.__name__: table for table in (exploiters, opponents, crowds, searching)}
+TABLES = {table.__name__: table for table in (exploiters, opponents, searching)}
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import kortspel_agents
 from kortspel import stop_the_bus
 
 env = stop_the_bus.env(num_players=3, render_mode="ansi")
-agent = kortspel_agents.load("pretrained-v1", game="stop_the_bus", seed=0)
+agent = kortspel_agents.load("pretrained-v2", game="stop_the_bus", seed=0)
 env.reset(seed=0)
 print(env.render())
 

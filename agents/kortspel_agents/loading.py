@@ -28,7 +28,12 @@ from kortspel_agents.stored.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
 _WITH_SEARCH = re.compile(r"(.+)\+search(?::([^/\\]*))?", re.DOTALL)
 # Each name, and how its file's name ends.
-_PRETRAINED = {"pretrained": "", "pretrained-v0": "", "pretrained-v1": "-v1"}
+_PRETRAINED = {
+    "pretrained": "",
+    "pretrained-v0": "",
+    "pretrained-v1": "-v1",
+    "pretrained-v2": "-v2",
+}
 _HERE = Path()
 
 
@@ -52,9 +57,9 @@ def load(
         seed: Seeds the choices that `act` makes.
         deterministic: A checkpoint then plays its best move, rather than sampling. With
             "+search", its moves no longer depend on the seed.
-        encoder: Needed only for a checkpoint that was trained with your own.
-        network: Likewise: your torch module's class, or its `module:attribute`. Of a list, the
-            one with the name that the checkpoint has is taken.
+        encoder: Needed only for a checkpoint that was trained with your own encoder.
+        network: Needed only for a checkpoint of your own network. Give its class, or its
+            `module:attribute`. If you give a list, the class that the checkpoint names is used.
     """
     found_game = get_game(game)
     own_encoder = None if encoder is None else get_encoder(found_game, encoder)

@@ -46,7 +46,7 @@ class EncoderCore:
 
 
 class Encoder(Facade[EncoderCore]):
-    """Call it with a view for a flat array, or with a batch of views for a row each.
+    """Turns a view into a flat array when you call it. A batch of views gives one row for each.
 
     Attributes:
         name: The name that the option `encoder` takes.
