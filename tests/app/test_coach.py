@@ -21,6 +21,8 @@ from kortspel_app.table.coach import Coach
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
 from kortspel_app.table.opponents import SeatedAgents
+from kortspel_app.table.playouts import Tried
+from kortspel_app.table.reasons.stop_the_bus import Comparison
 from table_helpers import room_for
 
 NINES = {
@@ -188,3 +190,26 @@ def test_the_coach_reports_its_progress_and_gives_up_when_the_table_closes():
     assert seen == sorted(seen) and seen[0] == 0 < seen[-1] < coach.progress == 1
     with pytest.raises(KortspelError, match="closing"):
         coach.review(env.record(), lambda: True)
+
+
+def test_a_hint_names_the_very_move_whose_risk_it_quotes():
+    env = stop_the_bus.env(2)
+    env.reset(0, NINES)
+    view = env.view("player_0")
+    tried = coach_for("stop_the_bus")._try(view, {1, 3, AND_STOP + 3})
+    going_on, stopping = (
+        Comparison(view, tried[1], tried[worse], ["You", "Elk"], is_hint=True).risks()
+        for worse in (3, AND_STOP + 3)
+    )
+    assert going_on.endswith("swapping 9♣ for 4♣.")
+    assert stopping.endswith("swapping 9♣ for 4♣ with a stop.")
+
+
+def test_no_chance_is_stated_for_a_pile_that_outlasts_the_playouts():
+    env = banka_baver.env(2)
+    env.reset(0, stacks_starting("7S", "2D", pile="7H JC JD JH QC QD KC AC 3C 4C 5C"))
+    view = env.view("player_0")
+    tried, guide = coach_for("banka_baver")._try(view, {WAIT, SLAP}), GUIDES["banka_baver"]
+    unfinished = Tried(WAIT, [each._replace(events=()) for each in tried[WAIT].playouts])
+    assert guide.why_better(view, tried[SLAP], tried[WAIT], ["You", "Elk"])
+    assert guide.why_better(view, tried[SLAP], unfinished, ["You", "Elk"]) is None

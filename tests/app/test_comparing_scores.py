@@ -14,6 +14,7 @@ from kortspel_agents import load_report, score
 from kortspel_agents.arena.score_comparisons import ScoreComparison, published_baselines
 from kortspel_agents.arena.score_results import SeedScore
 from kortspel_agents.arena.suites import Suite
+from kortspel_train import train
 
 BUS, FEW = "stop_the_bus", 0.005
 
@@ -105,3 +106,15 @@ def test_a_curve_has_each_snapshots_own_score(here):
 )
 def test_a_curve_needs_snapshots(scores, words, named):
     assert named in said(cli(*words))
+
+
+def test_a_curve_counts_a_run_once_and_says_when_runs_are_unlike(here):
+    train(QUICK | {"game": BUS}, "a")
+    train(QUICK | {"game": BUS}, "b", overrides={"ppo.ent_coef": 0.2})
+    cli("score", BUS, "a", "./a/", "b", "--curve", "--fraction", 0.001, "--json", "c.json")
+    assert len(load_report("c.json").runs) == 2
+    assert "not the seeds of one method" in said(cli("report", "c.json"))
+
+
+def test_a_score_is_not_compared_with_itself(scores):
+    assert "named twice" in said(cli("report", "greedy.json", "./greedy.json"))

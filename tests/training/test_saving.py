@@ -8,10 +8,11 @@ import onnxruntime
 import pytest
 import torch
 
-from helpers import QUICK, cli, random_moves, view_of
+from helpers import QUICK, cli, new_learner, random_moves, view_of
 from kortspel import KortspelError, stop_the_bus
 from kortspel_agents import benchmark, load, score
 from kortspel_train import save, to_torch, train
+from kortspel_train.config.schema import checked_options
 
 BUS = "stop_the_bus"
 MINE = """
@@ -180,3 +181,36 @@ def test_an_algorithm_gets_its_options_also_when_the_run_is_resumed(mine):
 def test_options_that_cannot_be_used_are_refused(mine, changes, named):
     with pytest.raises(KortspelError, match=named):
         train(QUICK | {"game": BUS} | changes, "run")
+
+
+def test_a_module_from_a_checkpoint_keeps_its_past(here):
+    save(to_torch(load("heldout-amateur", BUS)), "a.safetensors", BUS, steps=1000)
+    assert score(BUS, "a.safetensors", fraction=0.001).met_held_out == ("heldout-amateur",)
+    save(to_torch(load("pretrained", BUS)), "b.safetensors", BUS, steps=1000)
+    report = score(BUS, "b.safetensors", fraction=0.001)
+    assert report.track is None and report.agents["b.safetensors"]["total_steps"] > 5e7
+
+
+def test_options_may_hold_tuples_and_numpy_numbers(mine):
+    options = {"width": np.int64(6), "cap": np.float32(2)}
+    save(made(mine.Net, **options), "a.safetensors", BUS, options=options)
+    assert checked_options({"sizes": (np.int64(3), 4)}) == {"sizes": [3, 4]}
+
+
+@pytest.mark.parametrize("kind", ["mlp", "recurrent", "mine:Net", "mine:Remembering"])
+def test_the_update_sees_what_the_rollout_saw_with_observations_of_bytes(mine, kind):
+    config = {"game": BUS, "env": {"encoder": "compact"}, "network": {"kind": kind}}
+    learner = new_learner(QUICK | config | {"ppo": QUICK["ppo"] | {"learning_rate": 1e-12}})
+    for _ in range(2):  # the second rollout starts with memories
+        learner.update(0)
+    for batch in learner.model.rollout_buffer.get():
+        logits = learner.model.policy.run(batch.observations).logits
+        logs = logits.masked_fill(batch.action_masks == 0, -1e9).log_softmax(1)
+        played = logs.gather(1, batch.actions.long())[:, 0].detach()
+        np.testing.assert_allclose(played, batch.old_log_prob, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["mlp", "mine:Net", "mine:Remembering"])
+def test_a_users_algorithm_trains_on_observations_of_bytes(mine, kind):
+    config = {"game": BUS, "env": {"encoder": "compact"}, "network": {"kind": kind}}
+    assert train(QUICK | config | {"algorithm": "mine:WithOptions"}, "run").steps

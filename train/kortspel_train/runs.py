@@ -128,7 +128,8 @@ def save(
         path: The file to write. Missing folders are made, and an earlier file is replaced.
         game: "stop_the_bus", "banka_baver" or "minibus".
         encoder: The encoder whose observations the module reads.
-        steps: All the decisions that it has learnt from. Without them, its score is on no track.
+        steps: The decisions that it has learnt from. Without them, its score is on no track. If
+            it came from `to_torch`, its source's steps are added to these.
         options: The keyword arguments with which it was made.
 
     Raises:
@@ -159,8 +160,10 @@ def to_torch(agent: Agent | Run | files.PathLike) -> "nn.Module":
     """
     checkpoint = checkpoint_of(agent)
     from kortspel_train.export import as_module
+    from kortspel_train.saving import with_past
 
-    return as_module(checkpoint)
+    name = agent.name if isinstance(agent, Agent) else Path(agent).name
+    return with_past(as_module(checkpoint), checkpoint, name)
 
 
 def checkpoint_of(agent: object) -> Checkpoint:

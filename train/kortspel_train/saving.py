@@ -18,6 +18,14 @@ from kortspel_train.config.schema import checked_options
 from kortspel_train.learning.scaling import some_observations
 from kortspel_train.learning.torch_network import Stacks
 
+_PAST = "_kortspel_past"
+
+
+def with_past(module: nn.Module, source: Checkpoint, name: str) -> nn.Module:
+    """Marks a module that is made from a checkpoint, so that saving it sheds none of its past."""
+    setattr(module, _PAST, (source.met_held_out, source.as_ancestry(name)))
+    return module
+
 
 def as_checkpoint(
     module: object, settings: EnvConfig, steps: int | None, options: Mapping[str, object]
@@ -36,10 +44,14 @@ def as_checkpoint(
         raise KortspelError(f"The weights of {architecture.kind} hold NaN or infinity.")
     if isinstance(architecture, UsersArchitecture):
         _check_rebuilding(architecture, module, settings)
-    training = NOT_RECORDED if steps is None else Training()
+    pasts = [getattr(layer, _PAST) for layer in module.modules() if hasattr(layer, _PAST)]
+    met = tuple(sorted({name for names, _ in pasts for name in names}))
+    training = NOT_RECORDED
+    if steps is not None and all(ancestry for _, ancestry in pasts):
+        training = Training(tuple(each for _, ancestry in pasts for each in ancestry))
     rules, players = settings.setup.rules, (settings.setup.num_players,)
     return Checkpoint(
-        rules, players, settings.encoder, architecture, weights, steps or 0, (), training
+        rules, players, settings.encoder, architecture, weights, steps or 0, met, training
     )
 
 

@@ -204,9 +204,8 @@ def _past_of(resolved: ResolvedConfig, folder: RunFolder) -> tuple[tuple[str, ..
     """The held-out opponents and the training that the run's checkpoints record."""
     config, start, met = resolved.config, resolved.start, set(resolved.met_held_out)
     ancestry: tuple[Ancestor, ...] | None = () if config.init_from is None else None
-    if start and start.training.ancestry is not None:
-        parent = Ancestor(str(stored_value(config.init_from)), start.steps, start.digest())
-        ancestry = (parent, *start.training.ancestry)
+    if start:
+        ancestry = start.as_ancestry(str(stored_value(config.init_from)))
     with suppress(KortspelError):  # a resumed run may no longer have the agent that it started from
         met_before, training = Checkpoint.past_in(folder.agent)
         met, ancestry = met.union(met_before), training.ancestry or ancestry

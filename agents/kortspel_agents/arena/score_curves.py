@@ -45,6 +45,7 @@ class ScoreCurve(Document):
     fraction: float
     runs: dict[str, list[SnapshotScore]]
     met_held_out: tuple[str, ...]
+    differences: tuple[str, ...]  # in which the runs are not the seeds of one method
     versions: dict[str, str]
     interrupted: bool
 
@@ -82,7 +83,8 @@ class ScoreCurve(Document):
 def snapshots_in(folders: Sequence[object], game: Game) -> dict[str, list[object]]:
     """By run, from the folders of runs and sweeps."""
     found = {}
-    for run in with_trials(folders, game):
+    runs = {files.as_path(str(run)).resolve(): run for run in with_trials(folders, game)}
+    for run in runs.values():
         snapshots = files.as_path(str(run)) / "snapshots"
         found[str(run)] = with_snapshots([snapshots])
         if found[str(run)] == [snapshots]:
@@ -115,7 +117,8 @@ def _curve_of(report: ScoreReport, owner_of: Mapping[str, str]) -> ScoreCurve:
     for seed in report.seeds:
         runs.setdefault(owner_of[seed.agent], []).append(_point(seed, report.agents[seed.agent]))
     suite = report.game, report.suite, report.suite_sha256, report.fraction
-    return ScoreCurve(*suite, runs, report.met_held_out, report.versions, report.interrupted)
+    caveats = report.met_held_out, tuple(each for each in report.differences if each != "steps")
+    return ScoreCurve(*suite, runs, *caveats, report.versions, report.interrupted)
 
 
 def _point(seed: SeedScore, facts: Mapping[str, object]) -> SnapshotScore:

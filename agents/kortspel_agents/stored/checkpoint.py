@@ -95,6 +95,12 @@ class Checkpoint:
         ancestry = self.training.ancestry
         return None if ancestry is None else self.steps + sum(each.steps for each in ancestry)
 
+    def as_ancestry(self, name: str) -> tuple[Ancestor, ...] | None:
+        """The ancestry of what starts from this checkpoint, if it is known."""
+        if self.training.ancestry is None:
+            return None
+        return (Ancestor(name, self.steps, self.digest()), *self.training.ancestry)
+
     def save(self, path: Path) -> None:
         game = self.encoder.game
         metadata = _Metadata(

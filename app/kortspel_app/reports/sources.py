@@ -40,6 +40,8 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
                 f"{file} is not a score, so it cannot stand beside scores. "
                 "`kortspel score GAME AGENT --json FILE` writes one."
             )
+        if len({file.resolve() for file in scores}) < len(sources):
+            raise KortspelError("One score file is named twice. Name each of them once.")
         return _compared(scores, with_baselines)
     alone = sources[0][1] if len(sources) == 1 else None
     if alone and not isinstance(alone, History | SweepState):
@@ -54,13 +56,11 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
 def _compared(scores: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
     """Each is named for its file: as briefly as still tells all of them apart."""
     baselines = published_baselines(next(iter(scores.values())).game) if with_baselines else {}
-    stems = [file.stem for file in scores]
-    are_distinct = len({*stems, *baselines}) == len(stems) + len(baselines)
-    names = (
-        stems
-        if are_distinct
-        else [f"./{file}" if file.stem == str(file) else str(file) for file in scores]
-    )
+    stems = [*(file.stem for file in scores), *baselines]
+    names = [
+        file.stem if stems.count(file.stem) == 1 else "./" * (file.stem == str(file)) + str(file)
+        for file in scores
+    ]
     return ScoreComparison(dict(zip(names, scores.values(), strict=True)), baselines)
 
 

@@ -101,7 +101,7 @@ def rules_text(rules: BankaBaverRules) -> list[str]:
         f"After each card, all players choose in secret to {choices}. The pile is a match if its "
         "top card has the rank of the card under it, or of the bottom card. The quickest slap on a "
         "match takes the pile, even during a payment, and slower ones lose nothing. A slap takes "
-        f"about {rules.reaction_ms} ms plus a random delay.",
+        f"about {_reaction_text(rules)} plus a random delay.",
         "A slap on no match is a foul, and costs a penalty card: your top card goes face down "
         "under the pile, where it counts for neither matches nor debts. A player with no card to "
         "pay is barred from choosing until the pile is taken.",
@@ -110,6 +110,14 @@ def rules_text(rules: BankaBaverRules) -> list[str]:
         "their stack, and lays next. Nothing is shuffled. Anyone who then has no cards is out. "
         f"After {rules.max_cards:,} cards have been laid, the game ends with no winner.",
     ]
+
+
+def _reaction_text(rules: BankaBaverRules) -> str:
+    if isinstance(rules.reaction_ms, tuple):
+        return (
+            " or ".join(f"{ms:g} ms" for ms in rules.reaction_ms) + ", in the order of the seats,"
+        )
+    return f"{rules.reaction_ms:g} ms"
 
 
 def _pounce_text(rules: BankaBaverRules) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 from pydantic.fields import FieldInfo
 
@@ -70,15 +71,18 @@ def _kind(value: object) -> str | Named:
 
 def _storable(value: object) -> object:
     """A checkpoint and a run's config must both be able to hold it."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
     if value is None or value == NONE_IN_TOML:
         return None
     if isinstance(value, dict):
         return {key: _storable(each) for key, each in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_storable(each) for each in value]
     if not isinstance(value, str | int | float) or value in (math.inf, -math.inf) or value != value:
         raise ValueError(
-            f"holds {shown(value)}. Use only finite numbers, text, true, false and None."
+            f"holds {shown(value)}. Use only finite numbers, text, true, false, None, "
+            "and lists or dicts of those."
         )
     return value
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
@@ -58,7 +59,9 @@ class Rollout:
         )
 
     def store_in(self, buffer: MaskableRolloutBuffer, first_starts: Flags) -> None:
+        # The inputs may be standardised or hold a memory, even where the observations are bytes.
         buffer.obs_shape = self.inputs.shape[2:]
+        buffer.observation_space = spaces.Box(-np.inf, np.inf, buffer.obs_shape, np.float32)
         buffer.reset()
         if isinstance(buffer, Buffer):
             buffer.action_values = self.action_values

@@ -55,7 +55,7 @@ class Teacher:
     def teach(self, values: Floats, most_steps: int) -> int:
         """Fill in the values by step, table and action, in units of their usual spread.
 
-        Returns the steps that this took, which are the learning seats' moves in the playouts.
+        Returns the steps that this took, which are the taught seat's moves in the playouts.
         """
         noted = _Positions(*map(np.concatenate, zip(*self._noted, strict=True)))
         self._noted, values[:], steps = [], np.nan, 0

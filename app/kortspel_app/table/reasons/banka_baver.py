@@ -13,6 +13,7 @@ from kortspel_app.table.playouts import Playout, Reason, Tried, commonest, how_o
 
 _MOST_FOULS = 2  # in a plan that a newcomer can follow
 _LEAST_GAIN = 0.2  # in the chance of taking the pile, for that to be the reason
+_MOST_OPEN = 0.05  # of the playouts may end before the pile does, for its chances to be stated
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ def why_better(
     view: BankaBaverView, better: Tried, worse: Tried, names: Sequence[str], is_hint: bool
 ) -> Reason | None:
     good, bad = _piles(better), _piles(worse)
+    if any(share(pile.taker is None for pile in piles) > _MOST_OPEN for piles in (good, bad)):
+        return None
     if _won(good) < _won(bad) + _LEAST_GAIN:
         return None if is_hint or match_in(view.pile) else _nothing_gained(view, better, worse)
     won = [pile for pile in good if pile.taker == 0]

@@ -104,9 +104,9 @@ class Comparison:
 
     def _naming(self, move: _Move) -> str:
         if move.action == KEEP:
-            return "Keeping your hand"
+            return "Stopping with your hand as it is" if move.stops else "Keeping your hand"
         given, taken = map(pretty, cards_swapped(self._view, move.action))
-        return f"Swapping {given} for {taken}"
+        return f"Swapping {given} for {taken}" + " with a stop" * move.stops
 
     def reason(self) -> Reason | None:
         pairs = zip(self._better.rounds, self._worse.rounds, strict=True)
