@@ -17,7 +17,7 @@ from kortspel.facade import core_of
 from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength
 from kortspel_agents import benchmark, from_policy, load
 
-AGENT, TABLES = "pretrained-v2", 50
+AGENTS, TABLES = {"stop_the_bus": "pretrained-v2", "banka_baver": "pretrained-v1"}, 50
 BANDS = [
     "queen high\nor less",
     "king\nhigh",
@@ -33,7 +33,7 @@ PILES = ["1–2", "3–4", "5–6", "7–9", "10+"]
 
 
 def self_play(package: Any, game: str, players: int, decisions: int) -> Iterator[tuple[Any, int]]:
-    tables, agent = package.batch(TABLES, num_players=players), load(AGENT, game, seed=0)
+    tables, agent = package.batch(TABLES, num_players=players), load(AGENTS[game], game, seed=0)
     tables.reset(seed=2026)
     for _ in range(decisions // TABLES):
         views = tables.views()
@@ -116,7 +116,7 @@ def banka_lessons() -> None:
 
 def worth_of_habits() -> None:
     """The same network, with one habit replaced by waiting."""
-    network = core_of(load(AGENT, "banka_baver")).network
+    network = core_of(load(AGENTS["banka_baver"], "banka_baver")).network
     layout = banka_baver.encoder("features-v1").layout
 
     def without(habit: str) -> Any:

@@ -20,14 +20,15 @@ from pathlib import Path
 from manual import markdown, rewrite
 from ours import SCRIPTED
 
+from kortspel.engine.game import get_game
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, load
+from kortspel_agents.loading import pretrained_names
 
 SEED = 2026
-EARLIER, LATEST = "pretrained-v1", "pretrained-v2"
-GAMES = {"stop_the_bus": 20_000, "banka_baver": 4000}
+GAMES = {"stop_the_bus": 20_000, "banka_baver": 2000}
 GAMES_WITH_SEARCH = {"stop_the_bus": 2000, "banka_baver": 600}
-EXPLOITER_GAMES = {"stop_the_bus": 3000, "banka_baver": 1000}
+EXPLOITER_GAMES = {"stop_the_bus": 3000, "banka_baver": 600}
 EXPLOITER_STEPS = 2_000_000
 WEAK_BOTS = {"stop_the_bus": ["random"], "banka_baver": ["random", "reflex"]}
 HOUSE_RULES = {
@@ -43,6 +44,12 @@ class Card:
     game: str
     folder: Path
     workers: int
+
+    @property
+    def versions(self) -> list[str]:
+        """The strongest agent, and the one before it."""
+        names = [name for name in pretrained_names(get_game(self.game)) if name != "pretrained-v0"]
+        return names[:-3:-1]
 
     def won(self, agent: str, opponent: str, players: int = 2, **rules: object) -> str:
         searches = "search" in agent + opponent
@@ -86,25 +93,27 @@ def quoted(names: Iterable[str]) -> list[str]:
 
 
 def exploiters(card: Card) -> Rows:
-    yield ["Exploiter", "Wins"]
-    for start in (LATEST, EARLIER):
+    latest, _ = card.versions
+    yield ["Exploiter", f"Wins against `{latest}`"]
+    for start in card.versions:
         label = f"Search with the policy and critic of `{start}`"
-        yield [label, card.exploited(LATEST, "search", start)]
-    yield ["PPO from the target's weights", card.exploited(LATEST, "ppo", LATEST)]
+        yield [label, card.exploited(latest, "search", start)]
+    yield ["PPO from the target's weights", card.exploited(latest, "ppo", latest)]
 
 
 def opponents(card: Card) -> Rows:
     bot, sizes = SCRIPTED[card.game], (2, 3, 4, 6, 8)
-    yield ["Against", *(f"{players} players" for players in sizes)]
-    for opponent in (EARLIER, bot, *WEAK_BOTS[card.game]):
-        yield [f"`{opponent}`", *(card.won(LATEST, opponent, players) for players in sizes)]
+    latest, earlier = card.versions
+    yield [f"`{latest}` against", *(f"{players} players" for players in sizes)]
+    for opponent in (earlier, bot, *WEAK_BOTS[card.game]):
+        yield [f"`{opponent}`", *(card.won(latest, opponent, players) for players in sizes)]
     for rules in HOUSE_RULES[card.game]:
         changes = "".join(f", `{key}={value!r}`" for key, value in rules.items())
-        yield [f"`{bot}`{changes}", card.won(LATEST, bot, **rules), *[""] * (len(sizes) - 1)]
+        yield [f"`{bot}`{changes}", card.won(latest, bot, **rules), *[""] * (len(sizes) - 1)]
 
 
 def searching(card: Card) -> Rows:
-    agents = [EARLIER, f"{EARLIER}+search"]
+    agents = ["pretrained-v1", "pretrained-v1+search"]
     yield ["Against", *quoted(agents)]
     for opponent in ("pretrained", SCRIPTED[card.game]):
         yield [f"`{opponent}`", *(card.won(agent, opponent) for agent in agents)]

@@ -5,20 +5,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import kortspel
 from helpers import view_of
-from kortspel import Record
+from kortspel import Record, stop_the_bus
 from kortspel_agents import load
 from kortspel_train import train
 
 HERE = Path(__file__).parent
-RECORDS = sorted(HERE.glob("v1/record-*.json"))
-ENCODERS = {"stop_the_bus": "features-v2", "banka_baver": "features-v1"}
+RECORDS = sorted(HERE.glob("v1/record-stop_the_bus*.json"))
 
 
 def replayed(path):
-    game = path.stem.split("-")[1]
-    encoder, agent = getattr(kortspel, game).encoder(ENCODERS[game]), load("pretrained-v2", game)
+    encoder, agent = stop_the_bus.encoder("features-v2"), load("pretrained-v2", "stop_the_bus")
     views = [view_of(env) for env in Record.load(path).replay() if not env.result][:400]
     return {
         "parts": [f"{name} {part.start} {part.stop}" for name, part in encoder.layout.items()],
@@ -36,14 +33,13 @@ def test_the_observations_and_the_policy_are_what_they_were(path):
     assert np.allclose(found["probabilities"], stored["probabilities"], atol=1e-3)
 
 
-@pytest.mark.parametrize("game", ENCODERS)
-def test_it_is_fine_tuned_with_the_teacher(game, tmp_path):
+def test_it_is_fine_tuned_with_the_teacher(tmp_path):
     config = {
-        "game": game,
+        "game": "stop_the_bus",
         "init_from": "pretrained-v2",
         "steps": 256,
         "num_envs": 16,
-        "env": {"encoder": ENCODERS[game]},
+        "env": {"encoder": "features-v2"},
         "ppo": {"batch_size": 256},
         "teacher": {"share": 0.5, "weight": 10, "temperature": 0.01, "focus": 0.1},
         "evaluation": {"times": 1, "games": 4},
