@@ -22,7 +22,7 @@ from kortspel_app.table.reasons import stop_the_bus as reasons
 class StopTheBusGuide(Guide):
     blurb = "Swap cards, and do not be caught with the worst hand. Take your time."
     chapter = "round"
-    adviser = "pretrained-v1"
+    adviser = "pretrained-v2"
     levels = (
         Level("Beginner", "Opponents who often make a careless swap.", ("greedy",), lapses=0.3),
         Level("Steady", "Opponents who always take the best swap they see.", ("greedy",)),
