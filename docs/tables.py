@@ -66,11 +66,11 @@ def baselines_table(game: str) -> str:
         facts = next(iter(report.agents.values()))
         steps = facts.get("total_steps") or facts.get("steps")
         worst = f"{report.worst:.2f}".replace("-", "−") + f" `{report.worst_scenario}`"
-        means = map(with_reach, (report, report.training, report.held_out))
+        whole, *halves = map(with_reach, (report, report.training, report.held_out))
         millions = f"{steps / 1e6:.0f}M" if steps else ""
-        return [label, report.track or "", millions, len(report.seeds), *means, worst]
+        return [label, whole, *halves, worst, report.track or "", millions, len(report.seeds)]
 
-    heads = ["Agent", "Track", "Steps", "Seeds", "Score", "Training", "Held out", "Worst"]
+    heads = ["Agent", "Score", "Training", "Held out", "Worst", "Track", "Steps", "Seeds"]
     return table(heads, starmap(row, published_baselines(game).items()))
 
 
