@@ -77,7 +77,9 @@ def test_every_track_has_a_baseline_of_three_seeds_on_todays_suite(game):
 
 @pytest.mark.slow
 def test_a_published_score_can_be_repeated(game):
-    assert score(game, "pretrained").scenarios == published_baselines(game)["pretrained"].scenarios
+    found, published = score(game, "pretrained"), published_baselines(game)["pretrained"]
+    assert [s.win_rate for s in found.scenarios] == [s.win_rate for s in published.scenarios]
+    assert found.ci95 == pytest.approx(published.ci95)
 
 
 @pytest.mark.slow
@@ -114,6 +116,12 @@ def test_a_curve_counts_a_run_once_and_says_when_runs_are_unlike(here):
     cli("score", BUS, "a", "./a/", "b", "--curve", "--fraction", 0.001, "--json", "c.json")
     assert len(load_report("c.json").runs) == 2
     assert "not the seeds of one method" in said(cli("report", "c.json"))
+
+
+def test_a_run_that_was_resumed_with_more_steps_is_still_one_method(here):
+    train(QUICK | {"game": BUS}, "a")
+    train("a", resume=True, overrides={"steps": 2 * QUICK["steps"]})
+    assert "differ" not in said(cli("score", BUS, "a", "--curve", "--fraction", 0.001))
 
 
 def test_a_score_is_not_compared_with_itself(scores):

@@ -29,6 +29,8 @@ def written(tmp_path_factory, bus_run):
     tournament(BUS, ["random", "greedy", "greedy"], games=40).save(folder / "tournament.json")
     exploit(0.6, budget_steps=9, budget_seconds=1.0).save(folder / "exploit.json")
     scored(0.3, ("a", "b")).save(folder / "score.json")
+    for name in ("comparison.json", "curve.json"):
+        load_report(V1.parent / "own-methods" / name).save(folder / name)
     exploitability("minibus", "greedy", samples=4).save(folder / "exact.json")
     (folder / "m.toml").write_text(quick_toml("minibus", evaluation={"times": 1, "samples": 2}))
     assert cli("train", folder / "m.toml", "--out", folder / "m").exit_code == 0
@@ -56,7 +58,7 @@ def test_no_format_is_written_that_cannot_be_opened():
         path for top in ("envs", "agents", "train", "app") for path in (ROOT / top).rglob("*.py")
     )
     texts = "".join(path.read_text("utf-8") for path in sources)
-    stamped = set(re.findall(r'(?:\.stamp\(|\bKIND = )"(\w+)"', texts))
+    stamped = set(re.findall(r'(?:\.stamp\(|\bKIND = )"([\w-]+)"', texts))
     assert {f"kortspel-{kind}" for kind in stamped - {"checkpoint", "resume"}} == set(_PARSERS)
 
 
@@ -82,7 +84,7 @@ def test_a_run_is_reported_alike_from_its_folder_and_its_file_or_among_others(wr
     assert "without the trials' folders" in cli("report", "copy-sweep.json").stdout
     together = cli("report", written / "runs.json", "copy-history.json", written / "s").stdout
     assert "3 runs." in together
-    assert "reported alone" in cli("report", written / "score.json", written / "s").stderr
+    assert "is not a score" in cli("report", written / "score.json", written / "s").stderr
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ import runpy
 import pytest
 
 from helpers import ROOT, play_out, stacks_starting
+from kortspel.banka_baver.lessons import DELIBERATE_FOUL
 from kortspel.banka_baver.rules import POUNCE
 from kortspel.drawing.lessons import OPENING
 from kortspel.engine import chance
 from kortspel.engine.game import Setup, get_game
+from kortspel.stop_the_bus.lessons import CARD_LEFT
 from kortspel_agents import load
 from kortspel_agents.loading import pretrained_names
 from kortspel_app.table.games import GUIDES
@@ -17,6 +19,7 @@ from kortspel_app.table.opponents import SeatedAgents
 from kortspel_app.table.replay import Replay
 from table_helpers import room_for
 
+OF_THE_COACH = {"stop_the_bus": CARD_LEFT, "banka_baver": DELIBERATE_FOUL}  # see test_coach.py
 RARE = {
     "stop_the_bus": [
         ({"max_turns": 1}, {"hands": [["2C", "2D", "2H"], ["5H", "6H", "7H"]]}),
@@ -32,7 +35,7 @@ def test_every_tag_has_a_lesson_and_every_lesson_has_its_moment(game, package):
             topics.update(frame.topics)
             tags.update(tag for place in frame.scene.places for tag in place.tags)
 
-    topics, tags = {OPENING}, set()
+    topics, tags = {OPENING, OF_THE_COACH[game]}, set()
     for seed in range(12):
         env = package.env(4, **({"max_cards": 150} if game == "banka_baver" else {}))
         env.reset(seed)

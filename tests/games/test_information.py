@@ -141,13 +141,21 @@ CHANGES = {
         *("early_rate", "reaction_ms", "face"),
     ],
 }
+# The text takes these from the game's setup, which a changed record leaves as it was.
+OF_THE_SETUP = {
+    *("num_players", "seat", "stand_pat", "max_turns", "starting_tokens", "max_cards", "pounce"),
+    *("early_costs_card", "early_rate", "reaction_ms"),
+}
 
 
 def test_changing_any_public_fact_changes_cards_and_the_text(game, package):
     env, encoder = package.env(3), package.encoder("cards")
     env.reset(seed=3)
     play_out(env, 0, limit=2 if game == "stop_the_bus" else 30)
+    while game == "banka_baver" and not view_of(env).owed:
+        env.step(0)
     view = view_of(env)
+    assert all(f"{name} = {value}" in view.describe() for name, value in view.rules.items())
     for field in CHANGES[game]:
         places = {"face": 52}.get(field, min(np.size(getattr(view._record, field)), 3))
         for place in range(places):
@@ -155,7 +163,7 @@ def test_changing_any_public_fact_changes_cards_and_the_text(game, package):
             values = views.records[field].reshape(-1)
             values[place] = 4 if field == "num_players" else values[place] == 0
             assert not np.array_equal(encoder._core.encode(views)[0], encoder(view)), (field, place)
-            if field not in ("num_players", "seat"):  # these alone would make no position
+            if field not in OF_THE_SETUP:
                 assert views[0].describe() != view.describe(), (field, place)
 
 

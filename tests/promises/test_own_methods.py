@@ -53,5 +53,10 @@ def test_a_saved_module_with_a_memory_plays_as_it_did(monkeypatch):
 def test_a_stored_file_opens_whole(name, here):
     load_report(STORED / f"{name}.json").save("again.json")
     stored = json.loads((STORED / f"{name}.json").read_text("utf-8"))
-    assert json.loads((here / "again.json").read_text("utf-8")) == stored
+    again = json.loads((here / "again.json").read_text("utf-8"))
+    # These are worked out anew, and their last digits depend on the platform.
+    for found, was in zip(again.pop("comparisons", []), stored.pop("comparisons", []), strict=True):
+        assert found.pop("ci95") == pytest.approx(was.pop("ci95"))
+        assert found == pytest.approx(was)
+    assert again == stored
     assert cli("report", STORED / f"{name}.json").exit_code == 0

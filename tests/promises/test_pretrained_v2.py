@@ -33,15 +33,19 @@ def test_the_observations_and_the_policy_are_what_they_were(path):
     assert np.allclose(found["probabilities"], stored["probabilities"], atol=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:.*plays under other rules")
 def test_it_is_fine_tuned_with_the_teacher(tmp_path):
     config = {
         "game": "stop_the_bus",
         "init_from": "pretrained-v2",
-        "steps": 256,
+        "steps": 4096,
         "num_envs": 16,
         "env": {"encoder": "features-v2"},
         "ppo": {"batch_size": 256},
         "teacher": {"share": 0.5, "weight": 10, "temperature": 0.01, "focus": 0.1},
         "evaluation": {"times": 1, "games": 4},
     }
-    assert train(config, tmp_path / "run").steps > 256
+    taught = train(config, tmp_path / "taught")
+    plain = train(config | {"teacher": {"share": 0}}, tmp_path / "plain")
+    view = view_of(next(iter(Record.load(RECORDS[0]).replay())))
+    assert not np.array_equal(taught.agent.probabilities(view), plain.agent.probabilities(view))

@@ -193,7 +193,7 @@ def test_a_sweep_searches_a_networks_options(mine, here):
         ({"options": {"fault": "alone"}}, r"not \(2, 19\)\."),
         ({"options": {"fault": "raises"}}, r"\(2, 209\).*ZeroDivisionError.*mine\.py, line"),
         ({"options": {"widht": 3}}, "unexpected keyword argument 'widht'"),
-        ({"options": {"width": [None]}}, "network.options: holds None"),
+        ({"options": {"width": [float("nan")]}}, "network.options: holds nan"),
         ({"kind": "mine:Nett"}, "Cannot load mine:Nett"),
         ({"kind": "mine:SEEN"}, "is not a class"),
     ],

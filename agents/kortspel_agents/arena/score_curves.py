@@ -11,9 +11,10 @@ import numpy as np
 from kortspel import files
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError
+from kortspel.facade import core_of
 from kortspel_agents.agent import Agent
 from kortspel_agents.arena.score_results import ScoreReport, SeedScore
-from kortspel_agents.arena.seeds import with_trials
+from kortspel_agents.arena.seeds import differences_among, with_trials
 from kortspel_agents.arena.student import student_t95
 from kortspel_agents.arena.tournaments import with_snapshots
 from kortspel_agents.run_files.document import Document
@@ -101,23 +102,27 @@ def score_curve(
     owners = [name for name, snapshots in runs.items() for _ in snapshots]
     snapshots = [snapshot for each in runs.values() for snapshot in each]
     owner_of = {each.name: owner for each, owner in zip(snapshots, owners, strict=True)}
+    # A run's own snapshots may differ, as when it was resumed with more steps.
+    differences = differences_among([core_of(each[-1]) for each in runs.values()])
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "These agents differ in their steps,")
-            return _curve_of(score(snapshots), owner_of)
+            warnings.filterwarnings("ignore", "These agents differ in their")
+            return _curve_of(score(snapshots), owner_of, differences)
     except BaseException as stop:
         so_far = getattr(stop, "partial_report", None)
-        curve = _curve_of(so_far, owner_of) if so_far and so_far.seeds else None
+        curve = _curve_of(so_far, owner_of, differences) if so_far and so_far.seeds else None
         stop.partial_report = curve  # type: ignore[attr-defined]
         raise
 
 
-def _curve_of(report: ScoreReport, owner_of: Mapping[str, str]) -> ScoreCurve:
+def _curve_of(
+    report: ScoreReport, owner_of: Mapping[str, str], differences: tuple[str, ...]
+) -> ScoreCurve:
     runs: dict[str, list[SnapshotScore]] = {}
     for seed in report.seeds:
         runs.setdefault(owner_of[seed.agent], []).append(_point(seed, report.agents[seed.agent]))
     suite = report.game, report.suite, report.suite_sha256, report.fraction
-    caveats = report.met_held_out, tuple(each for each in report.differences if each != "steps")
+    caveats = report.met_held_out, differences
     return ScoreCurve(*suite, runs, *caveats, report.versions, report.interrupted)
 
 

@@ -86,7 +86,7 @@ def sweep(
         raise KortspelError("Give either --seeds N or --trials N.")
 
     def tell(trial: "Trial") -> None:
-        outcome = f"failed: {trial.error}" if trial.error else f"scored {trial.score:.1%}"
+        outcome = f"failed: {trial.error}" if trial.error else f"won {trial.score:.1%}"
         note(f"{trial.folder} {trial.settings} {outcome}")
 
     folder = None if out is None else files.as_path(out)
