@@ -24,8 +24,8 @@ SEEDS = range(3)
 STOCK = "stock-MaskablePPO"
 # A search is thousands of times as slow as a network, so it plays a part of the suite.
 FRACTIONS = {
-    "stop_the_bus": {"search": 0.02, "pretrained-v1+search": 0.08},
-    "banka_baver": {"search": 0.05, "pretrained-v1+search": 0.15},
+    "stop_the_bus": {"search": 0.25, "pretrained-v1+search": 0.08},
+    "banka_baver": {"search": 1.0, "pretrained-v1+search": 0.15},
 }
 STOCK_STEPS, STOCK_TABLES = 4_000_000, 512
 STOCK_SETTINGS = {"n_steps": 16, "batch_size": 1024, "n_epochs": 2, "ent_coef": 0.01}

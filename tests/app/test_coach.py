@@ -137,6 +137,16 @@ def test_every_reason_in_stop_the_bus_names_only_cards_that_the_player_has_seen(
     assert CARD_LEFT in topics
 
 
+def test_a_card_that_is_drawn_to_is_named_with_the_hand_that_it_really_gives():
+    env, opponent = stop_the_bus.env(4), load("pretrained-v2", "stop_the_bus", deterministic=True)
+    hands = [["5S", "8H", "KD"], ["2C", "9H", "QS"], ["4C", "TS", "AH"], ["6S", "7C", "JD"]]
+    env.reset(3, {"hands": hands, "table": ["2D", "3D", "JH"], "dealer": 0})
+    while (view := env.view(env.agent_selection)).seat:
+        env.step(opponent.act(view))
+    (hint,) = coach_for("stop_the_bus", "pretrained-v2", 4).hint(view)["moves"]
+    assert "2♦ from the middle would then give you a flush. You end with a pair" in hint["effect"]
+
+
 def test_a_deliberate_foul_is_advised_with_the_card_that_it_brings_up():
     coach, fouls = coach_for("banka_baver"), 0
     for view, _ in islice(

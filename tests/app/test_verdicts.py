@@ -52,7 +52,7 @@ VERDICTS = {
     "51.0% of 2,000 games (95% interval 49.0% to 53.0%), 1.0 points over an equal's 50.0%. This "
     "is a lower bound": exploit(0.51, budget_search=64),
     "Too few games to tell whether target can be exploited": replace(
-        exploit(0.9, budget_search=64), results=(replace(result("target", 0.9), ci95=(0.4, 1.0)),)
+        exploit(0.9, budget_search=64), results=[replace(result("target", 0.9), ci95=(0.4, 1.0))]
     ),
     "mine is better than target": exploit(0.56, budget=64),  # a search that is only benchmarked
     "a is the best of 3 agents, at 95% confidence: over all games its win rate is 10.0 points "

@@ -204,10 +204,12 @@ class Comparison:
         }
         wanted = commonest(kind for kind in kinds if kind > _kind(move.hand))
         chance = how_often(share(kind >= wanted for kind in kinds))
-        if cards := [pretty(card) for card in move.middle if offers[card] >= wanted]:
+        if (offered := max(offers.values())) >= wanted:
+            cards = " or ".join(pretty(card) for card in move.middle if offers[card] == offered)
+            at_least = "that" if offered == wanted else _a_kind(wanted)
             return (
-                f"It sets up your next swap: {' or '.join(cards)} from the middle would then give "
-                f"you {_a_kind(wanted)}. You end with that or better {chance}."
+                f"It sets up your next swap: {cards} from the middle would then give you "
+                f"{_a_kind(offered)}. You end with {at_least} or better {chance}."
             )
         return (
             f"It keeps {in_a_row(move.hand)} for another swap, with whatever the others leave. You "

@@ -22,7 +22,8 @@ export async function askForHint(turn, teach, isStillWanted) {
 export function showHint({ name, effect }, next = "") {
   $("advice").replaceChildren(element("h2", "", plain(`Hint: ${name}`)), element("p", "", plain(effect)));
   $("advice").hidden = false;
-  prompt(`Hint: ${name}. ${effect} ${next}`);
+  const isBeside = $("advice").offsetParent !== null; // a phone has no side panel
+  prompt(`Hint: ${name}. ${isBeside ? "" : effect} ${next}`);
 }
 
 export function hideHint() {
@@ -71,7 +72,7 @@ export async function openReview(game, watch) {
   const needed = lessons.filter(({ topic }) => moves.some((move) => move.topic === topic));
   const verdict = moves.length ? "These cost you most, by what you could know." : "No move of yours was clearly costly.";
   $("review-body").replaceChildren(
-    element("p", "", `The coach would have made ${agreed} of your ${decisions} moves. ${verdict}`),
+    element("p", "", `The coach would have made ${agreed} of your ${decisions} move${decisions === 1 ? "" : "s"}. ${verdict}`),
     ...needed.map((lesson) => element("section", "lesson", ...partsOf(lesson))),
     ...moves.map((move) => mistake(move, names, () => watch(game, { index: move.index, seat: 0 }))),
   );
