@@ -120,13 +120,15 @@ def test_a_showdown_rings_the_deciding_cards(seat, user):
     assert "greedy 1's 9♥ beat your 8♠" in user.text("#news")
 
 
-def test_a_hint_picks_the_cards(seat, user):
+@pytest.mark.parametrize(("touch", "reason_in"), [(False, "#advice"), (True, "#prompt")])
+def test_a_hint_picks_the_cards_and_shows_its_reason(seat, new_user, touch, reason_in):
+    user = new_user(touch=touch)
     position = {**DOOMED, "hands": [["9C", "9D", "2H"], ["3H", "5S", "8D"]]}
     seat(user, "stop_the_bus", "random", position=position | {"table": ["9S", "4C", "JD"]})
-    user.page.keyboard.press("h")
-    expect(user.page.locator("#advice")).to_contain_text("%")
+    user.press("#hint", "h")
+    expect(user.page.locator(reason_in)).to_contain_text("%")
     assert user.cards("[aria-pressed=true]") == ["9S", "2H"]
-    assert "three nines" in user.text("#prompt")
+    assert "three nines" in user.text(reason_in) and user.in_view(reason_in)
     expect(
         user.page.locator("#swap-stop" if "stop" in user.text("#prompt") else "#swap")
     ).to_be_focused()
