@@ -6,6 +6,7 @@ It models the held-out opponents, so it breaks the protocol. It shows how much c
 """
 
 import argparse
+import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -94,4 +95,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".*plays under other rules")
     main()

@@ -97,7 +97,7 @@ def test_a_first_game_of_stop_the_bus(serve, new_user, tmp_path, touch):
 def test_a_first_game_of_banka_baver(serve, new_user, tmp_path, touch):
     user = new_user(touch, explain=True, motion="reduce" if touch else "no-preference")
     take_a_seat(user, serve("play", "--seed", 30), "banka_baver")  # a short game
-    slips = {"foul", "pounce", "miss"}
+    slips, lost_a_match = {"foul", "pounce"}, False
 
     def slips_once(how):
         is_first = how in slips
@@ -105,9 +105,10 @@ def test_a_first_game_of_banka_baver(serve, new_user, tmp_path, touch):
         return is_first
 
     def move():
-        pile = user.cards("#middle .card")
-        if match_in(pile):
-            slaps = not (len(pile) > 5 and slips_once("miss"))
+        nonlocal lost_a_match
+        lost_a_match |= "Otter slapped" in user.text("#log")  # so that the coach has a tip
+        if match_in(user.cards("#middle .card")):
+            slaps = lost_a_match
         elif not (slaps := slips_once("foul")) and slips_once("pounce"):
             user.press_now("#pounce", "p")
         user.page.clock.run_for(400 if slaps else PACE)

@@ -27,7 +27,7 @@ POSITION_KEYS = ("stacks", "pile", "first")
 @dataclass(frozen=True, eq=False)
 class BankaBaverRules(RuleOptions):
     reaction_ms: float | tuple[float, ...] = option(
-        350, "the mean of a slap's normal part: one number, or one per seat"
+        350, "the mean of the Normal term in rule 6: one number, or one per seat"
     )
     pounce: bool = option(True, "whether the next card may be slapped blind")
     early_rate: float = option(0.05, "the chance that a pounce lands before its card")

@@ -240,8 +240,11 @@ def _best_response_samples(config: Config, setup: Setup, remembers: bool) -> int
         raise KortspelError(
             "evaluation.samples: give 2 or more. Only a small deck takes 0, for the exact figure."
         )
-    affordable = _POSITIONS_PER_EVALUATION // solver.positions_on_a_draw(setup)
-    return max(affordable, _FEWEST_SAMPLES) if samples is None else samples
+    if samples is not None:
+        return samples
+    if solver.positions(setup) <= _POSITIONS_PER_EVALUATION:
+        return 0
+    return max(_POSITIONS_PER_EVALUATION // solver.positions_on_a_draw(setup), _FEWEST_SAMPLES)
 
 
 def _check_teacher(config: Config, settings: EnvConfig, remembers: bool) -> None:

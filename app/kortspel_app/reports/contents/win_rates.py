@@ -59,8 +59,7 @@ class WinRate:
 
     def row(self, names: Sequence[str], more: Sequence[str] = ()) -> Row:
         """The cells under `HEADS`, between those given."""
-        outcome = "too close" if self.outcome == "unclear" else self.outcome
-        cells = f"{self.rate:.1%}", interval(self.ci95), outcome if self.even else "no winner"
+        cells = f"{self.rate:.1%}", interval(self.ci95), self.outcome if self.even else "no winner"
         return Row([*names, *cells, *more], Plot(self.rate, self.ci95, self.even))
 
 
