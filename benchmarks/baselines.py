@@ -24,7 +24,7 @@ SEEDS = range(3)
 STOCK = "stock-MaskablePPO"
 # A search is thousands of times as slow as a network, so it plays a part of the suite.
 FRACTIONS = {
-    "stop_the_bus": {"search": 0.25, "pretrained-v1+search": 0.08},
+    "stop_the_bus": {"search": 0.25, "pretrained-v1+search": 0.3},
     "banka_baver": {"search": 1.0, "pretrained-v1+search": 0.15},
 }
 STOCK_STEPS, STOCK_TABLES = 4_000_000, 512

@@ -107,8 +107,8 @@ def test_a_first_game_of_banka_baver(serve, new_user, tmp_path, touch):
     def move():
         nonlocal lost_a_match
         lost_a_match |= "Otter slapped" in user.text("#log")  # so that the coach has a tip
-        if match_in(user.cards("#middle .card")):
-            slaps = lost_a_match
+        if match_in(pile := user.cards("#middle .card")):
+            slaps = lost_a_match or len(pile) < 6
         elif not (slaps := slips_once("foul")) and slips_once("pounce"):
             user.press_now("#pounce", "p")
         user.page.clock.run_for(400 if slaps else PACE)

@@ -61,7 +61,7 @@ def test_a_replay_stays_with_its_game_and_the_coach_outlasts_play_again(seat, us
     page.click("#new")
     user.wait(600)
     page.click("#last-review")
-    expect(page.locator("#review-body")).to_contain_text("of your 1 moves")
+    expect(page.locator("#review-body")).to_contain_text("of your 1 move.")
     user.reload()
 
     room.sit({"game": "stop_the_bus", "level": "Steady", "players": 3, "rules": {"tokens": "1"}})

@@ -173,7 +173,7 @@ def test_a_slap_with_help_is_no_faster_than_the_opponents_mean(seat, user, help_
     user.wait(200)
     user.page.keyboard.press(help_had)
     if help_had == "h":
-        expect(user.page.locator("#prompt")).to_contain_text("7♠\ufe0e matches")
+        expect(user.page.locator("#advice")).to_contain_text("7♠\ufe0e matches")
     else:
         user.go()
     user.slap()

@@ -150,7 +150,7 @@ def test_a_player_who_is_out_is_told_and_can_skip_to_the_end(seat, user, game):
     assert "You are out" in user.text("#prompt")
     assert not room.table.is_over
     with user.page.expect_navigation():
-        user.page.keyboard.press("e")
+        user.press("#skip", "e")
     assert user.awaits() == "nothing"
     assert user.text("#caption").endswith("won")
 
