@@ -17,7 +17,7 @@ from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.events import card_of, kind_of, logged, seat_of
 from kortspel.engine.layout import MAX_BYTE, Encoding, Layout, Part, Row, squashed
 from kortspel.engine.sets import has
-from kortspel.engine.state import MAX_PLAYERS, places_left
+from kortspel.engine.state import MAX_PLAYERS
 
 _LAYOUT = Layout(
     *SEATING.parts,
@@ -54,6 +54,7 @@ _LAYOUT = Layout(
     ),
 )
 _AT = _LAYOUT.at
+_SLOT_BITS = 63  # a masked slot needs no check for a negative index
 
 
 @compiled
@@ -82,21 +83,28 @@ def _write(view: BankaView, row: Row) -> None:
         _write_heap(view, seat, row, at, 1)
         at += view.size[seat]
         seat = seat + 1 if seat + 1 < view.num_players else 0
+    _write_events(view, row)
 
-    for age in range(min(view.num_events, NUM_RECENT)):
-        event = logged(view, view.num_events - 1 - age)
-        row[_AT.kinds + age] = kind_of(event) + 1
-        row[_AT.doers + age] = places_left(view, seat_of(event)) + 1
-        has_card = (kind_of(event) == LAYS) | (kind_of(event) == TURNS_UP)
-        row[_AT.laid + age] = (card_of(event, 0) + 1) * has_card
+
+@inlined
+def _write_events(view: BankaView, row: Row) -> None:
+    # Read once, since for all that the compiler knows, writing a byte could change the view.
+    newest, viewer, num_players = view.num_events - 1, int(view.seat), int(view.num_players)
+    for age in range(min(newest + 1, NUM_RECENT)):
+        event = logged(view, newest - age)
+        kind, places = kind_of(event), seat_of(event) - viewer
+        row[_AT.kinds + age] = kind + 1
+        row[_AT.doers + age] = places + num_players * (places < 0) + 1
+        row[_AT.laid + age] = (card_of(event, 0) + 1) * ((kind == LAYS) | (kind == TURNS_UP))
 
 
 @inlined
 def _write_heap(view: BankaView, heap: int, row: Row, at: int, onward: int) -> None:
-    slot = view.front[heap]
+    slot = view.front[heap] & _SLOT_BITS
     for _ in range(view.size[heap]):
-        row[at] = (view.face[slot] + 1) * (view.face[slot] != UNKNOWN)
-        slot, at = view.behind[slot], at + onward
+        face = view.face[slot]
+        row[at] = (face + 1) * (face != UNKNOWN)
+        slot, at = view.behind[slot] & _SLOT_BITS, at + onward
 
 
 COMPACT = Encoding(_LAYOUT, _write)
