@@ -41,7 +41,8 @@ class LiveOptions:
         self._core.set_render_mode(self._rows, mode)
 
     def __setattr__(self, name: str, value: object) -> None:
-        self._warn_if_ignored(name)
+        if "_core" in vars(self):  # Gymnasium also closes an env that could not be made
+            self._warn_if_ignored(name)
         super().__setattr__(name, value)
 
     def _take_over_from_wrappers(self) -> None:
