@@ -20,7 +20,8 @@ IDS = {"stop_the_bus": "kortspel/StopTheBus-v0", "banka_baver": "kortspel/BankaB
 def import_every_module():
     for package in (kortspel, kortspel_agents):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            import_module(module.name)
+            if module.name != "kortspel.openspiel":  # which needs its extra
+                import_module(module.name)
 
 
 def play_against_pretrained(game):
@@ -59,9 +60,18 @@ def compare_agents(game):
     assert ratings[0].agent == "pretrained"
 
 
+def use_minibus_and_the_text():
+    assert kortspel_agents.exploitability("minibus", "pretrained", samples=4).value < 0.5
+    env = kortspel.minibus.env()
+    env.reset(seed=0)
+    view = env.view(env.agent_selection)
+    assert view.describe() and view.action_names() and kortspel.minibus.rules_text()
+
+
 if __name__ == "__main__":
     assert not [name for name in ABSENT if find_spec(name)]
     import_every_module()
+    use_minibus_and_the_text()
     for game in IDS:
         play_against_pretrained(game)
         use_the_other_interfaces(game)
