@@ -17,7 +17,7 @@ from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.events import card_of, kind_of, logged, seat_of
 from kortspel.engine.layout import MAX_BYTE, Encoding, Layout, Part, Row, squashed
 from kortspel.engine.sets import has
-from kortspel.engine.state import MAX_PLAYERS
+from kortspel.engine.state import MAX_PLAYERS, places_between
 
 _LAYOUT = Layout(
     *SEATING.parts,
@@ -92,9 +92,9 @@ def _write_events(view: BankaView, row: Row) -> None:
     newest, viewer, num_players = view.num_events - 1, int(view.seat), int(view.num_players)
     for age in range(min(newest + 1, NUM_RECENT)):
         event = logged(view, newest - age)
-        kind, places = kind_of(event), seat_of(event) - viewer
+        kind = kind_of(event)
         row[_AT.kinds + age] = kind + 1
-        row[_AT.doers + age] = places + num_players * (places < 0) + 1
+        row[_AT.doers + age] = places_between(viewer, seat_of(event), num_players) + 1
         row[_AT.laid + age] = (card_of(event, 0) + 1) * ((kind == LAYS) | (kind == TURNS_UP))
 
 

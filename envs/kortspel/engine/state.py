@@ -62,8 +62,13 @@ def right_of(seat: int, seats: SeatSet) -> int:
 @inlined
 def places_left(view: ViewRecord, seat: int) -> int:
     """How many places clockwise from the viewer `seat` sits."""
-    places = seat - view.seat
-    return places + view.num_players if places < 0 else places
+    return places_between(view.seat, seat, view.num_players)
+
+
+@inlined
+def places_between(start: int, seat: int, num_players: int) -> int:
+    places = seat - start
+    return places + num_players if places < 0 else places
 
 
 @inlined
