@@ -78,8 +78,9 @@ def test_every_track_has_a_baseline_of_three_seeds_on_todays_suite(game):
 @pytest.mark.slow
 def test_a_published_score_can_be_repeated(game):
     found, published = score(game, "pretrained"), published_baselines(game)["pretrained"]
-    assert [s.win_rate for s in found.scenarios] == [s.win_rate for s in published.scenarios]
-    assert found.ci95 == pytest.approx(published.ci95)
+    for now, was in zip(found.scenarios, published.scenarios, strict=True):
+        assert now.ci95 == pytest.approx(was.ci95, abs=1e-12)  # last digits depend on the platform
+        assert replace(now, ci95=was.ci95) == was
 
 
 @pytest.mark.slow

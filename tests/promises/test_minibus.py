@@ -50,7 +50,8 @@ def test_a_seed_gives_the_same_draws():
 def test_the_ids_and_openspiels_names():
     assert gymnasium.make("kortspel:kortspel/Minibus-v0").action_space.n == 19
     if hasattr(pettingzoo, "make"):  # older releases have no registry
-        assert pettingzoo.make("aec", "kortspel/minibus-v0").max_num_agents == 2
+        env = pettingzoo.make("aec", "kortspel/minibus-v0")
+        assert env.possible_agents == ["player_0", "player_1"]
     for name, parameters in {
         "minibus": {"ranks": 5, "suits": 2, "table": "TC JD AD"},
         "stop_the_bus": {"players": 3, "encoder": "cards", "tokens": 1},

@@ -56,7 +56,8 @@ def test_a_stored_file_opens_whole(name, here):
     again = json.loads((here / "again.json").read_text("utf-8"))
     # These are worked out anew, and their last digits depend on the platform.
     for found, was in zip(again.pop("comparisons", []), stored.pop("comparisons", []), strict=True):
-        assert found.pop("ci95") == pytest.approx(was.pop("ci95"))
-        assert found == pytest.approx(was)
+        for key in ("ci95", "p_value"):
+            assert found.pop(key) == pytest.approx(was.pop(key), rel=1e-9, abs=0)
+        assert found == was
     assert again == stored
     assert cli("report", STORED / f"{name}.json").exit_code == 0

@@ -21,8 +21,9 @@ CONFIG = QUICK | {
 
 
 @pytest.mark.slow
-def test_each_evaluation_measures_it_and_the_reports_show_it(here):
-    run = train(CONFIG | {"steps": 8192, "evaluation": {"times": 2, "games": 8}}, "run")
+@pytest.mark.parametrize("samples", [{}, {"samples": 0}], ids=["by default", "when asked"])
+def test_each_evaluation_measures_it_and_the_reports_show_it(here, samples):
+    run = train(CONFIG | {"steps": 8192, "evaluation": {"times": 2, "games": 8} | samples}, "run")
     history = load_report("run")
     figures = [point.scores[0].exploitability for point in history.points]
     assert figures[0] == pytest.approx(0.779, abs=0.02) and figures[2] < figures[0] - 0.1
