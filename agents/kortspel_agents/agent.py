@@ -56,6 +56,20 @@ def check_logits(name: str, logits: NDArray[np.floating], views: ViewBatch) -> N
         check_finite(name, "logits", np.where(views.masks(), logits, -np.inf).max(axis=1), views)
 
 
+def normalised(name: str, probabilities: Numbers, views: ViewBatch) -> Numbers:
+    """A user's probabilities, without those of illegal actions and scaled to add up to 1."""
+    legal = np.where(views.masks(), probabilities, 0.0)
+    check_finite(name, "a probability", legal, views)
+    totals = legal.sum(axis=1, keepdims=True)
+    for problem, rows in (
+        ("a negative probability", (legal < 0).any(axis=1)),
+        ("probability 0 to every legal action", totals[:, 0] == 0),
+    ):
+        for turn in np.flatnonzero(rows)[:1]:
+            raise ChoiceError(f"Agent {name} gave {problem}, for {views[turn]!r}.", turn)
+    return np.asarray(legal / totals)
+
+
 class AgentCore:
     """An agent as the envs and the arena use it. It is never handed an empty batch."""
 

@@ -9,7 +9,8 @@ from typing import TypeGuard
 
 import numpy as np
 
-MAX_SEED = 2**63 - 1
+MAX_SEED = 2**64 - 1
+_LINES_QUOTED, _CHARACTERS_QUOTED = 3, 400
 
 
 class KortspelError(ValueError):
@@ -37,6 +38,13 @@ def shown(value: object) -> str:
         return short.repr(value)
     except ValueError:  # Python refuses to print integers of thousands of digits
         return "a huge number"
+
+
+def quoted(error: BaseException) -> str:
+    """An error's message, or only its start if it is another library's and long."""
+    message = str(error).strip()
+    start = "\n".join(message.splitlines()[:_LINES_QUOTED])[:_CHARACTERS_QUOTED]
+    return message if isinstance(error, KortspelError) or start == message else f"{start} ..."
 
 
 def nearest(word: object, known: Iterable[str], likeness: float = 0.6) -> str | None:

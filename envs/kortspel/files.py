@@ -3,8 +3,10 @@
 import codecs
 import json
 import os
+import time
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from kortspel.errors import KortspelError, shown
 
 PathLike = str | os.PathLike[str]
 
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 3)  # in seconds
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -107,11 +110,21 @@ def write_atomically(path: Path, data: bytes | str) -> None:
                 file.write(_encoded(data))
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, path)
+            _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise KortspelError(f"{path}: cannot be written: {error.strerror}.") from error
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader, such as a virus scanner, has the file open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            os.replace(draft, path)
+            return
+        time.sleep(pause)
+    os.replace(draft, path)
 
 
 def write_json(path: Path, data: Mapping[str, object], indent: int | None = 2) -> None:

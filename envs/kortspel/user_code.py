@@ -11,7 +11,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, quoted, shown
 
 Made = TypeVar("Made")
 
@@ -77,4 +77,4 @@ def describe(error: BaseException) -> str:
         if not frame.f_code.co_filename.startswith(libraries)
         and not str(frame.f_globals.get("__package__")).startswith("kortspel")
     ]
-    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
+    return f"{type(error).__name__}: {quoted(error)}{''.join(places[-1:])}"

@@ -147,7 +147,7 @@ def test_mistakes_are_named():
         def action_probabilities(self, state, player_id=None):
             return {0: 0.5}
 
-    with pytest.raises(KortspelError, match="add up to 1"):
+    with pytest.raises(KortspelError, match="probability 0 to every legal action"):
         kortspel_agents.benchmark("minibus", Wrong(), "random", games=2)
     with pytest.raises(KortspelError, match="kuhn_poker"):
         kortspel_agents.load(UniformRandomPolicy(pyspiel.load_game("kuhn_poker")), "minibus")

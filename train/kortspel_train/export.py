@@ -67,7 +67,7 @@ def as_onnx(checkpoint: Checkpoint, masks: str = "int8") -> bytes:
                 verbose=False,
             )
     except Exception as error:
-        reason = describe(error.__cause__ or error).splitlines()[0]
+        reason = describe(error.__cause__ or error)
         raise KortspelError(f"Torch cannot write {architecture.kind} as ONNX: {reason}") from error
     assert program
     if any(value.shape and value.shape.is_static() for value in program.model.graph.inputs):
@@ -107,7 +107,7 @@ def _try_out(
                 session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
                 found = session.run(None, {name: each.numpy() for name, each in inputs.items()})
         except Exception as error:
-            reason = describe(error).splitlines()[0]
+            reason = describe(error)
             raise KortspelError(f"onnxruntime cannot run {architecture.kind}: {reason}") from error
         with torch.no_grad(), borrowed_generator():
             expected = module(*(each.clone() for each in inputs.values()))[0].numpy()

@@ -49,10 +49,13 @@ class Run:
 def choose_folder(resolved: ResolvedConfig, out: Path | None) -> RunFolder:
     """`out`, or else a new one. A device or a network that cannot be used leaves no folder."""
     from kortspel_train.learning.generators import Generators, usable_device
+    from kortspel_train.learning.optimiser import check_soap_runs_on
     from kortspel_train.learning.rehearsal import rehearse
 
     with about(resolved.origin):
         device = usable_device(resolved.config.device)
+        if resolved.config.optimizer == "soap":
+            check_soap_runs_on(device)
         with Generators(device, resolved.config.threads):
             rehearse(resolved)
     return RunFolder(out or new_default_folder(resolved.name))

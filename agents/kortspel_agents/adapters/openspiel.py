@@ -9,11 +9,9 @@ import numpy as np
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
-from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Numbers, Turns
+from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Numbers, Turns, normalised
 from kortspel_agents.networks.sampling import sample_actions
 from kortspel_agents.search.determinizations import Determinizations
-
-_ROUNDING = 1e-4
 
 
 def is_openspiel_policy(candidate: object) -> bool:
@@ -67,11 +65,7 @@ class OpenSpielPolicy(AgentCore):
                 found[row, list(answer)] = list(answer.values())
             except Exception as error:
                 raise ChoiceError(f"Agent {self.name} raised {describe(error)}", row) from error
-        is_sound = (found >= 0).all(axis=1) & (abs((found * masks).sum(axis=1) - 1) < _ROUNDING)
-        for row in np.flatnonzero(~is_sound)[:1]:
-            problem = "gave probabilities that do not add up to 1 over the legal actions"
-            raise ChoiceError(f"Agent {self.name} {problem}, for {views[row]!r}.", row)
-        return np.asarray(found * masks / (found * masks).sum(axis=1, keepdims=True))
+        return normalised(self.name, found, views)
 
     def _game_for(self, setup: Setup) -> Any:
         from kortspel.openspiel.games import GAMES

@@ -19,7 +19,7 @@ import cloudpickle
 from threadpoolctl import ThreadpoolController
 
 from kortspel import __version__
-from kortspel.errors import KortspelError, whole_number
+from kortspel.errors import KortspelError, quoted, whole_number
 from kortspel.user_code import describe
 
 MAX_WORKERS = 1024
@@ -177,7 +177,9 @@ def _cluster(scheduler: str) -> Iterator[Workers]:
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
-        raise KortspelError(f"Cannot reach the scheduler at {scheduler}: {error}") from error
+        raise KortspelError(
+            f"Cannot reach the scheduler at {scheduler}: {quoted(error)}"
+        ) from error
 
     # Dask's own executor fails a task whose worker leaves just as its result arrives.
     def send(*call: Any) -> Future[Any]:

@@ -132,8 +132,8 @@ class OneSeat:
             self._stranded = False
         self._sit_down(dealt)
 
-    def _fresh_seeds(self) -> NDArray[np.int64]:
-        return np.array(self.table_seeds(checked_seed(None)))
+    def _fresh_seeds(self) -> NDArray[np.uint64]:
+        return np.array(self.table_seeds(checked_seed(None)), np.uint64)
 
     def deal(self, rows: Rows) -> None:
         if len(rows):

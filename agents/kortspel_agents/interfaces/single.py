@@ -107,7 +107,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
         return observation, {"action_mask": self.action_masks(), "seat": seat}
 
 
-class SeatEnv(TableEnv):
+class SeatEnv(TableEnv, gymnasium.Env[NDArray[Any], np.int64]):  # skrl reads the direct bases
     """What `gymnasium.make` gives: one seat, with the opponents playing inside `step`.
 
     Args:

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from kortspel import files
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, quoted
 
 MAX_BYTES = 2**31
 _KEY = "kortspel"
@@ -37,7 +37,7 @@ def read_tensors(
                 "  agent = kortspel_agents.from_policy(\n"
                 "      lambda obs, masks: model.predict(obs, action_masks=masks)[0], game=GAME)"
             ) from None
-        raise KortspelError(f"{path}: not a whole safetensors file ({error}).") from error
+        raise KortspelError(f"{path}: not a whole safetensors file ({quoted(error)}).") from error
     document = files.check_stamp(files.parse_json(text, path), kind, version, path)
     for name, tensor in tensors.items():
         if tensor.dtype != np.float32 or not np.isfinite(tensor).all():

@@ -1,5 +1,6 @@
 """A scene in a terminal."""
 
+import codecs
 from collections.abc import Sequence
 
 from kortspel.cards import pretty
@@ -7,6 +8,21 @@ from kortspel.drawing.scene import Scene, holdings
 
 _RED, _PLAIN = "\x1b[31m", "\x1b[0m"
 _PLACES_IN_A_ROW, _PLACE_WIDTH, _CARD_WIDTH = 4, 19, 5
+_STAND_INS = dict(zip("♣♦♥♠╭╮╰╯─│░▶…−ä", "CDHS++++-|#>.-a", strict=True))
+_IN_ASCII = "kortspel-ascii"
+
+
+def printable(text: str, encoding: str | None) -> str:
+    """The text with ASCII in place of each sign that the encoding lacks, such as S for ♠."""
+    return text.encode(encoding or "utf-8", _IN_ASCII).decode(encoding or "utf-8")
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return _STAND_INS.get(error.object[error.start], "?"), error.start + 1
+
+
+codecs.register_error(_IN_ASCII, _in_ascii)
 
 
 def as_text(scene: Scene, names: Sequence[str], colour: bool) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.view import View
-from kortspel.errors import ForfeitWarning, KortspelError, shown
+from kortspel.errors import ForfeitWarning, KortspelError, quoted, shown
 
 
 def action_in_space(action: object, num_actions: int) -> int | None:
@@ -27,7 +27,7 @@ def actions_array(actions: object, size: int) -> NDArray[np.int64]:
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError) as error:
-        raise KortspelError(f"Cannot read {shown(actions)} as actions: {error}") from error
+        raise KortspelError(f"Cannot read {shown(actions)} as actions: {quoted(error)}") from error
     if array.shape != (size,) or array.dtype.kind not in "iu":
         raise KortspelError(
             f"Expected {size} whole numbers as actions, one per table, "

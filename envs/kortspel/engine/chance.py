@@ -84,7 +84,8 @@ def _streams_kernel() -> Callable[[Array[int], int, Array[int], Array[int]], Non
 
 def derive(seeds: ArrayLike, purpose: int, indices: ArrayLike) -> NDArray[np.int64]:
     """`stream_for` from Python, broadcast over arrays of seeds and indices."""
-    each_seed, each_index = (np.array(a, np.int64) for a in np.broadcast_arrays(seeds, indices))
+    pairs = np.broadcast_arrays(np.asarray(seeds, np.uint64), np.asarray(indices, np.int64))
+    each_seed, each_index = map(np.array, pairs)
     found = np.empty(each_seed.shape, np.int64)
     _streams_kernel()(each_seed.ravel(), purpose, each_index.ravel(), found.reshape(-1))
     return found

@@ -9,7 +9,7 @@ from typing import Annotated, TypeAlias
 from kortspel.engine.compiling import inlined
 from kortspel.engine.intrinsics import highest, lowest
 from kortspel.engine.sets import SeatSet
-from kortspel.engine.structs import Array, Flag, Float64, Int8, Int32, Int64, Struct
+from kortspel.engine.structs import Array, Flag, Float64, Int8, Int32, Int64, Struct, UInt64
 
 MIN_PLAYERS, USUAL_PLAYERS, MAX_PLAYERS = 2, 4, 16
 NOBODY = -1
@@ -36,8 +36,8 @@ class StateRecord(Struct):
     """One table of any game. A game adds its secrets, and narrows `seen`, in a subclass."""
 
     seen: ViewRecord  # Numba keeps the name `view` for itself
-    seed: Int64  # of this game
-    next_seed: Int64
+    seed: UInt64  # of this game
+    next_seed: UInt64
     move_start: Int64  # `num_events` before the last move
     has_moved: Flag  # whether a move has been made since the table was laid out
     # A one-seat env needs a step to pay on. So if the game would end before one of these seats

@@ -37,6 +37,7 @@ Flag = Annotated[bool, np.bool_]
 Int8 = Annotated[int, np.int8]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
+UInt64 = Annotated[int, np.uint64]
 Float32 = Annotated[float, np.float32]
 Float64 = Annotated[float, np.float64]
 

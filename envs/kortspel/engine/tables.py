@@ -77,12 +77,12 @@ class Tables:
         """Table 0 plays the game of this seed next. None carries on, or starts from entropy."""
         if seed is not None or not self.seeded:
             seed = checked_seed(seed)
-            seeds = np.full(len(self), seed)
+            seeds = np.full(len(self), seed, np.uint64)
             if len(self) > 1:
                 seeds[1:] = chance.derive(seed, chance.TABLE, self.all_rows[1:])
             self.seed_each(seeds)
 
-    def seed_each(self, seeds: NDArray[np.int64]) -> None:
+    def seed_each(self, seeds: NDArray[np.integer]) -> None:
         self.states["next_seed"] = seeds
         self.seeded = True
 

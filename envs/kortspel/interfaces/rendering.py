@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.drawing.text import as_text
+from kortspel.drawing.text import as_text, printable
 from kortspel.engine.game import Game
 from kortspel.engine.state import StateRecord
 from kortspel.engine.view import View
@@ -33,7 +33,6 @@ def render(mode: str | None, game: Game, view: View, state: StateRecord | None) 
         return np.array(as_picture(scene, names, nearest=view.seat))
     if mode == "ansi":
         return as_text(scene, names, colour=False)
-    encoding = sys.stdout.encoding or "utf-8"
     text = as_text(scene, names, colour=sys.stdout.isatty())
-    print(text.encode(encoding, "replace").decode(encoding), end="\n\n")
+    print(printable(text, sys.stdout.encoding), end="\n\n")
     return None

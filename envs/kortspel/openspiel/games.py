@@ -12,10 +12,10 @@ from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, one_of
 from kortspel.minibus.options import deck_of
-from kortspel.openspiel.states import SEED_BASE, MinibusState, State
+from kortspel.openspiel.states import SEED_BASE, SEED_DIGITS, MinibusState, State
 from kortspel.stop_the_bus.state import HAND_SIZE
 
-_LONGEST = 2**30  # ties can make a game of Stop the Bus go on without bound
+_LONGEST = 2**30 - 1  # the most that OpenSpiel can double
 
 
 class Game(pyspiel.Game):  # type: ignore[misc]
@@ -42,16 +42,25 @@ class Game(pyspiel.Game):  # type: ignore[misc]
             utility_sum=utility_sum,
             max_game_length=longest,
         )
-        super().__init__(self.game_type(), info, dict(params or {}))
+        self._params = dict(params or {})
+        super().__init__(self.game_type(), info, self._params)
+
+    def __reduce__(self) -> tuple[type["Game"], tuple[dict[str, Any]]]:
+        """OpenSpiel's own copy would lack the attributes that are set in Python."""
+        return type(self), (self._params,)
 
     def _prepare(self, given: Mapping[str, Any]) -> tuple[int, int]:
-        """Gives the most outcomes of a chance node, and the most decisions in a game."""
-        return SEED_BASE, _LONGEST
+        """Gives the most outcomes of a chance node, and a game's length.
+
+        OpenSpiel takes the length to bound both the decisions and the chance nodes.
+        """
+        return SEED_BASE, _LONGEST  # ties can make a game of Stop the Bus go on without bound
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
         game = get_game(cls.name)
-        return {"players": game.usual_players, "encoder": "features", **game.rules()}
+        rules = game.rules().checked(game.usual_players)  # a default gives its parameter's type
+        return {"players": game.usual_players, "encoder": "features", **rules}
 
     @classmethod
     def game_type(cls, zero_sum: bool = True) -> Any:
@@ -79,10 +88,14 @@ class Game(pyspiel.Game):  # type: ignore[misc]
     def make_py_observer(self, iig_obs_type: Any = None, params: object = None) -> "_Observer":
         if params:
             raise KortspelError("An observer takes no parameters. Give the game an encoder.")
+        if iig_obs_type and iig_obs_type.perfect_recall and not self.has_perfect_recall:
+            raise KortspelError(
+                f"{self.setup.game.title} has no information state, because its games are too long "
+                "for perfect recall. Use the observation, or kortspel_minibus."
+            )
         if iig_obs_type and not (
             iig_obs_type.public_info
             and iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-            and (self.has_perfect_recall or not iig_obs_type.perfect_recall)
         ):
             return None  # type: ignore[return-value]  # OpenSpiel's way to say that there is none
         return _Observer(get_encoder(self.setup.game, self.encoder).space.shape[0])
@@ -94,6 +107,10 @@ class StopTheBus(Game):
 
 class BankaBaver(Game):
     name = "banka_baver"
+
+    def _prepare(self, given: Mapping[str, Any]) -> tuple[int, int]:
+        decisions = self.setup.rules["max_cards"] * self.setup.num_players
+        return SEED_BASE, min(max(decisions, SEED_DIGITS), _LONGEST)
 
     @classmethod
     def game_type(cls, zero_sum: bool = False) -> Any:
@@ -120,7 +137,7 @@ class Minibus(Game):
             for card in (card for card in table if not deck >> card & 1):
                 raise KortspelError(f"table: this deck has no {NAMES[card]}.")
             self.first_cards = (tuple(table),)
-        return comb(deck.bit_count(), HAND_SIZE), 3
+        return comb(deck.bit_count(), HAND_SIZE), 4  # three deals and a lot, or three moves
 
 
 class _Observer:

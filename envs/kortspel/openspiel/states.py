@@ -1,5 +1,7 @@
 """OpenSpiel's states, each of which holds one table of the engine."""
 
+import hashlib
+from collections.abc import Callable
 from itertools import combinations, count
 from math import comb
 from typing import Any
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from kortspel.cards import NAMES, names_in
 from kortspel.engine.actions import refusal
+from kortspel.engine.chance import DRAW_LIMIT
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import ILLEGAL, kernels_for
 from kortspel.engine.layout import Row
@@ -20,6 +23,7 @@ from kortspel.engine.structs import Structs
 from kortspel.engine.tables import Tables
 from kortspel.engine.view import View, ViewCore, facts
 from kortspel.errors import KortspelError
+from kortspel.facade import core_of
 from kortspel.minibus.features import LAYOUT
 from kortspel.minibus.options import deck_of
 from kortspel.stop_the_bus.ranking import strength
@@ -39,6 +43,7 @@ class State(pyspiel.State):  # type: ignore[misc]
     def __init__(self, game: Any, record: bytes = b"") -> None:
         super().__init__(game)
         self._drawn: tuple[int, ...] = ()
+        self._start = f"{hashlib.sha256(record).hexdigest()[:16]} " if record else ""
         self._hold(np.frombuffer(record, game.setup.game.state.dtype) if record else None)
 
     def _hold(self, states: NDArray[np.void] | None) -> None:
@@ -125,7 +130,17 @@ class State(pyspiel.State):  # type: ignore[misc]
 
     def __str__(self) -> str:
         """Some of OpenSpiel's algorithms tell states apart by this."""
-        return f"after {self.history_str()}"
+        return f"{self._start}after {self.history_str()}"
+
+    def resample_from_infostate(self, player_id: int, sampler: Callable[[], float]) -> "State":
+        """A state that looks the same to that player, with the hidden cards dealt anew.
+
+        Its history is empty.
+        """
+        seen = np.frombuffer(core_of(self.view(player_id)).record, self._setup.game.view_dtype)
+        tables = Tables([self._setup], 1, view=seen)
+        tables.resample(int(sampler() * DRAW_LIMIT))
+        return type(self)(self.get_game(), tables.states.tobytes())
 
     def view(self, player: int) -> View:
         """What that player knows, as our agents take it."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from kortspel.errors import KortspelError
+from kortspel.errors import KortspelError, quoted
 from kortspel_agents.arena.workers import single_threaded
 from kortspel_agents.networks.users import GLOBAL_GENERATORS
 
@@ -19,8 +19,7 @@ def usable_device(name: str) -> torch.device:
     try:
         torch.zeros(1, device=name).cpu()
     except Exception as error:  # each backend fails in its own way
-        reason = str(error).strip().splitlines()[0]
-        raise KortspelError(f"device: torch cannot use {name!r}: {reason}") from None
+        raise KortspelError(f"device: torch cannot use {name!r}: {quoted(error)}") from None
     return torch.device(name)
 
 

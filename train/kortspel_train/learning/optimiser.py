@@ -83,6 +83,17 @@ OPTIMISERS: dict[str, Callable[[nn.Module, float], torch.optim.Optimizer]] = {
 }
 
 
+def check_soap_runs_on(device: torch.device) -> None:
+    try:
+        for decompose in (torch.linalg.eigh, torch.linalg.qr):
+            decompose(torch.eye(2).to(device))
+    except NotImplementedError:
+        raise KortspelError(
+            f"device: SOAP needs matrix decompositions that torch lacks on {device.type}. "
+            'Set optimizer = "adam", or device = "cpu".'
+        ) from None
+
+
 def _tensors(optimiser: torch.optim.Optimizer, network: nn.Module) -> Iterator[tuple[str, Tensor]]:
     """A parameter that has never had a gradient has none."""
     for name, parameter in network.named_parameters():
@@ -102,7 +113,8 @@ def optimiser_state(optimiser: torch.optim.Optimizer, network: nn.Module) -> Wei
     if tensors:
         # Adam counts steps for each parameter. Only a count that is behind the others is kept.
         counts = {name: float(each) for name, each in tensors.items() if name.startswith("step/")}
-        steps = max(counts.values(), default=optimiser.param_groups[0].get("step", 0))
+        by_group = (group.get("step", 0) for group in optimiser.param_groups)
+        steps = max(counts.values(), default=max(by_group))
         tensors = {name: each for name, each in tensors.items() if counts.get(name) != steps}
         tensors["step"] = torch.tensor(steps)
     return {name: tensor.cpu().float().numpy().copy() for name, tensor in tensors.items()}
@@ -124,4 +136,5 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, network: nn.Module, stat
     for name, tensor in tensors.items():
         tensor.copy_(torch.tensor(state[name]))
     if isinstance(optimiser, Soap):
-        optimiser.param_groups[0]["step"] = int(state["step"])
+        for group in optimiser.param_groups:
+            group["step"] = int(state["step"])
