@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
@@ -114,3 +115,12 @@ def new_learner(config, overrides=None, saved=None):
 
     learner = Learner(load_config(config, overrides), Logger(None, [Keeping()]), saved)
     return learner
+
+
+def holds_all_of(found, stored):
+    """Whether JSON that was written again has all that the stored JSON had."""
+    if isinstance(stored, dict):
+        return all(key in found and holds_all_of(found[key], stored[key]) for key in stored)
+    if isinstance(stored, list):
+        return len(found) == len(stored) and all(map(holds_all_of, found, stored))
+    return found == (pytest.approx(stored, 1e-9) if isinstance(stored, float) else stored)

@@ -107,6 +107,10 @@ class AgentCore:
     def meet(self, setup: Setup) -> None:
         """Warn if these rules are not the agent's own."""
 
+    def users_objects(self) -> list[object]:
+        """The user's own objects and functions that it plays by, which outlive a measurement."""
+        return []
+
     def provenance(self) -> dict[str, object]:
         """What, beside its name, is needed to repeat its results."""
         return {}

@@ -163,7 +163,8 @@ def test_it_takes_a_users_agent_policy_and_network(here, monkeypatch):
             return view.legal_actions[0]
 
     policy = from_policy(lambda observations, masks: masks.argmax(axis=1), BUS)
-    assert score(BUS, Lowest(), **LITTLE).scenarios == score(BUS, policy, **LITTLE).scenarios
+    first, second = (score(BUS, each, seed=3, **LITTLE) for each in (Lowest(), policy))
+    assert first.scenarios == second.scenarios
 
     monkeypatch.syspath_prepend(ROOT / "examples")
     kind = "own_network_and_loss:Net"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import kortspel
-from helpers import cli, view_of
+from helpers import cli, holds_all_of, view_of
 from kortspel import Record
 from kortspel_agents import load, load_report
 
@@ -54,10 +54,5 @@ def test_a_stored_file_opens_whole(name, here):
     load_report(STORED / f"{name}.json").save("again.json")
     stored = json.loads((STORED / f"{name}.json").read_text("utf-8"))
     again = json.loads((here / "again.json").read_text("utf-8"))
-    # These are worked out anew, and their last digits depend on the platform.
-    for found, was in zip(again.pop("comparisons", []), stored.pop("comparisons", []), strict=True):
-        for key in ("ci95", "p_value"):
-            assert found.pop(key) == pytest.approx(was.pop(key), rel=1e-9, abs=0)
-        assert found == was
-    assert again == stored
+    assert holds_all_of(again, stored)
     assert cli("report", STORED / f"{name}.json").exit_code == 0

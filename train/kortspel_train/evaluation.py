@@ -15,14 +15,19 @@ def deals_for(purpose: int) -> int:
 
 
 def evaluate(
-    agent: AgentCore, opponents: Sequence[AgentCore], run: ResolvedConfig, purpose: int
+    agent: AgentCore, opponents: Sequence[AgentCore], run: ResolvedConfig, purpose: int, steps: int
 ) -> tuple[Score, ...]:
+    """All evaluations share their deals, unless a user's code plays, which could remember them."""
     game, games, seed = run.config.game, run.config.evaluation.games, deals_for(purpose)
+    seeds = [seed] * len(run.eval_setups)
+    if any(each.is_users_code for each in (agent, *opponents)):
+        moment = chance.derive(chance.derive(run.config.seed, purpose, 0), purpose, steps)
+        seeds = chance.derive(moment, chance.FRESH_DEALS, range(len(seeds))).tolist()
     scores = tuple(
         Score(result.opponent, setup.num_players, result.win_rate, result.ci95)
-        for setup in run.eval_setups
+        for setup, deals in zip(run.eval_setups, seeds, strict=True)
         for result in benchmark(
-            game, agent, opponents, setup.num_players, games=games, seed=seed, **setup.rules
+            game, agent, opponents, setup.num_players, games=games, seed=deals, **setup.rules
         ).results
     )
     if run.best_response_samples is None:

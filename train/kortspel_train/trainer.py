@@ -159,7 +159,7 @@ class Trainer:
     ) -> tuple[Score, ...]:
         agent = Trained(checkpoint, "agent")
         return self._interrupts.attempt(
-            partial(evaluate, agent, opponents, self._resolved, purpose)
+            partial(evaluate, agent, opponents, self._resolved, purpose, self._learner.steps)
         )
 
     def _save(self) -> None:

@@ -32,6 +32,9 @@ class FromPolicy(AgentCore):
     def choose(self, turns: Turns) -> Actions:
         return checked_actions(self.name, turns.views, partial(self._answer, turns.views))
 
+    def users_objects(self) -> list[object]:
+        return [getattr(self._policy, "__self__", self._policy)]
+
     def provenance(self) -> dict[str, object]:
         return {"encoder": self._encoder.name}
 

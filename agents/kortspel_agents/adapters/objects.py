@@ -61,6 +61,9 @@ class _UsersObject(AgentCore):
     is_users_code = True
     _own: Any
 
+    def users_objects(self) -> list[object]:
+        return [self._own]
+
     def provenance(self) -> dict[str, object]:
         return {"class": f"{type(self._own).__module__}:{type(self._own).__qualname__}"}
 

@@ -1,11 +1,11 @@
 """One agent against each of some opponents or line-ups."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import KortspelError, checked_seed, true_or_false, whole_number
+from kortspel.errors import KortspelError, true_or_false, whole_number
+from kortspel_agents.arena.deals import seed_for
 from kortspel_agents.arena.match import USUAL, Match, Tally
 from kortspel_agents.arena.opponents import Against
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
@@ -23,7 +23,7 @@ def benchmark(
     num_players: int = USUAL,
     *,
     games: int = 2000,
-    seed: int = 0,
+    seed: int | None = None,
     fresh_deals: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
@@ -42,9 +42,9 @@ def benchmark(
         num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it, and
             Minibus has 2.
         games: The games for each result, rounded up to whole deals.
-        seed: Seeds the deals and the agents' choices.
-        fresh_deals: Play no deal twice. Use it for an agent that keeps notes from game to game,
-            which would otherwise have seen its opponents' cards. The interval is a little wider.
+        seed: Seeds the deals and the agents' choices. By default it is 0, or a new one if an
+            object of yours has changed since it met the deals of seed 0.
+        fresh_deals: Play no deal twice, even between our own agents. Your code always gets that.
         workers: The local processes that share the work, or 0 for one per core.
         scheduler: The address of a Dask scheduler to work on instead.
         save_losses: A new folder for records of the first 20 games lost to each opponent.
@@ -63,13 +63,15 @@ def benchmark(
     if num_players is USUAL:
         num_players = entries.table_size() or get_game(game).usual_players
     setup = Setup.of(get_game(game), num_players, rules)
-    games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
+    games = whole_number("games", games, 1, MAX_GAMES)
     subject, opponents = resolve(agent, setup.game), entries.load(setup.num_players)
     folder = None if save_losses is None else _folder_for_losses(save_losses)
 
+    agents = entries.agents | {subject.name: subject}
+    seed = seed_for([subject, *entries.agents.values()], seed)
     fresh = true_or_false("fresh_deals", fresh_deals)
     matches = [
-        Match(setup, subject, each.seated, seed, games, place if fresh else None)
+        Match(setup, subject, each.seated, seed, games, place, fresh)
         for place, each in enumerate(opponents)
     ]
     tallies = [Tally.empty(setup.num_players) for _ in matches]
@@ -77,13 +79,11 @@ def benchmark(
 
     def report() -> Report:
         results = (
-            summarise(subject.name, each.name, tally, each.lineup)
-            for each, tally in zip(opponents, tallies, strict=True)
+            summarise(subject.name, each.name, tally, match.fresh_deals, each.lineup)
+            for each, match, tally in zip(opponents, matches, tallies, strict=True)
             if tally.deals
         )
-        agents = entries.agents | {subject.name: subject}
-        results = (replace(each, variance_saved=0.0) if fresh else each for each in results)
-        return replace(make_report("benchmark", setup, seed, agents, results), fresh_deals=fresh)
+        return make_report("benchmark", matches, agents, results)
 
     with keeping_results(report):
         for index, _, outcomes in play_matches(

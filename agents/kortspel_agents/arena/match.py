@@ -31,9 +31,8 @@ class Match:
     opponents: tuple[AgentCore, ...]  # one for each other seat, in the order of play
     seed: int
     games: int
-    # If not None, every game has a deal of its own, from the series of this number. A "deal" then
-    # stands for one game from each seat.
-    fresh_series: int | None = None
+    series: int = 0  # its number within the command, which keeps its fresh deals from any other's
+    always_fresh: bool = False
 
     def __post_init__(self) -> None:
         for agent in self.agents:
@@ -44,6 +43,14 @@ class Match:
         """The agent, and then each opponent once, however many seats it fills."""
         return [self.agent, *dict.fromkeys(self.opponents)]
 
+    @property
+    def fresh_deals(self) -> bool:
+        """Whether every game has a deal of its own. A "deal" is then one game from each seat.
+
+        A user's code could remember a deal, and so know the other hands when it comes again.
+        """
+        return self.always_fresh or any(agent.is_users_code for agent in self.agents)
+
     def seating(self) -> NDArray[np.int64]:
         """A row for each seat of the agent's, which gives every seat's index in `agents`."""
         agents = self.agents
@@ -53,9 +60,9 @@ class Match:
     def seeds(self, deals: range) -> NDArray[np.int64]:
         """By deal, and then by the agent's seat."""
         seats, numbers = self.setup.num_players, np.arange(deals.start, deals.stop)
-        if self.fresh_series is None:
+        if not self.fresh_deals:
             return chance.derive(self.seed, chance.DEAL, numbers).repeat(seats)
-        series = chance.derive(self.seed, chance.FRESH_DEALS, self.fresh_series)
+        series = chance.derive(self.seed, chance.FRESH_DEALS, self.series)
         return chance.derive(
             series, chance.DEAL, np.arange(deals.start * seats, deals.stop * seats)
         )

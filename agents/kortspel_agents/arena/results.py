@@ -1,6 +1,6 @@
 """What benchmarks and tournaments find, and how it is stored."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain, combinations, count
 from pathlib import Path
@@ -9,10 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from kortspel import files
-from kortspel.engine.game import Setup
 from kortspel.errors import KortspelError, shown
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.arena.match import Tally
+from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
 from kortspel_agents.stored.documents import parse_as, save_as_json, versions
 
@@ -134,7 +133,7 @@ class Report:
         comparisons: A finished tournament's test of each pair.
         interrupted: Whether play was cut short, so that results are missing or have fewer games.
         exploit_method: "ppo" or "search" if the agent is an exploiter of its one opponent.
-        fresh_deals: Whether every game had a deal of its own.
+        fresh_deals: Whether any result had a new deal for every game, as your own code's have.
     """
 
     kind: str
@@ -205,22 +204,26 @@ def exploit_method_of(report: Report) -> str | None:
 
 
 def make_report(
-    kind: str, setup: Setup, seed: int, agents: dict[str, AgentCore], results: Iterable[Result]
+    kind: str, matches: Sequence[Match], agents: dict[str, AgentCore], results: Iterable[Result]
 ) -> Report:
+    setup = matches[0].setup
     return Report(
         kind=kind,
         game=setup.game.name,
         game_version=setup.game.version,
         num_players=setup.num_players,
         rules=dict(setup.rules),
-        seed=seed,
+        seed=matches[0].seed,
         agents={name: agent.provenance() for name, agent in agents.items()},
         versions=versions(),
         results=tuple(results),
+        fresh_deals=any(match.fresh_deals for match in matches),
     )
 
 
-def summarise(agent: str, opponent: str, tally: Tally, lineup: tuple[str, ...] = ()) -> Result:
+def summarise(
+    agent: str, opponent: str, tally: Tally, fresh_deals: bool, lineup: tuple[str, ...] = ()
+) -> Result:
     deals, wins = tally.deals, int(tally.wins_by_seat.sum())
     games = deals * len(tally.wins_by_seat)
     lengths, times = np.array(sorted(tally.lengths.items())).T
@@ -235,7 +238,7 @@ def summarise(agent: str, opponent: str, tally: Tally, lineup: tuple[str, ...] =
         ci95=win_interval(tally.deals_by_wins),
         truncated=tally.truncated,
         by_seat=tuple((tally.wins_by_seat / deals).tolist()),
-        variance_saved=variance_saved(tally.deals_by_wins),
+        variance_saved=0.0 if fresh_deals else variance_saved(tally.deals_by_wins),
         lengths=Lengths(int(lengths @ times) / games, *quantiles),
         lineup=lineup,
     )

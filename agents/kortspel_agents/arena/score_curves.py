@@ -49,6 +49,7 @@ class ScoreCurve(Document):
     differences: tuple[str, ...]  # in which the runs are not the seeds of one method
     versions: dict[str, str]
     interrupted: bool
+    seed: int | None = None  # of the deals, if the snapshots run a user's code
 
     def check(self, path: Path) -> None:
         get_game(self.game)
@@ -123,7 +124,7 @@ def _curve_of(
         runs.setdefault(owner_of[seed.agent], []).append(_point(seed, report.agents[seed.agent]))
     suite = report.game, report.suite, report.suite_sha256, report.fraction
     caveats = report.met_held_out, differences
-    return ScoreCurve(*suite, runs, *caveats, report.versions, report.interrupted)
+    return ScoreCurve(*suite, runs, *caveats, report.versions, report.interrupted, report.seed)
 
 
 def _point(seed: SeedScore, facts: Mapping[str, object]) -> SnapshotScore:

@@ -8,7 +8,12 @@ from kortspel import files
 from kortspel_agents.stored.documents import save_as_json
 
 FORMAT_VERSION = 1
-_LATER_FIELDS = ("track", "fresh_deals", "differences")  # an earlier file is written as it was
+_LATER_FIELDS = (
+    "track",
+    "fresh_deals",
+    "seed",
+    "differences",
+)  # an earlier file is written as it was
 
 
 @dataclass(frozen=True)
@@ -105,6 +110,7 @@ class ScoreReport:
             track and within its budget, and else None.
         fresh_deals: Whether an agent ran the user's own code, and so had a new deal for every
             game. None in a file from before that was done.
+        seed: The seed of those fresh deals, or None.
         differences: In which respects the agents are not the seeds of one method.
     """
 
@@ -128,6 +134,7 @@ class ScoreReport:
     interrupted: bool = False
     track: Literal["features", "bare cards", "memory"] | None = None
     fresh_deals: bool | None = None
+    seed: int | None = None
     differences: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kortspel.engine.game import get_game
 from kortspel.engine.state import NOBODY
-from kortspel.errors import real_number
+from kortspel.errors import checked_seed, real_number
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Match, Outcomes
 from kortspel_agents.arena.playing import Progress, play_matches
@@ -37,6 +37,7 @@ def score(
     suite: str = "suite-v1",
     *,
     fraction: float = 1.0,
+    seed: int | None = None,
     encoder: object = None,
     network: object = None,
     workers: int = 1,
@@ -54,6 +55,8 @@ def score(
         suite: The suite's name.
         fraction: Play only this share of each scenario's deals, from 0.001 to 1. It estimates the
             same score, with a wider interval.
+        seed: Repeats the deals of an agent that runs your own code. Without it, each call takes a
+            new one, and the report records it. Other agents always play the suite's own deals.
         encoder: As for `load`.
         network: As for `load`.
         workers: The local processes that share the work, or 0 for one per core.
@@ -70,8 +73,9 @@ def score(
     found = Suite(suite, get_game(game))
     fraction = real_number("fraction", fraction, _LEAST_FRACTION, 1)
     agents = load_seeds(agent, found.game, encoder, network)
+    seed = checked_seed(seed)
     entries = [
-        _Entry(name, scenario, _match(found, scenario, each, place, fraction), [])
+        _Entry(name, scenario, _match(found, scenario, each, place, fraction, seed), [])
         for place, (name, each) in enumerate(agents.items())
         for scenario in found.scenarios
     ]
@@ -79,10 +83,10 @@ def score(
     try:
         for index, _, outcomes in play_matches(matches, workers, scheduler, progress):
             entries[index].batches.append(outcomes)
-        return _report(found, fraction, agents, entries)
+        return _report(found, fraction, seed, agents, entries)
     except BaseException as stop:
         kept = _worth_keeping(entries)
-        report = _report(found, fraction, agents, kept, interrupted=True) if kept else None
+        report = _report(found, fraction, seed, agents, kept, interrupted=True) if kept else None
         stop.partial_report = report  # type: ignore[attr-defined]
         raise
 
@@ -102,16 +106,13 @@ class _Entry:
 
 
 def _match(
-    suite: Suite, scenario: Scenario, agent: AgentCore, place: int, fraction: float
+    suite: Suite, scenario: Scenario, agent: AgentCore, place: int, fraction: float, seed: int
 ) -> Match:
-    """A user's code could remember a deal, and so know the other hands when it comes again."""
     setup, games = suite.setup(scenario), scenario.games(fraction)
-    fresh_series = place if agent.is_users_code else None
+    deals = suite.seed(scenario, seed if agent.is_users_code else None)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).* plays under other rules")  # that is the test
-        return Match(
-            setup, agent, suite.seated(scenario), suite.seed(scenario), games, fresh_series
-        )
+        return Match(setup, agent, suite.seated(scenario), deals, games, place)
 
 
 def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
@@ -124,6 +125,7 @@ def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
 def _report(
     suite: Suite,
     fraction: float,
+    seed: int,
     agents: Mapping[str, AgentCore],
     entries: Sequence[_Entry],
     interrupted: bool = False,
@@ -148,6 +150,7 @@ def _report(
     both, training, held_out = (mean(halves) if whole else None for halves in _PARTS)
     worst = min(results, key=lambda result: result.score)
     facts = {name: _facts(agents[name]) for name in names}
+    fresh_deals = any(agents[name].is_users_code for name in names)
     return ScoreReport(
         score=both.score if both else None,
         ci95=both.ci95 if both else None,
@@ -168,7 +171,8 @@ def _report(
         versions=versions(),
         interrupted=interrupted,
         track=shared_track(facts),
-        fresh_deals=any(agents[name].is_users_code for name in names),
+        fresh_deals=fresh_deals,
+        seed=seed if fresh_deals else None,
         differences=differences_among([agents[name] for name in names]),
     )
 

@@ -33,9 +33,10 @@ class Suite:
     def seated(self, scenario: Scenario) -> tuple[AgentCore, ...]:
         return tuple(self.opponents[name] for name in scenario.opponents)
 
-    def seed(self, scenario: Scenario) -> int:
+    def seed(self, scenario: Scenario, stream: int | None = None) -> int:
         """Each scenario has deals of its own, so that their luck averages out."""
-        return int(chance.derive(self._stream, chance.SCORING, self.scenarios.index(scenario)))
+        stream = self._stream if stream is None else stream
+        return int(chance.derive(stream, chance.SCORING, self.scenarios.index(scenario)))
 
     def digest(self) -> str:
         scenarios = [asdict(each) | {"seed": self.seed(each)} for each in self.scenarios]

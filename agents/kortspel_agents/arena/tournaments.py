@@ -9,8 +9,9 @@ import numpy as np
 
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import checked_seed, listed, whole_number
+from kortspel.errors import listed, whole_number
 from kortspel_agents.agent import Numbers
+from kortspel_agents.arena.deals import seed_for
 from kortspel_agents.arena.match import USUAL, Match, Tally
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import (
@@ -41,13 +42,13 @@ def tournament(
     num_players: int = USUAL,
     *,
     games: int = 2000,
-    seed: int = 0,
+    seed: int | None = None,
     workers: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **rules: object,
 ) -> Report:
-    """Seat each agent against copies of each other one, all on the same deals, and rate them.
+    """Seat each agent against copies of each other one, and rate them.
 
     Args:
         game: "stop_the_bus", "banka_baver" or "minibus".
@@ -55,7 +56,7 @@ def tournament(
             snapshot in it.
         num_players: The players at a table, 2 to 16. Minibus has 2.
         games: The games for each result, rounded up to whole deals.
-        seed: Seeds the deals and the agents' choices.
+        seed: As for `benchmark`.
         workers: The local processes that share the work, or 0 for one per core.
         scheduler: The address of a Dask scheduler to work on instead.
         progress: Called after each batch with the games played and the games in all.
@@ -70,18 +71,21 @@ def tournament(
     """
     num_players = get_game(game).usual_players if num_players is USUAL else num_players
     setup = Setup.of(get_game(game), num_players, rules)
-    games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
+    games = whole_number("games", games, 1, MAX_GAMES)
     entrants = with_snapshots(listed("agents", agents))
     whole_number("The number of agents", len(entrants), 2, MAX_AGENTS)
     named = named_apart(resolve(agent, setup.game) for agent in entrants)
     names, players, seats = list(named), list(named.values()), setup.num_players
+    seed = seed_for(players, seed)
 
     cells = list(permutations(range(len(names)), 2))
     # With two players, one match fills both of a pair's cells.
     pairings = [(i, j) for i, j in cells if i < j or seats > 2]
     matches = [
-        Match(setup, players[i], (players[j],) * (seats - 1), seed, games) for i, j in pairings
+        Match(setup, players[i], (players[j],) * (seats - 1), seed, games, series)
+        for series, (i, j) in enumerate(pairings)
     ]
+    fresh = {frozenset(p) for p, match in zip(pairings, matches, strict=True) if match.fresh_deals}
     tallies = dict.fromkeys(cells, Tally.empty(seats))
     num_deals = -(-games // seats)
     blocks = min(num_deals, _MAX_BLOCKS)
@@ -89,9 +93,11 @@ def tournament(
 
     def unrated() -> Report:
         results = (
-            summarise(names[i], names[j], tally) for (i, j), tally in tallies.items() if tally.deals
+            summarise(names[i], names[j], tally, frozenset((i, j)) in fresh)
+            for (i, j), tally in tallies.items()
+            if tally.deals
         )
-        return make_report("tournament", setup, seed, named, results)
+        return make_report("tournament", matches, named, results)
 
     with keeping_results(unrated):
         for index, deals, outcomes in play_matches(matches, workers, scheduler, progress):

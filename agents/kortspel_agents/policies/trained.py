@@ -22,7 +22,7 @@ class Trained(AgentCore):
         self.follow(checkpoint)
         self.deterministic = deterministic
         self.remembers = bool(checkpoint.architecture.memory) or checkpoint.encoder.remembers
-        self.is_users_code = not checkpoint.encoder.built_in
+        self.is_users_code = checkpoint.needs_users_code
         self.rules_met = {checkpoint.rules}
         self.forget()
 

@@ -85,6 +85,10 @@ class Checkpoint:
     training: Training = NOT_RECORDED
 
     @property
+    def needs_users_code(self) -> bool:
+        return not self.encoder.built_in or isinstance(self.architecture, UsersArchitecture)
+
+    @property
     def known_steps(self) -> int | None:
         """None for a module that was saved without them."""
         return None if (self.steps, self.training) == (0, NOT_RECORDED) else self.steps

@@ -30,7 +30,7 @@ def benchmark(
     encoder: opt.OwnEncoder = None,
     network: opt.OwnNetworks = None,
     fresh_deals: Annotated[
-        bool, Option("--fresh-deals", help="Play no deal twice, for an agent that keeps notes.")
+        bool, Option("--fresh-deals", help="Play no deal twice, even between our own agents.")
     ] = False,
     save_losses: Annotated[
         str | None, Option(metavar="DIR", help="Save the first 20 games lost to each opponent.")

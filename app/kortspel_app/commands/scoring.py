@@ -22,6 +22,9 @@ def score(
     fraction: Annotated[
         float, Option(help="Play only this share of the deals, for a quick estimate.")
     ] = 1.0,
+    seed: Annotated[
+        int | None, Option(help="Repeats the deals of your own code, which are new at each call.")
+    ] = None,
     curve: Annotated[
         bool,
         Option(
@@ -72,6 +75,7 @@ def score(
             game,
             suite=suite,
             fraction=fraction,
+            seed=seed,
             workers=workers,
             scheduler=scheduler,
             progress=progress,

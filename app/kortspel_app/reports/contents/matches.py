@@ -21,7 +21,9 @@ def setting(report: Report) -> str:
     changed = {k: v for k, v in report.rules.items() if json.dumps(v) != json.dumps(usual.get(k))}
     rules = f" House rules: {', '.join(rules_as_typed(changed))}." if changed else ""
     deals = (
-        "a new deal for every game" if report.fresh_deals else "every deal played from every seat"
+        "fresh deals, as your own code always gets"
+        if report.fresh_deals
+        else "every deal played from every seat"
     )
     return (
         f"{report.num_players} players, and {'up to ' * report.interrupted}{games} for each "

@@ -61,7 +61,11 @@ def own_code_flags(agents: Provenance) -> list[str]:
 def match_flags(report: Report) -> list[str]:
     words = ["--players", str(report.num_players)]
     words += ["--games", str(max(result.games for result in report.results))]
-    words += ["--seed", str(report.seed)] + ["--fresh-deals"] * report.fresh_deals
+    words += ["--seed", str(report.seed)]
+    if report.kind == "benchmark" and not report.exploit_method:
+        words += ["--fresh-deals"] * (
+            report.fresh_deals and not any(r.variance_saved for r in report.results)
+        )
     return words + rule_flags(report.rules)
 
 

@@ -35,6 +35,8 @@ def command_to_repeat(report: ScoreReport) -> str:
     words = ["kortspel", "score", report.game, *names, "--suite", report.suite]
     if report.fraction < 1:
         words += ["--fraction", str(report.fraction)]
+    if report.seed is not None:
+        words += ["--seed", str(report.seed)]
     if any(facts.get("deterministic") for facts in report.agents.values()):
         words.append("--deterministic")
     return shlex.join(words + repeating.own_code_flags(report.agents))
