@@ -6,7 +6,6 @@ It models the held-out opponents, so it breaks the protocol. It shows how much c
 """
 
 import argparse
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -95,5 +94,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", ".*plays under other rules")
     main()

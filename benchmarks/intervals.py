@@ -4,7 +4,6 @@ python benchmarks/intervals.py [benchmark | score]
 """
 
 import sys
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -73,7 +72,6 @@ def coverage(pool: list[np.ndarray], seeds: int, share: float, rng: np.random.Ge
 
 
 def of_scores() -> None:
-    warnings.filterwarnings("ignore", ".*plays under other rules")
     rng, rows = np.random.default_rng(0), []
     for game, title in GAMES.items():
         pool = list(pool_of_games(game, rng))

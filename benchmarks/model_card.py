@@ -12,7 +12,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,7 +130,6 @@ def main() -> None:
     given = parser.parse_args()
     if unknown := set(given.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(unknown)}")
-    warnings.filterwarnings("ignore", ".*plays under other rules")
     for game in [given.game] if given.game else GAMES:
         for name in given.tables or TABLES:
             head, *rows = TABLES[name](Card(game, given.folder, given.workers))

@@ -1,6 +1,7 @@
 """What every agent is: something that chooses for a batch of views."""
 
 import copy
+import warnings
 from dataclasses import dataclass, replace
 from typing import Self, overload
 
@@ -79,11 +80,13 @@ class AgentCore:
     remembers = False  # whether it must be shown a seat's decisions in order, and no others
     ignores_seat = False  # whether it is known to play alike whatever its seat's number
     is_users_code = False  # whether it could keep notes from one game for another
+    own_rules: RuleOptions | None = None  # those that it was trained under, if they are known
+    own_sizes: tuple[int, ...] = ()  # likewise, its numbers of players
 
     def __init__(self, game: Game, name: str) -> None:
         self.game = game
         self.name = name
-        self.rules_met: set[RuleOptions] = set()
+        self._rules_met: frozenset[RuleOptions] = frozenset()
 
     def choose(self, turns: Turns) -> Actions:
         """Legal actions, one per turn."""
@@ -104,8 +107,31 @@ class AgentCore:
             f'{self.name} gives no action values. A checkpoint does with "+search" after its name.'
         )
 
+    def check_setup(self, setup: Setup) -> None:
+        """Refuse rules under which it cannot play."""
+
     def meet(self, setup: Setup) -> None:
-        """Warn if these rules are not the agent's own."""
+        """Outside a measurement there is no report to name other rules, so a warning does."""
+        if setup.rules not in self._rules_met:
+            self.check_setup(setup)
+            self._rules_met |= {setup.rules}
+            if own := self._rules_unlike(setup.rules):
+                changes = (f"{key}={setup.rules[key]!r} (its own: {own[key]!r})" for key in own)
+                message = f"{self.name} plays under other rules: {', '.join(changes)}."
+                warnings.warn(message, stacklevel=5)
+
+    def facts_at(self, setup: Setup) -> dict[str, object]:
+        """Its provenance, and whatever it was trained with that this setup lacks."""
+        own = self._rules_unlike(setup.rules)
+        if self.own_sizes and setup.num_players not in self.own_sizes:
+            own["num_players"] = self.own_sizes
+        own = {
+            key: list(value) if isinstance(value, tuple) else value for key, value in own.items()
+        }
+        return self.provenance() | ({"trained_with": own} if own else {})
+
+    def _rules_unlike(self, rules: RuleOptions) -> dict[str, object]:
+        return {key: own for key, own in (self.own_rules or {}).items() if own != rules[key]}
 
     def users_objects(self) -> list[object]:
         """The user's own objects and functions that it plays by, which outlive a measurement."""

@@ -2,13 +2,14 @@ import json
 import shutil
 import zipfile
 
+import gymnasium
 import numpy as np
 import pytest
 import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import SCRIPTED, json_values, python, view_of
+from helpers import IDS, SCRIPTED, json_values, python, view_of
 from kortspel import KortspelError, stop_the_bus
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark, load
@@ -49,9 +50,9 @@ def test_a_checkpoint_samples_its_policy_unless_asked_for_its_best(bus_run):
     assert {best.act(view) for _ in range(20)} == {chances.argmax()}
 
 
-def test_under_other_rules_it_plays_with_one_warning(bus_run):
+def test_in_an_env_with_other_rules_it_plays_with_one_warning(bus_run):
     with pytest.warns(UserWarning, match="stand_pat=True") as warned:
-        benchmark("stop_the_bus", bus_run.checkpoint, games=8, stand_pat=True)
+        gymnasium.make(IDS["stop_the_bus"], opponents=bus_run.checkpoint, stand_pat=True).reset()
     assert len(warned) == 1
 
 

@@ -20,7 +20,7 @@ def test_a_lineup_of_one_kind_plays_the_games_of_its_copies(game):
     assert (lineup.by_seat, lineup.lengths) == (copies.by_seat, copies.lengths)
 
 
-def test_the_whole_lineup_turns_with_the_agent_through_every_seat_of_every_deal(tmp_path):
+def test_the_whole_lineup_turns_with_the_agent_through_every_seat(tmp_path):
     seats_taken = Counter()
 
     class Watcher:
@@ -39,8 +39,7 @@ def test_the_whole_lineup_turns_with_the_agent_through_every_seat_of_every_deal(
         seat = record.players.index("random")
         assert record.players[seat:] + record.players[:seat] == ("random", *result.lineup)
     assert result.lineup == ("greedy", "watcher", "pretrained")
-    games = {(record.seed, record.players.index("random")) for record in records}
-    assert (len(games), len({seed for seed, _ in games})) == (len(records), 4)
+    assert len({record.seed for record in records}) == len(records)
 
 
 def test_a_mixed_table_is_harder_than_its_weakest_and_easier_than_its_strongest():

@@ -12,7 +12,7 @@ from helpers import QUICK, ROOT, SCRIPTED, cli, quick_toml
 from kortspel import KortspelError
 from kortspel.engine import chance
 from kortspel.engine.game import get_game
-from kortspel_agents import benchmark, from_policy, load, score
+from kortspel_agents import benchmark, from_policy, score
 from kortspel_agents.arena.score_checks import parse_score
 from kortspel_agents.arena.score_statistics import mean_score
 from kortspel_agents.arena.seeds import with_trials
@@ -72,13 +72,6 @@ def test_it_tells_agents_apart_and_warns_of_nothing(game):
     assert low.ci95[1] < middle.ci95[0] < middle.ci95[1] < high.ci95[0]
     assert high.agents["pretrained"].items() > high.opponents["pretrained"].items()
     assert high.met_held_out == ()
-
-
-def test_scoring_does_not_quiet_the_agents_later_warnings():
-    agent = load("pretrained", BUS)
-    score(BUS, agent, **LITTLE)
-    with pytest.warns(UserWarning, match="other rules"):
-        benchmark(BUS, agent, games=4, tokens=1, max_turns=2)
 
 
 def test_several_agents_are_seeds_and_each_keeps_its_own_score():

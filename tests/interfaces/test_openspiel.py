@@ -169,11 +169,12 @@ def test_after_a_tie_the_views_agree_with_openspiels_lot():
     assert ties > 10
 
 
-def test_a_policy_under_other_rules_is_warned_of_and_an_agent_with_a_memory_refused():
-    for parameters, warning in ((SMALL, "other rules"), ({"table": "JC QD AH"}, "the table JC")):
-        policy = UniformRandomPolicy(pyspiel.load_game("kortspel_minibus", parameters))
-        with pytest.warns(UserWarning, match=warning):
-            kortspel_agents.benchmark("minibus", policy, "random", games=2)
+def test_a_policy_brings_its_rules_and_one_for_a_single_table_or_with_a_memory_is_refused():
+    policy = UniformRandomPolicy(pyspiel.load_game("kortspel_minibus", SMALL))
+    assert kortspel_agents.benchmark("minibus", policy, "random", games=2).rules == SMALL
+    policy = UniformRandomPolicy(pyspiel.load_game("kortspel_minibus", {"table": "JC QD AH"}))
+    with pytest.raises(KortspelError, match="the table JC"):
+        kortspel_agents.load(policy, "minibus")
     agent = kortspel_agents.load("pretrained+search", "banka_baver")
     with pytest.raises(KortspelError, match="has a memory"):
         as_policy(agent, pyspiel.load_game("kortspel_banka_baver"))

@@ -22,7 +22,7 @@ def replayed(path):
     record = Record.load(path)
     game = record._setup.game.name
     package, agent = getattr(kortspel, game), load(HERE / "v1" / f"{game}.safetensors", game)
-    core_of(agent).rules_met.add(record._setup.rules)
+    core_of(agent).own_rules = None  # other rules are the test
     views = [view_of(env) for env in record.replay()]
     arrays = {name: [package.encoder(name)(view) for view in views] for name in ENCODERS}
     arrays["values"] = [agent.values(view) for view in views]

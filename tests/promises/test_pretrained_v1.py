@@ -20,7 +20,7 @@ def replayed(path):
     record = Record.load(path)
     game = record._setup.game.name
     encoder, agent = getattr(kortspel, game).encoder("features-v1"), load("pretrained-v1", game)
-    core_of(agent).rules_met.add(record._setup.rules)
+    core_of(agent).own_rules = None  # other rules are the test
     views = [view_of(env) for env in record.replay() if not env.result][:400]
     return {
         "parts": [f"{name} {part.start} {part.stop}" for name, part in encoder.layout.items()],

@@ -38,7 +38,7 @@ def test_a_recorded_game_gives_the_same_observations_rewards_and_choices(path):
     expected = np.load(path.with_suffix(".npz"))
     encoders = {name: package.encoder(name) for name in ("features", "cards", "table")}
     agent, found = load(V1 / f"{game}.safetensors", game), {name: [] for name in expected}
-    core_of(agent).rules_met.add(record._setup.rules)
+    core_of(agent).own_rules = None  # other rules are the test
     for env in record.replay(reward="shaped"):
         for name, encode in encoders.items():
             found[name].append(encode(view_of(env)))

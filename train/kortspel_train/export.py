@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 
 from kortspel.errors import KortspelError, one_of
-from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import describe
 from kortspel_agents.networks.users import UsersArchitecture, borrowed_generator, load_weights
 from kortspel_agents.stored.checkpoint import Checkpoint
@@ -91,13 +90,8 @@ def _try_out(
     """On real positions, and on other numbers of rows than it was written with."""
     import onnxruntime
 
-    architecture, game = checkpoint.architecture, checkpoint.encoder.game
-    options = {
-        "num_players": checkpoint.num_players,
-        "encoder": checkpoint.encoder,
-        **checkpoint.rules,
-    }
-    observations = torch.from_numpy(some_observations(EnvConfig.of(game, options, mixed=True)))
+    architecture = checkpoint.architecture
+    observations = torch.from_numpy(some_observations(checkpoint.settings))
     is_noisy = isinstance(architecture, UsersArchitecture) and architecture.draws_noise
     for rows in (observations, observations[:1]):
         inputs = {name: each[:1].repeat(len(rows), 1) for name, each in given.items()}

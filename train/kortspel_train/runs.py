@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,6 @@ from kortspel import files
 from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError, shown, whole_number
 from kortspel.facade import core_of
-from kortspel.interfaces.config import EnvConfig
 from kortspel_agents import Agent, load
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.policies.population import warn_of_held_out
@@ -113,9 +112,11 @@ def save(
     path: files.PathLike,
     game: str,
     *,
-    encoder: object = "features",
+    encoder: object = None,
     steps: int | None = None,
     options: Mapping[str, object] | None = None,
+    num_players: int | Sequence[int] | None = None,
+    **rules: object,
 ) -> None:
     """Write a torch module as a checkpoint, however it was trained.
 
@@ -127,10 +128,14 @@ def save(
             `forward(observations)` gives logits and values. What `to_torch` gives will do too.
         path: The file to write. Missing folders are made, and an earlier file is replaced.
         game: "stop_the_bus", "banka_baver" or "minibus".
-        encoder: The encoder whose observations the module reads.
+        encoder: The encoder whose observations the module reads, by default "features".
         steps: The decisions that it has learnt from. Without them, its score is on no track. If
             it came from `to_torch`, its source's steps are added to these.
         options: The keyword arguments with which it was made.
+        num_players: The table size that it learnt at, or a list of them.
+        **rules: The rule options that it learnt under. It is then measured under those. What
+            came from `to_torch` keeps its source's rules, sizes and encoder, unless you name
+            others.
 
     Raises:
         KortspelError: The module has the wrong shapes, holds NaN, or would play differently once
@@ -143,8 +148,10 @@ def save(
     if steps is not None:
         steps = whole_number("steps", whole_if_possible(steps), 0, 10**15)
     file, found = files.as_path(path), get_game(game)
-    settings = EnvConfig.of(found, {"encoder": encoder, "num_players": found.usual_players})
-    as_checkpoint(module, settings, steps, options or {}).save(file)
+    found.check_rule_names(rules)
+    given = {"encoder": encoder, "num_players": num_players}
+    named = {key: value for key, value in given.items() if value is not None} | rules
+    as_checkpoint(module, found, named, steps, options or {}).save(file)
 
 
 def to_torch(agent: Agent | Run | files.PathLike) -> "nn.Module":

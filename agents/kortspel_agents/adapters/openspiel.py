@@ -1,7 +1,6 @@
 """An OpenSpiel policy as an agent. OpenSpiel is imported only where the user has one."""
 
 import sys
-import warnings
 from typing import Any
 
 import numpy as np
@@ -28,24 +27,19 @@ class OpenSpielPolicy(AgentCore):
         super().__init__(game, name)
         self._policy = policy
         self.ignores_seat = game.name == "minibus"  # whose players OpenSpiel numbers by their turn
-        self._own_game = getattr(policy, "game", None)
-        if (
-            self._own_game
-            and (own := self._own_game.get_type().short_name) != f"kortspel_{game.name}"
-        ):
-            raise KortspelError(f"{name} is a policy for {own}, not for kortspel_{game.name}.")
-
-    def meet(self, setup: Setup) -> None:
-        if not (own := self._own_game):
-            return
-        if table := own.get_parameters().get("table"):
-            warnings.warn(f"{self.name} is for the table {table}, but meets others.", stacklevel=2)
-        if own.setup.rules != setup.rules:
-            warnings.warn(
-                f"{self.name} plays under other rules: {dict(setup.rules)}. "
-                f"Its own are {dict(own.setup.rules)}.",
-                stacklevel=2,
-            )
+        self._encoder = "features"
+        if own := getattr(policy, "game", None):
+            if (short_name := own.get_type().short_name) != f"kortspel_{game.name}":
+                raise KortspelError(
+                    f"{name} is a policy for {short_name}, not for kortspel_{game.name}."
+                )
+            if table := own.get_parameters().get("table"):
+                raise KortspelError(
+                    f"{name} is a policy for the table {table} alone, but it would meet all "
+                    "others. Train it without the parameter table, or measure it in OpenSpiel."
+                )
+            self._encoder = own.encoder
+            self.own_rules, self.own_sizes = own.setup.rules, (own.setup.num_players,)
 
     def choose(self, turns: Turns) -> Actions:
         return sample_actions(self.logits(turns), turns.views.legal, turns.rng_keys)
@@ -70,11 +64,10 @@ class OpenSpielPolicy(AgentCore):
     def _game_for(self, setup: Setup) -> Any:
         from kortspel.openspiel.games import GAMES
 
-        encoder = getattr(self._own_game, "encoder", "features")
         if self.game.name not in GAMES:
             raise KortspelError(f"{self.game.title} is not among our games in OpenSpiel.")
         return GAMES[self.game.name](
-            {"players": setup.num_players, "encoder": encoder, **setup.rules}
+            {"players": setup.num_players, "encoder": self._encoder, **setup.rules}
         )
 
     def method(self) -> dict[str, object]:

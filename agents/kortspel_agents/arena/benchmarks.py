@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from kortspel import files
-from kortspel.engine.game import Setup, get_game
+from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError, true_or_false, whole_number
-from kortspel_agents.arena.deals import seed_for
-from kortspel_agents.arena.match import USUAL, Match, Tally
+from kortspel_agents.arena.defaults import seed_for, setup_for
+from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.opponents import Against
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import MAX_GAMES, Report, make_report, summarise
@@ -20,7 +20,7 @@ def benchmark(
     game: str,
     agent: object,
     against: object = None,
-    num_players: int = USUAL,
+    num_players: int | None = None,
     *,
     games: int = 2000,
     seed: int | None = None,
@@ -39,8 +39,8 @@ def benchmark(
         against: An opponent or a list of them, by default the scripted ones. Copies of each fill
             the other seats. An inner list is a line-up: one opponent for each other seat, in the
             order of play after the agent.
-        num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it, and
-            Minibus has 2.
+        num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it, or a
+            checkpoint that was trained at one size. Otherwise it is 4, and 2 in Minibus.
         games: The games for each result, rounded up to whole deals.
         seed: Seeds the deals and the agents' choices. By default it is 0, or a new one if an
             object of yours has changed since it met the deals of seed 0.
@@ -49,7 +49,8 @@ def benchmark(
         scheduler: The address of a Dask scheduler to work on instead.
         save_losses: A new folder for records of the first 20 games lost to each opponent.
         progress: Called after each batch with the games played and the games in all.
-        **rules: The game's rule options.
+        **rules: The game's rule options. By default they are those that the agent was trained
+            with or, if it has none, those of the opponents.
 
     Returns:
         A report with one result for each entry of `against`.
@@ -59,12 +60,13 @@ def benchmark(
             any other exception that stops the play, such as KeyboardInterrupt, has the results so
             far as its `partial_report`, which is None if there are none.
     """
-    entries = Against(against, get_game(game))
-    if num_players is USUAL:
-        num_players = entries.table_size() or get_game(game).usual_players
-    setup = Setup.of(get_game(game), num_players, rules)
+    found_game = get_game(game)
     games = whole_number("games", games, 1, MAX_GAMES)
-    subject, opponents = resolve(agent, setup.game), entries.load(setup.num_players)
+    entries, subject = Against(against, found_game), resolve(agent, found_game)
+    trained = [subject] if subject.own_rules else list(entries.agents.values())
+    players = entries.table_size if num_players is None else num_players
+    setup = setup_for(found_game, trained, players, rules)
+    opponents = entries.seated(setup.num_players)
     folder = None if save_losses is None else _folder_for_losses(save_losses)
 
     agents = entries.agents | {subject.name: subject}

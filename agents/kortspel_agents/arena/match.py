@@ -10,18 +10,11 @@ from numpy.typing import NDArray
 from kortspel import Record
 from kortspel.engine import chance
 from kortspel.engine.game import Setup
-from kortspel.engine.state import NOBODY, USUAL_PLAYERS
+from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Tables
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.workers import single_threaded
 from kortspel_agents.lineup import Lineup
-
-
-class _NotGiven(int):
-    """A default that can be told from the same number given by the caller."""
-
-
-USUAL = _NotGiven(USUAL_PLAYERS)  # stands for the game's own usual number of players
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Match:
 
     def __post_init__(self) -> None:
         for agent in self.agents:
-            agent.meet(self.setup)
+            agent.check_setup(self.setup)
 
     @property
     def agents(self) -> list[AgentCore]:

@@ -33,8 +33,16 @@ class Against:
         self._game = game
         self._names: dict[object, str] = {}  # by `_identity`
         self.agents: dict[str, AgentCore] = {}
+        self.table_size = self._table_size()
+        # Single opponents come first, so that a line-up never takes their names.
+        self._singles = {
+            place: self._add(entry)
+            for place, entry in enumerate(self._entries)
+            if not is_list(entry)
+        }
+        self._lineups = [self._lineup(entry) if is_list(entry) else () for entry in self._entries]
 
-    def table_size(self) -> int | None:
+    def _table_size(self) -> int | None:
         """The number of players that the line-ups need, if there are any."""
         sizes = sorted({len(entry) for entry in self._entries if is_list(entry)})
         if len(sizes) > 1:
@@ -46,24 +54,17 @@ class Against:
             raise KortspelError(f"A line-up has 1 to {MAX_PLAYERS - 1} opponents, not {sizes[0]}.")
         return sizes[0] + 1 if sizes else None
 
-    def load(self, num_players: int) -> list[OtherSeats]:
-        """One for each entry, in order. This also fills `agents`."""
-        if (needed := self.table_size()) not in (None, num_players):
+    def seated(self, num_players: int) -> list[OtherSeats]:
+        """One for each entry, in order."""
+        if (needed := self.table_size) not in (None, num_players):
             raise KortspelError(
                 f"The line-up and the agent make {needed} players, not {num_players}. "
                 "Name one opponent for each other seat, or leave out the number of players."
             )
-        # Single opponents come first, so that a line-up never takes their names.
-        singles = {
-            place: self._add(entry)
-            for place, entry in enumerate(self._entries)
-            if not is_list(entry)
-        }
         found: dict[str, OtherSeats] = {}
-        for place, entry in enumerate(self._entries):
-            lineup = self._lineup(entry) if is_list(entry) else ()
-            name = unused_name(", ".join(lineup) or singles[place], found)
-            names = lineup or (singles[place],) * (num_players - 1)
+        for place, lineup in enumerate(self._lineups):
+            name = unused_name(", ".join(lineup) or self._singles[place], found)
+            names = lineup or (self._singles[place],) * (num_players - 1)
             found[name] = OtherSeats(name, tuple(self.agents[each] for each in names), lineup)
         return list(found.values())
 

@@ -125,7 +125,8 @@ class Report:
         num_players: The players at each table.
         rules: Every rule option, by name.
         seed: The seed of the deals and of the agents' choices.
-        agents: For each agent's name, what identifies it, such as a checkpoint's hash.
+        agents: For each agent's name, what identifies it, such as a checkpoint's hash. Its key
+            `trained_with` holds the agent's own rules and table sizes, where they differ.
         versions: The versions of Kortspel, Python, NumPy and Numba.
         results: One for each opponent or line-up, or for each ordered pair of a tournament.
         ratings: A finished tournament's ratings, best first.
@@ -214,7 +215,7 @@ def make_report(
         num_players=setup.num_players,
         rules=dict(setup.rules),
         seed=matches[0].seed,
-        agents={name: agent.provenance() for name, agent in agents.items()},
+        agents={name: agent.facts_at(setup) for name, agent in agents.items()},
         versions=versions(),
         results=tuple(results),
         fresh_deals=any(match.fresh_deals for match in matches),

@@ -1,12 +1,11 @@
 """A method's score on a suite."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from kortspel.engine.game import get_game
+from kortspel.engine.game import Setup, get_game
 from kortspel.engine.state import NOBODY
 from kortspel.errors import checked_seed, real_number
 from kortspel_agents.agent import AgentCore
@@ -110,9 +109,7 @@ def _match(
 ) -> Match:
     setup, games = suite.setup(scenario), scenario.games(fraction)
     deals = suite.seed(scenario, seed if agent.is_users_code else None)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).* plays under other rules")  # that is the test
-        return Match(setup, agent, suite.seated(scenario), deals, games, place)
+    return Match(setup, agent, suite.seated(scenario), deals, games, place)
 
 
 def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
@@ -179,7 +176,8 @@ def _report(
 
 def _facts(agent: AgentCore) -> dict[str, object]:
     in_protocol = {"track": track_of(agent), "fresh_deals": agent.is_users_code}
-    return agent.provenance() | agent.lineage() | in_protocol
+    usual = Setup.of(agent.game, next(iter(agent.own_sizes), 2), {})  # the suite has many sizes
+    return agent.facts_at(usual) | agent.lineage() | in_protocol
 
 
 def _result(scenario: Scenario, won: Won, batches: Iterable[Outcomes]) -> ScenarioScore:

@@ -8,11 +8,11 @@ from itertools import combinations, permutations
 import numpy as np
 
 from kortspel import files
-from kortspel.engine.game import Setup, get_game
+from kortspel.engine.game import get_game
 from kortspel.errors import listed, whole_number
 from kortspel_agents.agent import Numbers
-from kortspel_agents.arena.deals import seed_for
-from kortspel_agents.arena.match import USUAL, Match, Tally
+from kortspel_agents.arena.defaults import seed_for, setup_for
+from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.playing import Progress, keeping_results, play_matches
 from kortspel_agents.arena.results import (
     MAX_GAMES,
@@ -39,7 +39,7 @@ _SIGNIFICANT = 0.05
 def tournament(
     game: str,
     agents: Sequence[object],
-    num_players: int = USUAL,
+    num_players: int | None = None,
     *,
     games: int = 2000,
     seed: int | None = None,
@@ -54,13 +54,14 @@ def tournament(
         game: "stop_the_bus", "banka_baver" or "minibus".
         agents: 2 to 128 of anything that `load` takes. A run's `snapshots` folder enters every
             snapshot in it.
-        num_players: The players at a table, 2 to 16. Minibus has 2.
+        num_players: The players at a table, 2 to 16. By default as for `benchmark`.
         games: The games for each result, rounded up to whole deals.
         seed: As for `benchmark`.
         workers: The local processes that share the work, or 0 for one per core.
         scheduler: The address of a Dask scheduler to work on instead.
         progress: Called after each batch with the games played and the games in all.
-        **rules: The game's rule options.
+        **rules: The game's rule options. By default they are those that the agents were trained
+            with. Name any on which the agents differ.
 
     Returns:
         A report with a result for each ordered pair, the ratings, and a comparison of each pair.
@@ -69,12 +70,11 @@ def tournament(
         KortspelError: As `benchmark` does. A `partial_report` has results, but no ratings or
             comparisons.
     """
-    num_players = get_game(game).usual_players if num_players is USUAL else num_players
-    setup = Setup.of(get_game(game), num_players, rules)
     games = whole_number("games", games, 1, MAX_GAMES)
     entrants = with_snapshots(listed("agents", agents))
     whole_number("The number of agents", len(entrants), 2, MAX_AGENTS)
-    named = named_apart(resolve(agent, setup.game) for agent in entrants)
+    named = named_apart(resolve(agent, get_game(game)) for agent in entrants)
+    setup = setup_for(get_game(game), list(named.values()), num_players, rules)
     names, players, seats = list(named), list(named.values()), setup.num_players
     seed = seed_for(players, seed)
 

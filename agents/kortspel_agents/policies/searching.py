@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from functools import partial
 
 from kortspel.engine import chance
-from kortspel.engine.game import Setup
 from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError, whole_number
 from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Numbers, Turns
@@ -39,6 +38,7 @@ class Searching(AgentCore):
         self._new_search = partial(kind, policy, target, self.budget)
         self.forget()
         self.remembers, self.is_users_code = self.search.remembers, policy.is_users_code
+        self.own_rules, self.own_sizes = policy.own_rules, policy.own_sizes
 
     def forget(self) -> None:
         self.search = self._new_search()
@@ -67,9 +67,6 @@ class Searching(AgentCore):
 
     def values(self, views: ViewBatch) -> Numbers:
         return self._policy.values(views)
-
-    def meet(self, setup: Setup) -> None:
-        self._policy.meet(setup)
 
     def provenance(self) -> dict[str, object]:
         own = {"deterministic": self.deterministic, "budget": self.budget}

@@ -1,11 +1,9 @@
 """A checkpoint as an agent."""
 
-import warnings
 from dataclasses import asdict
 
 import numpy as np
 
-from kortspel.engine.game import Setup
 from kortspel.engine.memory import Memories
 from kortspel.engine.views import ViewBatch
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns, check_finite, check_logits
@@ -23,7 +21,7 @@ class Trained(AgentCore):
         self.deterministic = deterministic
         self.remembers = bool(checkpoint.architecture.memory) or checkpoint.encoder.remembers
         self.is_users_code = checkpoint.needs_users_code
-        self.rules_met = {checkpoint.rules}
+        self.own_rules, self.own_sizes = checkpoint.rules, checkpoint.num_players
         self.forget()
 
     def follow(self, checkpoint: Checkpoint, network: Network | None = None) -> None:
@@ -72,17 +70,6 @@ class Trained(AgentCore):
 
     def values(self, views: ViewBatch) -> Numbers:
         return self._run(views, with_critic=True).values.astype(np.float64)
-
-    def meet(self, setup: Setup) -> None:
-        if setup.rules not in self.rules_met:
-            self.rules_met = self.rules_met | {setup.rules}
-            own = self.checkpoint.rules
-            changes = ", ".join(
-                f"{name}={value!r} (its own: {own[name]!r})"
-                for name, value in setup.rules.items()
-                if value != own[name]
-            )
-            warnings.warn(f"{self.name} plays under other rules: {changes}.", stacklevel=5)
 
     def provenance(self) -> dict[str, object]:
         kind, met = self.checkpoint.architecture.kind, self.checkpoint.met_held_out

@@ -12,6 +12,7 @@ from kortspel.engine.encoders import EncoderCore, get_encoder
 from kortspel.engine.game import Game, Setup, get_game
 from kortspel.engine.options import RuleOptions
 from kortspel.errors import KortspelError, about, shown
+from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import Named, same_attribute
 from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.networks.layers import Weights
@@ -76,13 +77,21 @@ NO_OWN_CODE = OwnCode()
 @dataclass(frozen=True)
 class Checkpoint:
     rules: RuleOptions
-    num_players: tuple[int, ...]
+    num_players: tuple[int, ...]  # the table sizes that it learnt at, if they are known
     encoder: EncoderCore
     architecture: Architecture
     weights: Weights
     steps: int
     met_held_out: tuple[str, ...] = ()  # the held-out opponents that it is, or has learnt from
     training: Training = NOT_RECORDED
+
+    @property
+    def settings(self) -> EnvConfig:
+        """Of the tables that it learnt at."""
+        game = self.encoder.game
+        sizes = self.num_players or game.usual_players
+        options = {"num_players": sizes, "encoder": self.encoder, **self.rules}
+        return EnvConfig.of(game, options, mixed=True)
 
     @property
     def needs_users_code(self) -> bool:
@@ -133,7 +142,7 @@ class Checkpoint:
             if stored.game != game.name:
                 raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
             game.check_version(stored.game_version)
-            setup = Setup.of(game, next(iter(stored.num_players), None), stored.rules)
+            setup = Setup.of(game, next(iter(stored.num_players), game.usual_players), stored.rules)
             encoder = _encoder_for(stored, game, own.encoder)
             kind = _kind_for(stored, own.networks)
             architecture = architecture_of(kind, stored.hidden, encoder, stored.options)

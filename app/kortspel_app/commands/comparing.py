@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from kortspel_app.commands import options as opt
 
 
 def benchmark(
-    context: Context,
     game: opt.GameName,
     agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
     against: Annotated[
@@ -23,7 +22,7 @@ def benchmark(
         ),
     ] = None,
     games: opt.Games = 2000,
-    players: opt.Players = 4,
+    players: opt.Players = None,
     seed: opt.Seed = 0,
     rule: opt.Rule = None,
     deterministic: opt.Deterministic = False,
@@ -44,19 +43,19 @@ def benchmark(
     """Play an agent against copies of each opponent in turn, or against a line-up."""
     import kortspel_agents
     from kortspel import files
+    from kortspel.engine.game import get_game
     from kortspel_agents.arena.benchmarks import LOSS_FILES
     from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
     against, table = against or [], table or []
-    unsaid = len(table) + 1 if table else None
-    setup = opt.setup_of(game, players if opt.was_given(context, "players") else unsaid, rule)
+    rules = opt.rules_of(game, rule)
     outputs = Outputs.checked(
         json,
         csv,
         html,
-        reads=files_behind(setup.game, [agent, *against, *table, encoder, network]),
+        reads=files_behind(get_game(game), [agent, *against, *table, encoder, network]),
         also_writes=[files.as_path(save_losses) / LOSS_FILES] if save_losses else [],
     )
     subject = kortspel_agents.load(
@@ -74,7 +73,7 @@ def benchmark(
             game,
             subject,
             opponents or None,
-            setup.num_players,
+            players,
             games=games,
             seed=seed,
             workers=workers,
@@ -82,20 +81,19 @@ def benchmark(
             fresh_deals=fresh_deals,
             save_losses=save_losses,
             progress=progress,
-            **setup.rules,
+            **rules,
         )
     outputs.present(found)
 
 
 def tournament(
-    context: Context,
     game: opt.GameName,
     agents: Annotated[
         list[str],
         Argument(metavar="AGENT...", help=f"{opt.AGENT_HELP} RUN/snapshots enters them all."),
     ],
     games: opt.Games = 2000,
-    players: opt.Players = 4,
+    players: opt.Players = None,
     seed: opt.Seed = 0,
     rule: opt.Rule = None,
     encoder: opt.OwnEncoder = None,
@@ -108,15 +106,16 @@ def tournament(
 ) -> None:
     """Play every agent against every other, and rate them."""
     import kortspel_agents
+    from kortspel.engine.game import get_game
     from kortspel_agents.arena.tournaments import with_snapshots
     from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
-    setup = opt.setup_of(game, players if opt.was_given(context, "players") else None, rule)
+    rules = opt.rules_of(game, rule)
     named = with_snapshots(agents)
     outputs = Outputs.checked(
-        json, csv, html, reads=files_behind(setup.game, [*named, encoder, network])
+        json, csv, html, reads=files_behind(get_game(game), [*named, encoder, network])
     )
     entrants = [
         kortspel_agents.load(name, game, encoder=encoder, network=network) for name in named
@@ -125,13 +124,13 @@ def tournament(
         found = kortspel_agents.tournament(
             game,
             entrants,
-            setup.num_players,
+            players,
             games=games,
             seed=seed,
             workers=workers,
             scheduler=scheduler,
             progress=progress,
-            **setup.rules,
+            **rules,
         )
     outputs.present(found)
 

@@ -1,11 +1,8 @@
 """Options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
-
-if TYPE_CHECKING:
-    from kortspel.engine.game import Setup
 
 AGENT_HELP = "A built-in name, a checkpoint, a run's folder, or module:attribute."
 
@@ -13,14 +10,23 @@ GameName = Annotated[str, Argument(metavar="GAME", help="stop_the_bus, banka_bav
 ConfigName = Annotated[
     str, Argument(metavar="CONFIG", help="A TOML or YAML file, or a built-in config's name.")
 ]
-Players = Annotated[int, Option(help="Players at the table, 2 to 16. Minibus has 2.")]
+Players = Annotated[
+    int | None,
+    Option(
+        help="Players at the table, 2 to 16. By default a checkpoint's own number, if it has just "
+        "one. Otherwise 4, or 2 for exploit and in Minibus."
+    ),
+]
 Seed = Annotated[int, Option(help="Seeds the deals and the agents.")]
 Games = Annotated[
     int, Option(help="How many games to play against each opponent, rounded up to whole deals.")
 ]
 Rule = Annotated[
     list[str] | None,
-    Option(metavar="KEY=VALUE", help="A rule option, as in tokens=1. Repeat it for more."),
+    Option(
+        metavar="KEY=VALUE",
+        help="A rule option, as in tokens=1, in place of a checkpoint's own. Repeatable.",
+    ),
 ]
 Sets = Annotated[
     list[str] | None,
@@ -73,10 +79,10 @@ def assignments(texts: list[str] | None) -> dict[str, object]:
     return dict(map(parse_assignment, texts or []))
 
 
-def setup_of(game: str, players: int | None, rules: list[str] | None) -> "Setup":
-    from kortspel.engine.game import Setup, get_game
+def rules_of(game: str, texts: list[str] | None) -> dict[str, Any]:
+    from kortspel.engine.game import get_game
     from kortspel_train.config.schema import whole_if_possible
 
-    options = {key: whole_if_possible(value) for key, value in assignments(rules).items()}
-    found = get_game(game)
-    return Setup.of(found, found.usual_players if players is None else players, options)
+    rules = {key: whole_if_possible(value) for key, value in assignments(texts).items()}
+    get_game(game).check_rule_names(rules)
+    return rules

@@ -21,7 +21,10 @@ def play(
     ] = None,
     players: Annotated[
         int | None,
-        Option(help="Players at the table. By default 4, or you and the opponents named."),
+        Option(
+            help="Players at the table. By default you and the opponents named, or the "
+            "checkpoint's own number, or 4."
+        ),
     ] = None,
     seed: Annotated[int | None, Option(help="Seeds the deals and the agents.")] = None,
     rule: opt.Rule = None,
@@ -33,6 +36,9 @@ def play(
     """Sit down against agents in the browser."""
     from kortspel import KortspelError
     from kortspel.engine.game import get_game
+    from kortspel.facade import core_of
+    from kortspel_agents import load
+    from kortspel_agents.arena.defaults import setup_for
     from kortspel_app.table.games import GUIDES
     from kortspel_app.table.opponents import UsersCode
     from kortspel_app.table.room import USUAL_PLAYERS, Room
@@ -47,12 +53,14 @@ def play(
     if game is not None and (found := get_game(game)).name not in GUIDES:
         raise KortspelError(f"{found.title} cannot be played in the browser.")
     names = against or ["pretrained"]
-    if players is None:
-        players = len(names) + 1 if len(names) > 1 else USUAL_PLAYERS
-    room = Room(players, seed)
+    if players is None and len(names) > 1:
+        players = len(names) + 1
+    room = Room(USUAL_PLAYERS if players is None else players, seed)
     with listen(port) as listener:
         if game is not None:
-            room.seat_own(opt.setup_of(game, players, rule), names, UsersCode(encoder, network))
+            agents = [core_of(load(name, game, encoder=encoder, network=network)) for name in names]
+            setup = setup_for(found, agents, players, opt.rules_of(game, rule))
+            room.seat_own(setup, names, UsersCode(encoder, network))
         serve(live_routes(room), listener, not no_browser)
 
 

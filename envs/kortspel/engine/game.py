@@ -92,6 +92,9 @@ class Game(Generic[State, Seen, Options, PublicView]):
     def view_dtype(self) -> np.dtype[np.void]:
         return self.state.dtype["seen"]
 
+    def check_rule_names(self, options: Mapping[str, object]) -> None:
+        check_options(f"{self.title} rule option", options, list(self.rules()))
+
     def check_version(self, stored: object) -> None:
         if type(stored) is not int or stored != self.version:
             raise KortspelError(
@@ -125,7 +128,7 @@ class Setup:
         players = whole_number("num_players", num_players, MIN_PLAYERS, MAX_PLAYERS)
         if players > game.max_players:
             raise KortspelError(f"{game.title} seats {game.max_players} players, not {players}.")
-        check_options(f"{game.title} rule option", options, list(game.rules()))
+        game.check_rule_names(options)
         return cls(game, players, game.rules(**options).checked(players))
 
     def blank_state(self) -> NDArray[np.void]:

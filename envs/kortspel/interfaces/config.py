@@ -56,6 +56,10 @@ class EnvConfig:
         return self.setups[0]
 
     @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(sorted({setup.num_players for setup in self.setups}))
+
+    @property
     def game(self) -> Game:
         return self.setup.game
 

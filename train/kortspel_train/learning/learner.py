@@ -189,9 +189,13 @@ class Learner:
 
     def as_checkpoint(self, weights: Weights, steps: int) -> Checkpoint:
         resolved, settings = self._resolved, self._resolved.settings
-        sizes = tuple(sorted({setup.num_players for setup in settings.setups}))
         return Checkpoint(
-            settings.setup.rules, sizes, settings.encoder, resolved.architecture, weights, steps
+            settings.setup.rules,
+            settings.sizes,
+            settings.encoder,
+            resolved.architecture,
+            weights,
+            steps,
         )
 
     def admit(self, snapshot: Checkpoint, record: PastSelf) -> None:

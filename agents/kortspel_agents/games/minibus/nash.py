@@ -32,7 +32,7 @@ class Nash(AgentCore):
     def __init__(self, game: Game) -> None:
         super().__init__(game, "nash")
 
-    def meet(self, setup: Setup) -> None:
+    def check_setup(self, setup: Setup) -> None:
         if (cards := len(cards_in_deck(setup))) > MAX_CARDS:
             raise KortspelError(
                 f"nash would take hours to solve a deck of {cards} cards. The limit is {MAX_CARDS}."
@@ -51,7 +51,7 @@ class Nash(AgentCore):
         kinds, kind_of_row = np.unique(groups[open_rows], axis=0, return_inverse=True)
         for kind, (deck, _, turn) in enumerate(kinds.tolist()):
             rows = open_rows[kind_of_row.ravel() == kind]
-            self.meet(views.setups[views.setup_of[rows[0]]])
+            self.check_setup(views.setups[views.setup_of[rows[0]]])
             found[rows] = _look_up(views.take(rows), deck, turn)
         return found
 

@@ -6,7 +6,7 @@ from kortspel.engine.game import get_game
 from kortspel_agents.arena.results import Report, Result
 from kortspel_app.reports.contents import win_rates
 from kortspel_app.reports.contents.phrases import counted
-from kortspel_app.reports.contents.repeating import rules_as_typed
+from kortspel_app.reports.contents.repeating import rules_as_typed, trained_otherwise
 from kortspel_app.reports.contents.win_rates import WinRate
 from kortspel_app.reports.layout import Plot, Row, Section, Table
 
@@ -21,13 +21,13 @@ def setting(report: Report) -> str:
     changed = {k: v for k, v in report.rules.items() if json.dumps(v) != json.dumps(usual.get(k))}
     rules = f" House rules: {', '.join(rules_as_typed(changed))}." if changed else ""
     deals = (
-        "fresh deals, as your own code always gets"
+        "a new deal for every game that needs one"
         if report.fresh_deals
         else "every deal played from every seat"
     )
     return (
         f"{report.num_players} players, and {'up to ' * report.interrupted}{games} for each "
-        f"result, with {deals}.{rules}"
+        f"result, with {deals}.{rules}{trained_otherwise(report.agents)}"
     )
 
 

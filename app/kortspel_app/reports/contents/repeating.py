@@ -69,6 +69,15 @@ def match_flags(report: Report) -> list[str]:
     return words + rule_flags(report.rules)
 
 
+def trained_otherwise(agents: Provenance) -> str:
+    """A sentence, after a space, for each agent that played under other rules than its own."""
+    return "".join(
+        f" {name} was trained with {', '.join(rules_as_typed(own))}."
+        for name, facts in agents.items()
+        if isinstance(own := facts.get("trained_with"), dict)
+    )
+
+
 def rule_flags(rules: Mapping[str, object]) -> list[str]:
     return [word for rule in rules_as_typed(rules) for word in ("--rule", rule)]
 

@@ -21,7 +21,8 @@ def content(report: ScoreReport) -> Content:
     return Content(
         f"{get_game(report.game).title}: score on {report.suite}",
         " ".join([_verdict(report), *caveats(report)]),
-        " ".join([_setting(report), *_what_was_scored(report)]),
+        " ".join([_setting(report), *_what_was_scored(report)])
+        + repeating.trained_otherwise(report.agents),
         [
             *(section for section in sections if section.table and section.table.rows),
             _tables_played(report),
