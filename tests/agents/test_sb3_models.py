@@ -128,10 +128,12 @@ def test_a_model_with_its_own_encoder_needs_it_named():
             return stop_the_bus.encoder()(view)[:5]
 
     model, (view, *_) = model_of(PPO, encoder=FirstFive()), first_turn()
+    assert load(model, BUS).act(view) in view.legal_actions  # its env knows the encoder
+    env, model.env = model.env, None
     with pytest.raises(KortspelError, match="Name its encoder"):
         load(model, BUS)
     assert load(model, BUS, encoder=FirstFive()).act(view) in view.legal_actions
-    model.env.set_attr("opponents", model)  # the env knows it
+    env.set_attr("opponents", model)
 
 
 def test_a_model_that_cannot_play_is_refused_with_the_reason():

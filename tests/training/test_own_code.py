@@ -266,8 +266,6 @@ def test_classes_may_be_given_as_they_are_and_an_edit_is_told_of(mine, here):
     train(config, "run")
     assert type(to_torch(load("run", BUS, network=own.Net))) is own.Net
     assert train(config | {"steps": 1280}, "run", resume=True).steps == 1280
-    with pytest.warns(UserWarning, match="'mine:Net' plays with mine:Other"):
-        load("run", BUS, network=own.Other)
 
     trained("named")
     (here / "mine.py").write_text(MINE + "\nLATER = True\n")

@@ -125,7 +125,7 @@ def test_one_of_our_networks_goes_to_torch_and_back(here):
     ("made_with", "saved_with", "named"),
     [
         ({"width": 6}, {}, "does not fit"),
-        ({"cap": -0.5}, {}, "options that it was made with"),
+        ({"cap": -0.5}, {}, "rebuilt from its options"),
         ({}, {"encoder": "cards"}, "encoder cards"),
         ({}, {"steps": -1}, "steps"),
         ({}, {"options": {"width": object()}}, "options"),

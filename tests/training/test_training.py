@@ -104,7 +104,7 @@ def test_an_own_encoder_trains_and_must_be_named_again_to_load(tmp_path):
     assert benchmark("stop_the_bus", agent, games=8) == benchmark(
         "stop_the_bus", run.agent, games=8
     )
-    with pytest.warns(UserWarning, match="Tokens' plays with .*LargeTokens"):
+    with pytest.raises(KortspelError, match="LargeTokens now gives other answers"):
         load(run, "stop_the_bus", encoder=LargeTokens())
 
 

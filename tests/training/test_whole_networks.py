@@ -11,7 +11,6 @@ from kortspel import KortspelError, stop_the_bus
 from kortspel_agents import benchmark, from_policy, load, score
 from kortspel_train import train
 from kortspel_train.export import as_onnx
-from kortspel_train.learning import rehearsal
 from kortspel_train.runs import checkpoint_of
 
 BUS = "stop_the_bus"
@@ -75,13 +74,6 @@ def test_a_network_that_is_more_than_its_state_dict_is_refused(fault, here):
     with pytest.raises(KortspelError, match=r"(?s)other answers.*ModuleList.*register_buffer"):
         train(config(NOT_WHOLE[fault]))
     assert not list(here.iterdir())
-
-
-def test_such_a_network_that_was_saved_all_the_same_is_warned_of(here, monkeypatch):
-    monkeypatch.setattr(rehearsal, "rehearse", lambda resolved: None)
-    train(config(IN_A_LIST), "run")
-    with pytest.warns(UserWarning, match="may not play as trained"):
-        load("run", BUS, network=IN_A_LIST)
 
 
 @pytest.mark.parametrize("optimizer", ["soap", "adam"])

@@ -12,12 +12,11 @@ from kortspel.errors import KortspelError, about, shown
 from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import Named
 from kortspel_agents.networks.architecture import Architecture
-from kortspel_agents.networks.users import NOT_WHOLE, UsersArchitecture, weights_of
+from kortspel_agents.networks.users import UsersArchitecture, weights_of
 from kortspel_agents.stored.architectures import architecture_of
 from kortspel_agents.stored.checkpoint import NOT_RECORDED, Ancestor, Checkpoint, Training
 from kortspel_agents.stored.tensor_files import check_shapes
 from kortspel_train.config.schema import checked_options
-from kortspel_train.learning.scaling import some_observations
 from kortspel_train.learning.torch_network import Stacks
 
 _PAST = "_kortspel_past"
@@ -63,16 +62,18 @@ def as_checkpoint(
         check_shapes(weights, architecture.shapes())
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise KortspelError(f"The weights of {architecture.kind} hold NaN or infinity.")
-    if isinstance(architecture, UsersArchitecture):
-        _check_rebuilding(architecture, module, settings)
     met = tuple(sorted({name for past in pasts for name in past.met_held_out}))
     training = NOT_RECORDED
     if steps is not None and all(past.ancestry for past in pasts):
         training = Training(tuple(each for past in pasts for each in past.ancestry or ()))
     rules, players = settings.setup.rules, settings.sizes if "num_players" in env_options else ()
-    return Checkpoint(
+    checkpoint = Checkpoint(
         rules, players, settings.encoder, architecture, weights, steps or 0, met, training
     )
+    if isinstance(architecture, UsersArchitecture):
+        # The caller's own module keeps its device, its precision and its training mode.
+        checkpoint.answers(module=copy.deepcopy(module, _without_graphs(module)).cpu().float())
+    return checkpoint
 
 
 def _architecture_of(
@@ -86,21 +87,6 @@ def _architecture_of(
         own = module.architecture
         return architecture_of(own.kind, own.hidden, settings.encoder, options)
     return architecture_of(Named.of(type(module)), (), settings.encoder, options)
-
-
-def _check_rebuilding(
-    architecture: UsersArchitecture, module: nn.Module, settings: EnvConfig
-) -> None:
-    observations, rebuilt = some_observations(settings), architecture.loaded(weights_of(module))
-    # The caller's own module keeps its device, its precision and its training mode.
-    given = copy.deepcopy(module, _without_graphs(module)).cpu().float()
-    if not architecture.agree(given, rebuilt, observations):
-        raise KortspelError(
-            f"{architecture.kind} {NOT_WHOLE}\nAlso give save the options that it was made with."
-        )
-    logits, values, _ = architecture.answer(rebuilt, observations)
-    if np.isnan(logits).any() or not np.isfinite(values).all():
-        raise KortspelError(f"{architecture.kind} gives NaN or infinity for the game's positions.")
 
 
 def _without_graphs(module: nn.Module) -> dict[int, Tensor]:

@@ -36,6 +36,7 @@ class _Document:
     seconds: float
     history: History
     past: list[PastSelf]
+    answers: list[float] | None = None
 
 
 @dataclass
@@ -45,6 +46,7 @@ class TrainState:
     seconds: float
     history: History
     best: Weights  # of `history.best`
+    answers: list[float] | None = None  # of the learner's policy, as a checkpoint has them
 
     def save(self, path: Path) -> None:
         learner = self.learner
@@ -55,7 +57,9 @@ class TrainState:
             f"{group}:{name}": array for group in groups for name, array in groups[group].items()
         }
         past = [record for record, _ in learner.past_selves]
-        document = _Document(self.config, learner.steps, self.seconds, self.history, past)
+        document = _Document(
+            self.config, learner.steps, self.seconds, self.history, past, self.answers
+        )
         write_tensors(path, tensors, files.stamp("resume", FORMAT_VERSION) | asdict(document))
 
     @classmethod
@@ -70,7 +74,12 @@ class TrainState:
         step_counts = under("step_counts:", tensors)
         learner = LearnerState(document.steps, policy, optimiser, past_selves, step_counts)
         return cls(
-            document.config, learner, document.seconds, document.history, under("best:", tensors)
+            document.config,
+            learner,
+            document.seconds,
+            document.history,
+            under("best:", tensors),
+            document.answers,
         )
 
     def check_shapes(self, shapes: Shapes) -> None:

@@ -60,6 +60,7 @@ class Trainer:
             with about(folder.resume):
                 saved.check_shapes(resolved.architecture.shapes())
                 self._learner = kind(resolved, logger, saved.learner)
+                self._learner.as_checkpoint(saved.learner.policy, 0).answers(saved.answers)
             self.state = replace(saved, config=stored)
         else:
             self._learner = kind(resolved, logger, None)
@@ -164,6 +165,7 @@ class Trainer:
 
     def _save(self) -> None:
         """The resume file goes first: the rest can be written again from it."""
+        self.state.answers = self._learner.as_checkpoint(self.state.learner.policy, 0).answers()
         self.state.save(self._folder.resume)
         self.best_checkpoint().save(self._folder.agent)
         self._history.save(self._folder.history)

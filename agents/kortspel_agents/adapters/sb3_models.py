@@ -1,11 +1,13 @@
 """A Stable-Baselines3 model in memory as an agent. Neither it nor torch is imported here."""
 
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import ObservationWrapper, spaces
+from gymnasium.wrappers import FlattenObservation
 from numpy.typing import NDArray
 
 from kortspel.engine.chance import DRAW_LIMIT
@@ -13,6 +15,7 @@ from kortspel.engine.encoders import EncoderCore, get_encoder
 from kortspel.engine.game import Game
 from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError
+from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import describe
 from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Turns, check_finite, check_logits
 
@@ -39,8 +42,9 @@ class SB3Model(AgentCore):
         super().__init__(game, name)
         self.deterministic = False
         self._policy = policy = getattr(model, "policy", model)
-        self._steps = {} if policy is model else {"steps": int(model.num_timesteps)}
-        self._normaliser = model.get_vec_normalize_env() if policy is not model else None
+        model = _owner_of(policy) if policy is model else model
+        self._steps = {"steps": int(model.num_timesteps)} if model else {}
+        self._normaliser = model.get_vec_normalize_env() if model else None
         if policy.action_space != spaces.Discrete(game.num_actions):
             raise KortspelError(
                 f"{name} acts in {policy.action_space}, but {game.title} has "
@@ -52,7 +56,15 @@ class SB3Model(AgentCore):
                 f"{name} has a memory, or scores actions in a way unknown here. "
                 "Make an agent of it with from_policy."
             )
-        self._encoder = _encoder_for(policy.observation_space, game, name, likely_encoder)
+        if settings := _settings_of(model, game):
+            self.own_rules, self.own_sizes = settings.setup.rules, settings.sizes
+        likely = [each for each in (settings and settings.encoder, likely_encoder) if each]
+        self._encoder = _encoder_for(policy.observation_space, game, name, likely)
+        if model and (change := _change_of_observations(model, self._encoder.space)):
+            raise KortspelError(
+                f"{name} learnt from observations that Kortspel cannot reproduce: {change}, or "
+                "make an agent of it with from_policy, and change the observations there."
+            )
         self.remembers = self._encoder.remembers
 
     def choose(self, turns: Turns) -> Actions:
@@ -110,19 +122,73 @@ class SB3Model(AgentCore):
             policy.set_training_mode(was_training)
 
 
-def _encoder_for(space: object, game: Game, name: str, likely: EncoderCore | None) -> EncoderCore:
-    """The likely one if it fits the model's inputs, or else the one built-in encoder that does."""
-    if isinstance(space, spaces.Dict) and set(space.keys()) == {"observation", "action_mask"}:
-        space = space["observation"]  # as the PettingZoo envs give it
-    shape = getattr(space, "shape", None)
-    if likely and likely.space.shape == shape:
-        return likely
+def _owner_of(policy: Any) -> Any:
+    """The algorithm of a bare policy, if it is alive. Only that knows how it was trained."""
+    holders = gc.get_referrers(policy)
+    holders += gc.get_referrers(*(each for each in holders if isinstance(each, dict)))
+    owners = (each for each in holders if is_sb3_model(each))
+    return next((each for each in owners if getattr(each, "policy", None) is policy), None)
+
+
+def _settings_of(model: Any, game: Game) -> EnvConfig | None:
+    """Those of the model's env, if that is one of ours in this process."""
+    if not model or model.env is None:
+        return None
+    env = model.env.unwrapped
+    env = env if hasattr(env, "observation_layout") else getattr(env, "envs", [env])[0].unwrapped
+    settings = getattr(getattr(env, "_core", None), "settings", None)
+    return settings if isinstance(settings, EnvConfig) and settings.game is game else None
+
+
+def _encoder_for(space: object, game: Game, name: str, likely: list[EncoderCore]) -> EncoderCore:
+    """The first likely one that fits the model's inputs, or else the one built-in that does."""
+    box = _observation_in(space)
+
+    def fits(encoder: EncoderCore) -> bool:
+        own = encoder.space
+        same_shape = isinstance(box, spaces.Box) and box.shape == own.shape
+        return same_shape and np.allclose([box.low, box.high], [own.low, own.high])
+
     built_in = (get_encoder(game, each) for each in game.encoders)
-    fitting = [encoder for encoder in built_in if encoder.space.shape == shape]
+    fitting = [*filter(fits, likely)][:1] or [*filter(fits, built_in)]
     if len(fitting) != 1:
         raise KortspelError(
-            f"{name} takes observations of shape {shape}, as {len(fitting) or 'none'} of the "
-            f"built-in encoders of {game.title} give. Name its encoder, as in "
-            "load(model, game, encoder=...), or make an agent of it with from_policy."
+            f"{name} takes observations of shape {getattr(box, 'shape', None)}, within bounds that "
+            f"{len(fitting) or 'none'} of the built-in encoders of {game.title} have. Name its "
+            "encoder, as in load(model, game, encoder=...). If a wrapper changed its observations, "
+            "make an agent of it with from_policy, and change them there."
         )
     return fitting[0]
+
+
+def _observation_in(given: Any) -> Any:
+    """Of a space or an observation, which the PettingZoo envs give in a dict with the mask."""
+    is_dict = isinstance(given, Mapping) and set(given) == {"observation", "action_mask"}
+    return given["observation"] if is_dict else given
+
+
+def _change_of_observations(model: Any, space: spaces.Box) -> str | None:
+    """What came between the encoder and the model and is lost, with what to do about it."""
+    restore = "Wrap its env with VecNormalize.load(file, env), and give that to model.set_env"
+    unwrap = "Train it with an encoder of your own in place of the wrapper"
+    if model.env is not None and getattr(model.env, "closed", False) is not True:
+        wrapped = model.env.env_is_wrapped
+        if wrapped(ObservationWrapper, 0)[0] and not wrapped(FlattenObservation, 0)[0]:
+            return f"its env is in an ObservationWrapper. {unwrap}"
+    normaliser = model.get_vec_normalize_env()
+    if normaliser and normaliser.norm_obs:
+        moments = normaliser.obs_rms
+        count = (moments["observation"] if isinstance(moments, dict) else moments).count
+        is_new = count < normaliser.num_envs + 1 < model.num_timesteps
+        return f"its VecNormalize is a new one. {restore}" if is_new else None
+    # A model's file keeps its last observation, as the model saw it and as VecNormalize did.
+    seen, raw = (
+        _observation_in(vars(model).get(key)) for key in ("_last_obs", "_last_original_obs")
+    )
+    if seen is None:
+        is_lost = raw is not None and not normaliser and not hasattr(model, "replay_buffer")
+    else:
+        is_lost = bool(((seen < space.low - 1e-4) | (seen > space.high + 1e-4)).any())
+    if is_lost and raw is not None:
+        return f"it has lost its VecNormalize. {restore}"
+    return f"a wrapper took them out of the encoder's bounds. {unwrap}" if is_lost else None

@@ -5,28 +5,25 @@ import threading
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from kortspel.engine.encoders import EncoderCore
 from kortspel.errors import KortspelError, shown, whole_number
 from kortspel.user_code import Named, describe
-from kortspel_agents.networks.architecture import Architecture, Network, Outputs, with_memory
+from kortspel_agents.networks.architecture import Architecture, Network, Outputs
 from kortspel_agents.networks.layers import Floats, Shapes, Weights
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
+Module: TypeAlias = "nn.Module"
+
 MAX_MEMORY = 65_536
 _TRIAL_ROWS = (7, 1)  # one row shows a `squeeze()` that takes too much
 # Held while torch's global generator is borrowed, so that threads never draw from each other's.
 GLOBAL_GENERATORS = threading.RLock()
-NOT_WHOLE = (
-    "gives other answers once it is rebuilt from its state dict, which is all that a checkpoint "
-    "holds.\nKeep its layers in attributes or an nn.ModuleList, not in a plain list or dict.\n"
-    "Give any other tensor that is random, or that changes, to register_buffer."
-)
 
 
 @contextmanager
@@ -134,35 +131,26 @@ class UsersArchitecture(Architecture):
             raise KortspelError(f"{task}, not {' and '.join(map(str, found))}.")
         return Outputs(*(each.float() for each in [*parts, memory][:3]))
 
-    def loaded(self, weights: Weights) -> "nn.Module":
+    def loaded(self, weights: Weights, seed: int = 0) -> "nn.Module":
+        """The seed is for what the class draws when it is made, which the weights must replace."""
+        import torch
+
         with borrowed_generator():
+            torch.default_generator.manual_seed(seed)
             module = self.module().eval()
             load_weights(module, weights)
         return module
 
-    def agree(self, first: "nn.Module", second: "nn.Module", observations: Floats) -> bool:
-        """To within what a checkpoint's float32 rounds away."""
-        memory = np.random.default_rng(0).random((len(observations), self.memory), np.float32)
-        inputs = with_memory(observations, memory)
-        a, b = (self.answer(module.eval(), inputs) for module in (first, second))
-        return all(np.allclose(x, y, 1e-4, 1e-5, equal_nan=True) for x, y in zip(a, b, strict=True))
-
-    def holds_all_of(self, weights: Weights) -> bool:
-        """Whether two modules with these weights are the same, whatever their makers drew."""
-        import torch
-
-        probes = np.random.default_rng(0).random((4, self.observed), np.float32)
-        with borrowed_generator():
-            first = self.loaded(weights)
-            torch.rand(1)
-            return self.agree(first, self.loaded(weights), probes)
-
-    def answer(self, module: "nn.Module", inputs: Floats) -> Outputs[Floats]:
+    def answer(
+        self, module: "nn.Module", inputs: Floats, seed: int | None = None
+    ) -> Outputs[Floats]:
         import torch
 
         with torch.no_grad(), borrowed_generator() if self.draws_noise else nullcontext():
             if self.draws_noise:  # so that a game repeats, on any worker
-                torch.default_generator.manual_seed(zlib.crc32(inputs.tobytes()))
+                torch.default_generator.manual_seed(
+                    zlib.crc32(inputs.tobytes()) if seed is None else seed
+                )
             outputs = self.call(module, torch.from_numpy(inputs))
         return Outputs(*(np.array(each.detach().numpy(), order="C") for each in outputs))
 

@@ -1,7 +1,6 @@
 """A trained agent as data: weights, and all that is needed to play them."""
 
 import hashlib
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -16,9 +15,10 @@ from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import Named, same_attribute
 from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.networks.layers import Weights
-from kortspel_agents.networks.users import NOT_WHOLE, UsersArchitecture
+from kortspel_agents.networks.users import Module, UsersArchitecture
 from kortspel_agents.stored.architectures import architecture_of
 from kortspel_agents.stored.documents import parse_as
+from kortspel_agents.stored.probes import checked_answers
 from kortspel_agents.stored.tensor_files import check_shapes, read_tensors, write_tensors
 
 FORMAT_VERSION = 1
@@ -62,6 +62,7 @@ class _Metadata:
     options: dict[str, object] = field(default_factory=dict)  # of a user's own network
     met_held_out: list[str] = field(default_factory=list)
     training: Training = NOT_RECORDED
+    answers: list[float] | None = None  # to the probes, if it needs a user's code
 
 
 class OwnCode(NamedTuple):
@@ -114,6 +115,14 @@ class Checkpoint:
             return None
         return (Ancestor(name, self.steps, self.digest()), *self.training.ancestry)
 
+    def answers(
+        self, stored: Sequence[float] | None = None, module: "Module | None" = None
+    ) -> list[float] | None:
+        """What a user's code makes of the probes, checked as `checked_answers` says."""
+        if not self.needs_users_code:
+            return None
+        return checked_answers(self.settings, self.architecture, self.weights, stored, module)
+
     def save(self, path: Path) -> None:
         game = self.encoder.game
         metadata = _Metadata(
@@ -130,6 +139,7 @@ class Checkpoint:
             options=dict(self.architecture.options),
             met_held_out=list(self.met_held_out),
             training=self.training,
+            answers=self.answers(),
         )
         document = files.stamp("checkpoint", FORMAT_VERSION) | asdict(metadata)
         write_tensors(path, self.weights, document)
@@ -147,14 +157,19 @@ class Checkpoint:
             kind = _kind_for(stored, own.networks)
             architecture = architecture_of(kind, stored.hidden, encoder, stored.options)
             check_shapes(weights, architecture.shapes())
-        if isinstance(architecture, UsersArchitecture) and not architecture.holds_all_of(weights):
-            warnings.warn(
-                f"{path} may not play as trained: {stored.network} {NOT_WHOLE}", stacklevel=2
+            players, met = tuple(stored.num_players), tuple(stored.met_held_out)
+            checkpoint = cls(
+                setup.rules,
+                players,
+                encoder,
+                architecture,
+                weights,
+                stored.steps,
+                met,
+                stored.training,
             )
-        players, met = tuple(stored.num_players), tuple(stored.met_held_out)
-        return cls(
-            setup.rules, players, encoder, architecture, weights, stored.steps, met, stored.training
-        )
+            checkpoint.answers(stored.answers)
+        return checkpoint
 
     @staticmethod
     def game_in(path: Path) -> Game:
@@ -200,9 +215,7 @@ def _encoder_for(stored: _Metadata, game: Game, own: EncoderCore | None) -> Enco
         )
     if _spans(encoder) != stored.layout:
         raise KortspelError(f"its observations are not laid out as those of {encoder.name}.")
-    if not same_attribute(encoder.name, stored.encoder):
-        trained_with = f"A checkpoint trained with the encoder {shown(stored.encoder)}"
-        warnings.warn(f"{trained_with} plays with {encoder.name}.", stacklevel=2)
+    _check_name(stored, stored.encoder, encoder.name)
     return encoder
 
 
@@ -218,5 +231,13 @@ def _kind_for(stored: _Metadata, own: Sequence[Named]) -> str | Named:
             f"{trained_with}, which is not built in. Name it yourself: load(..., network=...) in "
             "Python, --network on the command line, or network.kind in a config."
         )
-    warnings.warn(f"A checkpoint {trained_with} plays with {own[0].name}.", stacklevel=2)
+    _check_name(stored, stored.network, own[0].name)
     return own[0]
+
+
+def _check_name(stored: _Metadata, trained_with: str, given: str) -> None:
+    if stored.answers is None and not same_attribute(trained_with, given):
+        raise KortspelError(
+            f"trained with {shown(trained_with)}, and too old to tell whether {given} plays alike. "
+            "If it is the same code, give it that name again."
+        )

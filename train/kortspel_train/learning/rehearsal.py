@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
 from kortspel_agents.networks.layers import Weights
-from kortspel_agents.networks.users import NOT_WHOLE, UsersArchitecture, load_weights, weights_of
+from kortspel_agents.networks.users import UsersArchitecture, load_weights, weights_of
+from kortspel_agents.stored.probes import checked_answers
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.learning.generators import seed_generators
 from kortspel_train.learning.optimiser import OPTIMISERS, optimiser_state, restore_optimiser
@@ -26,8 +27,7 @@ def rehearse(resolved: ResolvedConfig) -> None:
     if not isinstance(architecture, UsersArchitecture):
         return
     seed_generators(0, torch.device("cpu"))
-    observations = some_observations(resolved.settings)
-    rows = torch.from_numpy(observations)
+    rows = torch.from_numpy(some_observations(resolved.settings))
 
     with _stage(architecture, "an update"):
         module = architecture.module()
@@ -40,8 +40,7 @@ def rehearse(resolved: ResolvedConfig) -> None:
     with _stage(architecture, "a rebuild"):
         rebuilt = architecture.module()
         load_weights(rebuilt, weights)
-    if not architecture.agree(module, rebuilt, observations):
-        raise KortspelError(f"{architecture.kind} {NOT_WHOLE}")
+    checked_answers(resolved.settings, architecture, weights, module=module)
     with _stage(architecture, "a resume"):
         resumed = new_optimiser(rebuilt, _LEARNING_RATE)
         restore_optimiser(resumed, rebuilt, state)
