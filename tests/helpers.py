@@ -124,3 +124,19 @@ def holds_all_of(found, stored):
     if isinstance(stored, list):
         return len(found) == len(stored) and all(map(holds_all_of, found, stored))
     return found == (pytest.approx(stored, 1e-9) if isinstance(stored, float) else stored)
+
+
+def made_up_seeds(count, game="stop_the_bus"):
+    """Agents that differ from `pretrained` by noise, as the seeds of one method would."""
+    from dataclasses import replace
+
+    from kortspel_agents import Agent, load
+    from kortspel_agents.policies.trained import Trained
+
+    source, rng = load("pretrained", game)._core.checkpoint, np.random.default_rng(0)
+
+    def disturbed():
+        noisy = {k: v * rng.normal(1, 0.3, v.shape) for k, v in source.weights.items()}
+        return replace(source, weights={k: v.astype(np.float32) for k, v in noisy.items()})
+
+    return [Agent(Trained(disturbed(), f"seed {seed}")) for seed in range(count)]

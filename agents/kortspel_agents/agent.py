@@ -16,11 +16,13 @@ from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError, checked_seed
 from kortspel.facade import Facade
+from kortspel.user_code import digest_of
 
 Actions = NDArray[np.int64]
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 NOT_SCRIPTED = -1
+COPIES, ONE_RUN = "are copies of one agent", "come from one run, or from runs with one seed"
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,12 @@ class AgentCore:
     def method(self) -> dict[str, object]:
         """What the seeds of one method have in common."""
         return {"kind": self.name}
+
+    def origins(self) -> dict[str, object]:
+        """What no two seeds have in common, by the way to say that two agents do."""
+        if own := self.users_objects():
+            return {COPIES: tuple(map(digest_of, own)), "are one object": tuple(map(id, own))}
+        return {COPIES: self.name}
 
     def another(self) -> Self:
         """A copy that remembers no game."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Generic, NamedTuple
+from typing import Generic
 
 from kortspel.engine.compiling import inlined
 from kortspel.engine.game import Game, Seen, Setup, State
@@ -66,22 +66,18 @@ class Scenario:
         return max(math.ceil(round(self.deals * fraction, 6)), 2) * self.num_players
 
 
-class Gain(NamedTuple):
-    """What a best response wins beyond the agent's own payoff, in one part of the game."""
-
-    value: float
-    is_fickle: bool  # whether the agent was seen to give two different moves for one position
-
-
 @dataclass(frozen=True)
 class BestResponse:
-    """For a game that is small enough. The mean gain over all tables, or over draws, is exact."""
+    """For a game that is small enough: what a best response wins beyond the agent's own payoff.
+
+    The mean of that gain over all tables is exact, and its mean over draws is unbiased.
+    """
 
     num_tables: Callable[[Setup], int]
     positions_at_a_table: Callable[[Setup], int]  # about which the agent may be asked
     positions_on_a_draw: Callable[[Setup], int]
-    at_table: Callable[[Setup, AgentCore, int, int], Gain]  # given its number, and a seed
-    on_a_draw: Callable[[Setup, AgentCore, int, int], Gain]
+    at_table: Callable[[Setup, AgentCore, int, int], float]  # given its number, and a seed
+    on_a_draw: Callable[[Setup, AgentCore, int, int], float]
 
     def positions(self, setup: Setup) -> int:
         return self.num_tables(setup) * self.positions_at_a_table(setup)

@@ -1,11 +1,14 @@
 """Finds what a user names as `module:attribute`."""
 
+import hashlib
 import importlib
+import os
 import re
+import site
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -68,13 +71,31 @@ def call(factory: Callable[[], Made], name: str) -> Made:
         raise KortspelError(f"Calling {name} without arguments gave {describe(error)}") from error
 
 
+def is_users_module(module_globals: Mapping[str, object]) -> bool:
+    """Whether a module is neither ours, nor Python's, nor an installed library's."""
+    file, package = module_globals.get("__file__"), str(module_globals.get("__package__"))
+    libraries = sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()
+    return isinstance(file, str) and not (
+        file.startswith(libraries) or package.startswith("kortspel")
+    )
+
+
 def describe(error: BaseException) -> str:
     """With the last line of the user's own that it passed, since commands show no traceback."""
-    libraries = ("<", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_code.co_filename.startswith(libraries)
-        and not str(frame.f_globals.get("__package__")).startswith("kortspel")
+        if is_users_module({**frame.f_globals, "__file__": frame.f_code.co_filename})
+        and not frame.f_code.co_filename.startswith("<")
     ]
     return f"{type(error).__name__}: {quoted(error)}{''.join(places[-1:])}"
+
+
+def digest_of(own: object) -> bytes:
+    """A digest of an object's state, or of a function's code and what it has captured."""
+    import cloudpickle
+
+    try:
+        return hashlib.sha256(cloudpickle.dumps(own)).digest()
+    except Exception:  # then nothing says that it is like any other, or as it was
+        return os.urandom(16)

@@ -172,7 +172,7 @@ def test_a_run_that_meets_a_held_out_opponent_is_warned_and_marked(here, key, va
     with pytest.warns(UserWarning, match=f"Held out for scoring: {names[0]}"):
         run = train({"game": BUS, **QUICK}, "run", overrides={key: value})
     assert met_by(run.agent) == met_by(next(here.glob("run/snapshots/*"))) == names
-    assert score(BUS, ["greedy", "run"], fraction=0.001).met_held_out == tuple(names)
+    assert score(BUS, "run", fraction=0.001).met_held_out == tuple(names)
 
 
 @pytest.mark.filterwarnings("ignore:Held out")

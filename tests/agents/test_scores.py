@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers import QUICK, ROOT, SCRIPTED, cli, quick_toml
+from helpers import QUICK, ROOT, SCRIPTED, cli, made_up_seeds, quick_toml
 from kortspel import KortspelError
 from kortspel.engine import chance
 from kortspel.engine.game import get_game
@@ -75,7 +75,7 @@ def test_it_tells_agents_apart_and_warns_of_nothing(game):
 
 
 def test_several_agents_are_seeds_and_each_keeps_its_own_score():
-    names = ["greedy", "pretrained", "train-hasty"]
+    names = made_up_seeds(3)
     alone = [score(BUS, name, fraction=0.01) for name in names]
     together = score(BUS, names, fraction=0.01)
     assert together.seeds == tuple(each.seeds[0] for each in alone)
@@ -87,10 +87,8 @@ def test_several_agents_are_seeds_and_each_keeps_its_own_score():
 
 
 def test_seeds_that_play_alike_are_no_surer_than_one():
-    with pytest.warns(UserWarning, match="same weights as pretrained"):
-        twice = score(BUS, ["pretrained", "pretrained"], **LITTLE)
-    assert list(twice.agents) == ["pretrained", "pretrained (2)"]
-    assert twice.ci95 == pytest.approx(score(BUS, "pretrained", **LITTLE).ci95)
+    won = np.random.default_rng(0).random((1, 200, 2)) < 0.6
+    assert mean_score([won.repeat(2, axis=0)]).ci95 == pytest.approx(mean_score([won]).ci95)
 
 
 @pytest.mark.parametrize(("agents", "spread"), [(1, 0), (3, 0.02), (3, 0.1), (6, 0.03)])
@@ -137,12 +135,11 @@ def test_a_sweeps_folder_is_its_finished_runs(sweep):
     ]
 
     state = json.loads((sweep / "sweep.json").read_text())
-    state["trials"][0]["score"], state["searching"] = None, True
-    (sweep / "sweep.json").write_text(json.dumps(state))
-    with pytest.warns(UserWarning) as said:
-        assert score(BUS, sweep, **LITTLE) == score(BUS, runs[1], **LITTLE)
-    assert "only 1 of its 2 trials" in str(said[0].message)
-    assert "is a search" in str(said[1].message)
+    state["trials"][0]["score"] = None
+    for searching, reason in ((True, "is a search"), (False, "only 1 of its 2 trials")):
+        (sweep / "sweep.json").write_text(json.dumps(state | {"searching": searching}))
+        with pytest.raises(KortspelError, match=reason):
+            score(BUS, sweep)
 
     state["trials"][1]["score"] = None
     (sweep / "sweep.json").write_text(json.dumps(state))
@@ -187,7 +184,8 @@ def test_a_mistake_is_named_before_any_play(arguments, message):
 
 
 def test_what_was_finished_is_kept_but_half_a_suite_has_no_score():
-    whole = score(BUS, "greedy", **LITTLE)
+    seeds = made_up_seeds(2)
+    whole = score(BUS, seeds[0], **LITTLE)
     games = [scenario.games for scenario in whole.scenarios]
 
     def stopped_after(enough):
@@ -196,7 +194,7 @@ def test_what_was_finished_is_kept_but_half_a_suite_has_no_score():
                 raise KeyboardInterrupt
 
         with pytest.raises(KeyboardInterrupt) as stop:
-            score(BUS, ["greedy", "random"], progress=progress, **LITTLE)
+            score(BUS, seeds, progress=progress, **LITTLE)
         report = stop.value.partial_report
         assert report.interrupted
         assert parse_score(json.loads(json.dumps(report.to_dict())), "here") == report

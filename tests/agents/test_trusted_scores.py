@@ -60,8 +60,11 @@ def greedys_score():
 
 @pytest.mark.parametrize("make", [OnViews, OnBatches, lambda: from_policy(last_legal, BUS)])
 def test_a_users_code_meets_no_deal_twice_in_any_seat_scenario_or_seed(make, dealt):
-    agent = make()
-    report = score(BUS, [agent, agent], fraction=0.002)
+    agent, other = make(), make()
+    other.mark = "another seed"
+    if hasattr(other, "probabilities"):
+        other = from_policy(lambda *given: last_legal(*given), BUS)
+    report = score(BUS, [agent, other], fraction=0.002)
     assert len(set(dealt)) == len(dealt) == 2 * sum(each.games for each in report.scenarios)
     assert report.fresh_deals and report.track is None
     assert getattr(agent, "calls", 1)  # it was not copied
@@ -158,10 +161,9 @@ def test_search_is_on_no_track_and_a_policy_names_its_encoder(bus_run):
         ([OnViews(), OnBatches()], "kind"),
     ],
 )
-def test_unlike_agents_are_not_pooled_in_silence(agents, respect, here):
-    with pytest.warns(UserWarning, match=f"differ in their .*{respect}"):
-        score(BUS, agents, fraction=0.001).save("score.json")
-    assert "not the seeds of one method" in " ".join(cli("report", "score.json").stdout.split())
+def test_unlike_agents_are_not_pooled(agents, respect):
+    with pytest.raises(KortspelError, match=f"differ in their .*{respect}"):
+        score(BUS, agents, fraction=0.001)
 
 
 def test_seeds_of_one_config_are_alike_and_those_of_two_are_not(bus_run, here, recwarn):
@@ -169,7 +171,8 @@ def test_seeds_of_one_config_are_alike_and_those_of_two_are_not(bus_run, here, r
     assert not score(BUS, [bus_run, train(config, "a", seed=1)], fraction=0.001).differences
     assert not recwarn
     other = train(config, "b", seed=1, overrides={"ppo.gamma": 0.5})
-    assert score(BUS, [bus_run, other], fraction=0.001).differences == ("training config",)
+    with pytest.raises(KortspelError, match="differ in their training config,"):
+        score(BUS, [bus_run, other], fraction=0.001)
 
 
 EDITS = {

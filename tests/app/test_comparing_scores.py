@@ -111,12 +111,12 @@ def test_a_curve_needs_snapshots(scores, words, named):
     assert named in said(cli(*words))
 
 
-def test_a_curve_counts_a_run_once_and_says_when_runs_are_unlike(here):
+def test_a_curve_counts_a_run_once_and_refuses_unlike_runs(here):
     train(QUICK | {"game": BUS}, "a")
     train(QUICK | {"game": BUS}, "b", overrides={"ppo.ent_coef": 0.2})
-    cli("score", BUS, "a", "./a/", "b", "--curve", "--fraction", 0.001, "--json", "c.json")
-    assert len(load_report("c.json").runs) == 2
-    assert "not the seeds of one method" in said(cli("report", "c.json"))
+    cli("score", BUS, "a", "./a/", "--curve", "--fraction", 0.001, "--json", "c.json")
+    assert len(load_report("c.json").runs) == 1
+    assert "not the seeds of one method" in cli("score", BUS, "a", "b", "--curve").stderr
 
 
 def test_a_run_that_was_resumed_with_more_steps_is_still_one_method(here):

@@ -1,11 +1,10 @@
 import csv
 import json
 import shlex
-import shutil
 
 import pytest
 
-from helpers import ROOT, cli
+from helpers import cli, quick_toml
 from kortspel_agents import load_report, score
 from kortspel_app.reports.contents.scores import command_to_repeat
 
@@ -41,8 +40,9 @@ def test_the_screen_and_every_file_have_the_score_that_python_gives(here):
 
 
 def test_a_sweep_counts_as_its_seeds_and_the_report_repeats_it(here):
-    shutil.copytree(ROOT / "tests/promises/v1/sweep", "sweep")
-    words = "score", BUS, "sweep", "pretrained", *FEW, "--deterministic"
+    (here / "my.toml").write_text(quick_toml())
+    cli("sweep", "my.toml", "--seeds", 2, "--out", "sweep")
+    words = "score", BUS, "sweep", *FEW, "--deterministic"
     for taken in ("sweep/sweep.json", "sweep/trial_000/history.json"):
         assert "an input of this command" in cli(*words, "--json", taken).stderr
     assert cli(*words, "--json", "a.json").stdout.startswith("The method of 2 seeds scores")

@@ -80,7 +80,7 @@ class Sweep:
     ) -> bool:
         record, config = DependencyRecord(folder), as_stored(base.config)
         changed = record.changed_keys(stored.config, config, loader.found)
-        return stored.searching == self._searching and not changed
+        return stored.searching == self._searching and not changed and not loader.edited_code
 
     def _check_range(self, key: str) -> bool:
         """Whether the key takes whole numbers."""
@@ -116,6 +116,11 @@ class Sweep:
     def _open_folder(self) -> None:
         if (self.folder / SWEEP_FILE).exists():
             self.state = SweepState.load(self.folder / SWEEP_FILE)
+            for name in self._loader.edited_code:
+                raise KortspelError(
+                    f"{name} has changed since {self.folder} began, so its trials would not be of "
+                    "one method. Put the old code back, or choose another --out."
+                )
             if not self._is_same(self.state, self.folder, self._base, self._loader):
                 raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
         self._loader.warn_of_changes()

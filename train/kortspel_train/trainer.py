@@ -212,4 +212,4 @@ def _past_of(resolved: ResolvedConfig, folder: RunFolder) -> tuple[tuple[str, ..
         met_before, training = Checkpoint.past_in(folder.agent)
         met, ancestry = met.union(met_before), training.ancestry or ancestry
     rollout = config.num_envs * config.ppo.n_steps
-    return tuple(sorted(met)), Training(ancestry, rollout, settings_digest(config))
+    return tuple(sorted(met)), Training(ancestry, rollout, settings_digest(config), config.seed)

@@ -70,5 +70,8 @@ class OpenSpielPolicy(AgentCore):
             {"players": setup.num_players, "encoder": self._encoder, **setup.rules}
         )
 
+    def users_objects(self) -> list[object]:
+        return [self._policy]
+
     def method(self) -> dict[str, object]:
         return {"kind": type(self._policy).__qualname__}

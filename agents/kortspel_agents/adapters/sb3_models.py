@@ -1,6 +1,7 @@
 """A Stable-Baselines3 model in memory as an agent. Neither it nor torch is imported here."""
 
 import gc
+import hashlib
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -17,7 +18,16 @@ from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError
 from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import describe
-from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Turns, check_finite, check_logits
+from kortspel_agents.agent import (
+    COPIES,
+    ONE_RUN,
+    Actions,
+    AgentCore,
+    ChoiceError,
+    Turns,
+    check_finite,
+    check_logits,
+)
 
 
 def is_sb3_model(candidate: object) -> bool:
@@ -44,6 +54,7 @@ class SB3Model(AgentCore):
         self._policy = policy = getattr(model, "policy", model)
         model = _owner_of(policy) if policy is model else model
         self._steps = {"steps": int(model.num_timesteps)} if model else {}
+        self._started = model.start_time or None if model else None  # its snapshots share this
         self._normaliser = model.get_vec_normalize_env() if model else None
         if policy.action_space != spaces.Discrete(game.num_actions):
             raise KortspelError(
@@ -75,6 +86,10 @@ class SB3Model(AgentCore):
 
     def provenance(self) -> dict[str, object]:
         return {"encoder": self._encoder.name, "deterministic": self.deterministic, **self._steps}
+
+    def origins(self) -> dict[str, object]:
+        weights = self._policy.parameters_to_vector().tobytes()
+        return {COPIES: hashlib.sha256(weights).digest(), ONE_RUN: self._started}
 
     def method(self) -> dict[str, object]:
         own = {"kind": type(self._policy).__name__, "deterministic": self.deterministic}

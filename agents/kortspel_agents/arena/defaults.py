@@ -1,16 +1,13 @@
 """The rules, the table size and the seed of a measurement, where the user names none."""
 
-import hashlib
-import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-import cloudpickle
-
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, checked_seed
+from kortspel.user_code import digest_of
 from kortspel_agents.agent import AgentCore
 
 Value = TypeVar("Value")
@@ -58,16 +55,9 @@ def seed_for(agents: Iterable[AgentCore], seed: int | None) -> int:
         if id(each) not in _FIRST_DIGESTS:
             with suppress(TypeError):  # it has __slots__
                 weakref.finalize(each, _FIRST_DIGESTS.pop, id(each))
-                _FIRST_DIGESTS[id(each)] = _digest(each)
+                _FIRST_DIGESTS[id(each)] = digest_of(each)
     return checked_seed(seed)
 
 
 def _has_changed(own: object) -> bool:
-    return id(own) in _FIRST_DIGESTS and _FIRST_DIGESTS[id(own)] != _digest(own)
-
-
-def _digest(own: object) -> bytes:
-    try:
-        return hashlib.sha256(cloudpickle.dumps(own)).digest()
-    except Exception:  # then nothing says that it has not changed
-        return os.urandom(16)
+    return id(own) in _FIRST_DIGESTS and _FIRST_DIGESTS[id(own)] != digest_of(own)

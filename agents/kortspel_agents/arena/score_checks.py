@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from statistics import fmean
 
@@ -42,7 +43,8 @@ def parse_score(stored: object, where: object) -> ScoreReport:
         raise KortspelError(f"{where}: fraction is not from 0 to 1.")
     for problem in chain(_against_the_suite(report), _against_itself(report)):
         raise KortspelError(f"{where}: {problem}. The file is damaged, or has been edited.")
-    return report
+    # An earlier release gave a track to an agent that had met a held-out opponent.
+    return replace(report, track=None) if report.met_held_out or report.differences else report
 
 
 def _against_the_suite(report: ScoreReport) -> Iterator[str]:
@@ -69,7 +71,7 @@ def _against_itself(report: ScoreReport) -> Iterator[str]:
         yield "a scenario does not have one score for each agent"
     if report.seeds and len({each.held_out for each in report.scenarios}) < 2:
         yield "it lacks one half of its suite"
-    if report.track != shared_track(report.agents):
+    if report.track not in (None, shared_track(report.agents)):
         yield "its track is not that of its agents"
     for key, stated, ci95, implied in _figures(report):
         if stated is None or not math.isclose(stated, implied, abs_tol=_ROUNDING):

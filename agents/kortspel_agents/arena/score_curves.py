@@ -1,6 +1,5 @@
 """The score of each snapshot of some runs, over their steps."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,9 @@ from kortspel import files
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError
 from kortspel.facade import core_of
-from kortspel_agents.agent import Agent
+from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.arena.score_results import ScoreReport, SeedScore
-from kortspel_agents.arena.seeds import differences_among, with_trials
+from kortspel_agents.arena.seeds import check_seeds, with_trials
 from kortspel_agents.arena.student import student_t95
 from kortspel_agents.arena.tournaments import with_snapshots
 from kortspel_agents.run_files.document import Document
@@ -97,33 +96,28 @@ def snapshots_in(folders: Sequence[object], game: Game) -> dict[str, list[object
 
 
 def score_curve(
-    runs: Mapping[str, Sequence[Agent]], score: Callable[[list[Agent]], ScoreReport]
+    runs: Mapping[str, Sequence[Agent]], score: Callable[[Mapping[str, AgentCore]], ScoreReport]
 ) -> ScoreCurve:
     """All snapshots are scored in one call, so that they share its workers."""
-    owners = [name for name, snapshots in runs.items() for _ in snapshots]
-    snapshots = [snapshot for each in runs.values() for snapshot in each]
-    owner_of = {each.name: owner for each, owner in zip(snapshots, owners, strict=True)}
+    owner_of = {each.name: name for name, snapshots in runs.items() for each in snapshots}
     # A run's own snapshots may differ, as when it was resumed with more steps.
-    differences = differences_among([core_of(each[-1]) for each in runs.values()])
+    check_seeds({name: core_of(snapshots[-1]) for name, snapshots in runs.items()})
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "These agents differ in their")
-            return _curve_of(score(snapshots), owner_of, differences)
+        agents = {each.name: core_of(each) for snapshots in runs.values() for each in snapshots}
+        return _curve_of(score(agents), owner_of)
     except BaseException as stop:
         so_far = getattr(stop, "partial_report", None)
-        curve = _curve_of(so_far, owner_of, differences) if so_far and so_far.seeds else None
+        curve = _curve_of(so_far, owner_of) if so_far and so_far.seeds else None
         stop.partial_report = curve  # type: ignore[attr-defined]
         raise
 
 
-def _curve_of(
-    report: ScoreReport, owner_of: Mapping[str, str], differences: tuple[str, ...]
-) -> ScoreCurve:
+def _curve_of(report: ScoreReport, owner_of: Mapping[str, str]) -> ScoreCurve:
     runs: dict[str, list[SnapshotScore]] = {}
     for seed in report.seeds:
         runs.setdefault(owner_of[seed.agent], []).append(_point(seed, report.agents[seed.agent]))
     suite = report.game, report.suite, report.suite_sha256, report.fraction
-    caveats = report.met_held_out, differences
+    caveats = report.met_held_out, ()
     return ScoreCurve(*suite, runs, *caveats, report.versions, report.interrupted, report.seed)
 
 

@@ -111,7 +111,7 @@ class ScoreReport:
         fresh_deals: Whether an agent ran the user's own code, and so had a new deal for every
             game. None in a file from before that was done.
         seed: The seed of those fresh deals, or None.
-        differences: In which respects the agents are not the seeds of one method.
+        differences: Empty, unless an earlier release pooled agents that differ in these respects.
     """
 
     score: float | None

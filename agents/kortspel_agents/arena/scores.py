@@ -19,7 +19,7 @@ from kortspel_agents.arena.score_results import (
     shared_track,
 )
 from kortspel_agents.arena.score_statistics import Won, as_score, mean_score, scenario_score
-from kortspel_agents.arena.seeds import differences_among, load_seeds
+from kortspel_agents.arena.seeds import load_seeds
 from kortspel_agents.arena.suites import Suite
 from kortspel_agents.arena.tracks import track_of
 from kortspel_agents.description import Scenario
@@ -50,7 +50,7 @@ def score(
     Args:
         game: "stop_the_bus" or "banka_baver".
         agent: Anything that `load` takes. A list of them, or a sweep's folder, counts as the
-            seeds of one method.
+            seeds of one method. Copies, snapshots of one run and unlike agents are refused.
         suite: The suite's name.
         fraction: Play only this share of each scenario's deals, from 0.001 to 1. It estimates the
             same score, with a wider interval.
@@ -70,9 +70,20 @@ def score(
             If none had, it has the first one's finished scenarios, and no score.
     """
     found = Suite(suite, get_game(game))
-    fraction = real_number("fraction", fraction, _LEAST_FRACTION, 1)
     agents = load_seeds(agent, found.game, encoder, network)
-    seed = checked_seed(seed)
+    return play_suite(found, agents, fraction, seed, workers, scheduler, progress)
+
+
+def play_suite(
+    found: Suite,
+    agents: Mapping[str, AgentCore],
+    fraction: float,
+    seed: int | None,
+    workers: int,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> ScoreReport:
+    fraction, seed = real_number("fraction", fraction, _LEAST_FRACTION, 1), checked_seed(seed)
     entries = [
         _Entry(name, scenario, _match(found, scenario, each, place, fraction, seed), [])
         for place, (name, each) in enumerate(agents.items())
@@ -170,7 +181,6 @@ def _report(
         track=shared_track(facts),
         fresh_deals=fresh_deals,
         seed=seed if fresh_deals else None,
-        differences=differences_among([agents[name] for name in names]),
     )
 
 

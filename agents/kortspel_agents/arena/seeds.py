@@ -1,8 +1,7 @@
 """The agents that are scored together, as the seeds of one method."""
 
 import os
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from kortspel import files
@@ -16,6 +15,10 @@ from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
 
 MAX_SEEDS = 1000
 _FAR_MORE = 10
+_HOW_TO_COMPARE = (
+    "To compare agents, score each on its own and give the files to `kortspel report`, or play a "
+    "tournament."
+)
 
 
 def load_seeds(
@@ -27,22 +30,27 @@ def load_seeds(
     agents = named_apart(
         core_of(load(each, game.name, encoder=encoder, network=network)) for each in entrants
     )
-    first_with: dict[object, str] = {}
-    for name, agent in agents.items():
-        weights = agent.provenance().get("weights_sha256")
-        if weights and first_with.setdefault(weights, name) != name:
-            warnings.warn(
-                f"{name} has the same weights as {first_with[weights]}. They count as two seeds, "
-                "so the interval is too narrow for the method.",
-                stacklevel=3,
-            )
-    if differences := differences_among(list(agents.values())):
-        warnings.warn(
-            f"These agents differ in their {' and '.join(differences)}, so they are not the seeds "
-            "of one method, and their mean is no method's score. Score each method on its own.",
-            stacklevel=3,
-        )
+    check_seeds(agents)
     return agents
+
+
+def check_seeds(agents: Mapping[str, AgentCore]) -> None:
+    """Only separate runs of one method are seeds. An interval over any others would mislead."""
+    if differences := differences_among(list(agents.values())):
+        raise KortspelError(
+            f"These agents differ in their {' and '.join(differences)}, so they are not the seeds "
+            f"of one method. {_HOW_TO_COMPARE}"
+        )
+    first_with: dict[tuple[str, object], str] = {}
+    for name, agent in agents.items() if len(agents) > 1 else ():
+        for relation, origin in agent.origins().items():
+            first = first_with.setdefault((relation, origin), name)
+            if origin is not None and first != name:
+                raise KortspelError(
+                    f"{first} and {name} {relation}, so they are not two seeds. Train seeds with "
+                    f"`kortspel sweep --seeds N`. {_HOW_TO_COMPARE} For a run's snapshots, there "
+                    "is `kortspel score --curve`."
+                )
 
 
 def differences_among(agents: Sequence[AgentCore]) -> tuple[str, ...]:
@@ -83,16 +91,14 @@ def _finished_runs(folder: Path) -> list[Path]:
     runs = [folder / trial.folder for trial in sweep.trials if trial.score is not None]
     if not runs:
         raise KortspelError(f"{folder}: no trial has finished yet.")
-    if len(runs) < len(sweep.trials):
-        warnings.warn(
-            f"{folder}: only {len(runs)} of its {len(sweep.trials)} trials have finished. "
-            "The others are left out.",
-            stacklevel=5,
-        )
     if sweep.searching:
-        warnings.warn(
+        raise KortspelError(
             f"{folder} is a search, so its trials differ in more than their seeds. To score the "
-            "settings that it found, sweep its best.toml over seeds.",
-            stacklevel=5,
+            "settings that it found, sweep its best.toml over seeds."
+        )
+    if len(runs) < len(sweep.trials):
+        raise KortspelError(
+            f"{folder}: only {len(runs)} of its {len(sweep.trials)} trials have finished, and to "
+            "leave out those that failed would flatter the method. Repeat the sweep to finish it."
         )
     return runs

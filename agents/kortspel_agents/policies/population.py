@@ -28,6 +28,7 @@ def warn_of_held_out(names: tuple[str, ...], stacklevel: int) -> None:
     if names:
         warnings.warn(
             f"Held out for scoring: {', '.join(names)}. An agent that is trained or selected "
-            "against such an opponent, or learns from one that was, has no fair held-out score.",
+            "against such an opponent, or learns from one that was, has no fair held-out score, "
+            "and is on no track.",
             stacklevel=stacklevel + 1,
         )

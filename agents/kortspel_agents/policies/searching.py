@@ -75,6 +75,9 @@ class Searching(AgentCore):
     def lineage(self) -> dict[str, object]:
         return self._policy.lineage()
 
+    def origins(self) -> dict[str, object]:
+        return self._policy.origins()
+
     def method(self) -> dict[str, object]:
         own = {"kind": "search", "deterministic": self.deterministic, "search budget": self.budget}
         return self._policy.method() | own

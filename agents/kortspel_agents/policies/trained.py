@@ -6,7 +6,16 @@ import numpy as np
 
 from kortspel.engine.memory import Memories
 from kortspel.engine.views import ViewBatch
-from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns, check_finite, check_logits
+from kortspel_agents.agent import (
+    COPIES,
+    ONE_RUN,
+    Actions,
+    AgentCore,
+    Numbers,
+    Turns,
+    check_finite,
+    check_logits,
+)
 from kortspel_agents.networks.architecture import Network, Outputs, with_memory
 from kortspel_agents.networks.hidden_states import HiddenStates
 from kortspel_agents.networks.layers import Floats
@@ -89,6 +98,12 @@ class Trained(AgentCore):
             "ancestry": None if ancestry is None else list(map(asdict, ancestry)),
         }
 
+    def origins(self) -> dict[str, object]:
+        training = self.checkpoint.training
+        parents = tuple(each.weights_sha256 for each in training.ancestry or ())
+        run = self.checkpoint.run_folder if training.seed is None else (training.seed, parents)
+        return {COPIES: self.checkpoint.digest(), ONE_RUN: run}
+
     def method(self) -> dict[str, object]:
         architecture, training = self.checkpoint.architecture, self.checkpoint.training
         return {
@@ -96,6 +111,7 @@ class Trained(AgentCore):
             "encoder": self.checkpoint.encoder.name,
             "network": (architecture.kind, architecture.hidden, dict(architecture.options)),
             "deterministic": self.deterministic,
+            "rules": self.checkpoint.rules,
             "training config": training.settings_sha256,
             "ancestry": None if training.ancestry is None else len(training.ancestry),
         }

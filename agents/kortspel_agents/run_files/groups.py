@@ -18,6 +18,7 @@ class RunGroup:
     config: str  # of its first run, or empty if that is not known
     runs: dict[str, History]
     final: tuple[Score, ...] = ()  # the mean over its finished runs
+    dependencies: tuple[str, ...] = ()  # the hashes of the checkpoints and code that they name
 
     @property
     def game(self) -> str:

@@ -42,6 +42,7 @@ class Training:
     ancestry: tuple[Ancestor, ...] | None = ()  # the parent first; None if it is not known
     last_rollout: int = 0  # in steps, by which a run may pass its budget
     settings_sha256: str | None = None  # the same for all seeds of one config
+    seed: int | None = None
 
 
 NOT_RECORDED = Training(ancestry=None)
@@ -85,6 +86,7 @@ class Checkpoint:
     steps: int
     met_held_out: tuple[str, ...] = ()  # the held-out opponents that it is, or has learnt from
     training: Training = NOT_RECORDED
+    run_folder: Path | None = None  # that it was read from, which tells its run if `seed` cannot
 
     @property
     def settings(self) -> EnvConfig:
@@ -169,7 +171,9 @@ class Checkpoint:
                 stored.training,
             )
             checkpoint.answers(stored.answers)
-        return checkpoint
+        home = path.resolve().parents[path.parent.name == "snapshots"]
+        is_in_a_run = path.name == FILE_NAME or path.parent.name == "snapshots"
+        return replace(checkpoint, run_folder=home if is_in_a_run else None)
 
     @staticmethod
     def game_in(path: Path) -> Game:

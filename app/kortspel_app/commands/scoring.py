@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -48,7 +48,9 @@ def score(
     from kortspel import KortspelError
     from kortspel.engine.game import get_game
     from kortspel_agents.arena.score_curves import score_curve, snapshots_in
+    from kortspel_agents.arena.scores import play_suite
     from kortspel_agents.arena.seeds import with_trials
+    from kortspel_agents.arena.suites import Suite
     from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
@@ -70,15 +72,12 @@ def score(
     snapshots = {run: list(map(load, paths)) for run, paths in runs.items()}
     seeds = [] if curve else list(map(load, with_trials(agents, get_game(game))))
     with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
-        play = partial(
-            kortspel_agents.score,
-            game,
-            suite=suite,
-            fraction=fraction,
-            seed=seed,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
+        how: dict[str, Any] = {"fraction": fraction, "seed": seed, "progress": progress}
+        how |= {"workers": workers, "scheduler": scheduler}
+        play = partial(play_suite, Suite(suite, get_game(game)), **how)
+        found = (
+            score_curve(snapshots, play)
+            if curve
+            else kortspel_agents.score(game, seeds, suite, **how)
         )
-        found = score_curve(snapshots, play) if curve else play(seeds)
     outputs.present(found)

@@ -18,20 +18,25 @@ class StoredRun:
     name: str
     config: str  # empty if it is not known
     history: History
+    dependencies: tuple[str, ...] = ()  # the hashes of the checkpoints and code that it names
 
 
 def grouped(runs: Iterable[StoredRun]) -> list[RunGroup]:
+    """A seed that a group already has starts another. A run that is named twice counts once."""
     groups: list[tuple[object, RunGroup]] = []
-    names: set[str] = set()
+    taken: dict[str, History] = {}
     for run in runs:
+        if run.history in taken.values():  # even to the seconds that each evaluation took
+            continue
         settings = settings_in(run.config, run.name) | {"seed": None} if run.config else run.history
-        name = unused_name(run.name, names)
-        group = next((group for known, group in groups if known == settings), None)
+        name, method = unused_name(run.name, taken), (settings, run.dependencies)
+        alike = (group for known, group in groups if known == method)
+        seed = run.history.seed
+        group = next((g for g in alike if all(h.seed != seed for h in g.runs.values())), None)
         if group is None:
-            groups.append((settings, group := RunGroup(name, run.config, {})))
-        if all(other.seed != run.history.seed for other in group.runs.values()):  # else a repeat
-            group.runs[name] = run.history
-            names.add(name)
+            group = RunGroup(name, run.config, {}, dependencies=run.dependencies)
+            groups.append((method, group))
+        group.runs[name] = taken[name] = run.history
     return [replace(group, final=_final_scores(group.finished)) for _, group in groups]
 
 

@@ -16,6 +16,7 @@ from kortspel_agents.run_files.groups import RunGroups
 from kortspel_agents.run_files.history import HISTORY_FILE, History
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
 from kortspel_app.reports.runs import StoredRun, grouped
+from kortspel_train.config.dependencies import DependencyRecord
 from kortspel_train.config.syntax import MAX_BYTES
 from kortspel_train.folder import RunFolder
 
@@ -74,7 +75,11 @@ def _runs_in(stored: Stored, file: Path) -> Iterator[StoredRun]:
         case History():
             config = RunFolder(home_of(file)).config
             if config.is_file():
-                yield StoredRun(_folder_name(file), files.read_text(config, MAX_BYTES), stored)
+                named = DependencyRecord(config.parent).identities.values()
+                hashes = tuple(sorted({identity.sha256 for identity in named}))
+                yield StoredRun(
+                    _folder_name(file), files.read_text(config, MAX_BYTES), stored, hashes
+                )
             else:
                 yield StoredRun(str(file), "", stored)
         case SweepState():
@@ -87,7 +92,10 @@ def _runs_in(stored: Stored, file: Path) -> Iterator[StoredRun]:
                         yield from _runs_in(trial, history)
         case RunGroups():
             for group in stored.groups:
-                yield from (StoredRun(name, group.config, run) for name, run in group.runs.items())
+                yield from (
+                    StoredRun(name, group.config, run, group.dependencies)
+                    for name, run in group.runs.items()
+                )
         case _:
             raise KortspelError(
                 f"{file} is reported alone. Only scores, or runs and sweeps, go together."

@@ -4,6 +4,7 @@ A run or a sweep keeps a copy of each checkpoint that it began with, and carries
 Code cannot be kept, so only a change in it is noticed.
 """
 
+import ast
 import filecmp
 import hashlib
 import inspect
@@ -11,9 +12,12 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import resolve_name
 from pathlib import Path
+from types import ModuleType
 
 from kortspel import user_code
 from kortspel.engine.encoders import EncoderCore
@@ -37,6 +41,7 @@ from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
 
 _PARSING = threading.Lock()  # Python 3.11 can fail if two threads parse source at once
+MODULE = "the module "  # how the name of an imported module starts, among the dependencies
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
 _LATER_KEYS = (  # than version 1 of the config
     "optimizer",
@@ -164,11 +169,17 @@ class AgentLoader:
                     self._code_of_runs[os.path.abspath(os.fspath(each))] = own
 
     def note_code(self, named: object) -> None:
-        """Of a user's agent, encoder, network or algorithm that has been loaded."""
+        """Of a user's agent, encoder, network or algorithm, and the modules that it imports."""
         with _PARSING:
-            source = _source_of(named)
-        if source:
-            self._note(named, hashlib.sha256(source.encode(errors="replace")).hexdigest())
+            source, module = _source_of(named)
+            sources = {str(stored_value(named)): source} | _imported_by(module) if source else {}
+        for name, text in sources.items():
+            self._note(name, hashlib.sha256(text.encode(errors="replace")).hexdigest())
+
+    @property
+    def edited_code(self) -> list[str]:
+        """What differs from the earlier folder's record, and has no copy there to stand in."""
+        return [name for name, copy_is_used in self._changed.items() if not copy_is_used]
 
     def warn_of_changes(self) -> None:
         for name, copy_is_used in self._changed.items():
@@ -212,21 +223,41 @@ class AgentLoader:
         return Checkpoint.load(copy, game, own)
 
 
-def _source_of(named: object) -> str | None:
-    """The module behind a `module:attribute`, or the class or function behind an object."""
+def _source_of(named: object) -> tuple[str, ModuleType | None]:
+    """The text of a `module:attribute`'s module, or of an object's class, and that module."""
     if isinstance(named, Agent | AgentCore):
         named = named.name
     if isinstance(named, user_code.Named):
         named = named.found
-    try:
+    with suppress(OSError, TypeError):  # typed at a prompt, or compiled
         if isinstance(named, str):
-            module, _, attribute = named.partition(":")
-            is_code = user_code.is_reference(named) and module in sys.modules
-            return attribute + inspect.getsource(sys.modules[module]) if is_code else None
-        if named is None or isinstance(named, EncoderCore):
-            return None
-        if inspect.isclass(named) or inspect.isfunction(named):
-            return inspect.getsource(named)
-        return inspect.getsource(type(named))
-    except (OSError, TypeError):  # typed at a prompt, or compiled
-        return None
+            name, _, attribute = named.partition(":")
+            if user_code.is_reference(named) and (module := sys.modules.get(name)):
+                return attribute + inspect.getsource(module), module
+        elif named is not None and not isinstance(named, EncoderCore):
+            code = named if inspect.isclass(named) or inspect.isfunction(named) else type(named)
+            return inspect.getsource(code), inspect.getmodule(code)
+    return "", None
+
+
+def _imported_by(module: ModuleType | None) -> dict[str, str]:
+    """The text of each of the user's own modules that this one imports, directly or not."""
+    sources: dict[str, str] = {}
+    waiting = [module] if module and user_code.is_users_module(vars(module)) else []
+    for importer in waiting:
+        with suppress(OSError, TypeError, SyntaxError, ImportError):
+            for name in _imports_in(importer):
+                found = sys.modules.get(name)
+                if found and found not in waiting and user_code.is_users_module(vars(found)):
+                    waiting.append(found)
+                    sources[f"{MODULE}{name}"] = Path(inspect.getfile(found)).read_text("latin-1")
+    return sources
+
+
+def _imports_in(module: ModuleType) -> Iterator[str]:
+    for node in ast.walk(ast.parse(inspect.getsource(module))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.__package__)
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))

@@ -19,7 +19,7 @@ from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.architectures import KINDS, architecture_of, usual_kind
 from kortspel_agents.stored.checkpoint import Checkpoint, OwnCode
 from kortspel_train.config.checking import CheckedConfig
-from kortspel_train.config.dependencies import AgentLoader, Dependencies
+from kortspel_train.config.dependencies import MODULE, AgentLoader, Dependencies
 from kortspel_train.config.schema import Config, Network, whole_if_possible
 from kortspel_train.config.stored import stored_value
 from kortspel_train.config.trees import Tree
@@ -125,7 +125,10 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     named = [*code, config.init_from]
     named += config.opponents.fixed + config.evaluation.against
     names = [str(stored_value(each)) for each in named]
-    names += map(without_search, list(names))
+    names += [
+        *map(without_search, names),
+        *(name for name in loader.found if name.startswith(MODULE)),
+    ]
     return ResolvedConfig(
         name=checked.name,
         origin=checked.origin,

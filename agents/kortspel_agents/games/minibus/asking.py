@@ -15,6 +15,7 @@ from kortspel.engine.steps import make_move
 from kortspel.engine.structs import Array, fill
 from kortspel.engine.tables import Tables
 from kortspel.engine.views import ViewBatch
+from kortspel.errors import KortspelError
 from kortspel.minibus.rules import legal_action_mask, step
 from kortspel.minibus.state import LAST_TURN, OPENING, REPLY, MiniState, MiniView
 from kortspel.stop_the_bus.actions import AND_STOP, KEEP, NUM_SWAPS, swap_action
@@ -73,7 +74,6 @@ class Asker:
     ) -> None:
         self._setup, self._agent = setup, agent
         self._rng, self._origin = np.random.default_rng(seed), Origin()
-        self.is_fickle = False  # whether it was seen to give two different moves for one position
         tables = Tables([setup], 2)
         tables.seed(0)
         tables.kernels.start(tables.states, tables.all_rows, True, False)
@@ -101,8 +101,14 @@ class Asker:
             some = positions[first : first + _ASKED_AT_ONCE]
             views = self._views(turn, hands, some)
             policy[*some.T] = (found := self._probabilities(views))[:, actions]
-            if not first and (found.max(axis=1) == 1).all():
-                self.is_fickle |= not np.allclose(found, self._probabilities(views))
+            may_be_draws = not first and (found.max(axis=1) == 1).all()
+            if may_be_draws and not np.allclose(found, self._probabilities(views)):
+                raise KortspelError(
+                    f"{self._agent.name} chooses at random and tells only its move. A best "
+                    "response would know each draw in advance, so the figure would be too high. "
+                    "Save its network as a checkpoint, load it with deterministic=True, or take a "
+                    "lower bound from `kortspel exploit --method search`."
+                )
         return policy
 
     def _probabilities(self, views: ViewBatch) -> Numbers:

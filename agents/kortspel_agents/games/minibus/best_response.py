@@ -13,7 +13,7 @@ from kortspel.minibus.state import NUM_PLAYERS
 from kortspel.stop_the_bus.actions import NUM_SWAPS
 from kortspel.stop_the_bus.state import HAND_SIZE
 from kortspel_agents.agent import AgentCore, Numbers
-from kortspel_agents.description import BestResponse, Gain
+from kortspel_agents.description import BestResponse
 from kortspel_agents.games.minibus.asking import Asker
 from kortspel_agents.games.minibus.tree import (
     FirstPlayer,
@@ -49,28 +49,27 @@ def gain_as_second(tree: Tree, own: Numbers, first: FirstPlayer) -> float:
     return float(values.max(axis=2).sum() - (values * own).sum()) / tree.num_deals
 
 
-def _at_table(setup: Setup, agent: AgentCore, number: int, seed: int) -> Gain:
+def _at_table(setup: Setup, agent: AgentCore, number: int, seed: int) -> float:
     """An agent can see its seat's number, so each seat deals once."""
     deck = cards_in_deck(setup)
     table = next(islice(combinations(deck, HAND_SIZE), number, None))
-    tree, gains, is_fickle = whole_tree(deck, table), [], False
+    tree, gains = whole_tree(deck, table), []
     for dealer in range(1 if agent.ignores_seat else NUM_PLAYERS):
         asker = Asker(setup, agent, table, dealer, seed)
         first, reply = asker.as_first(tree.first), asker.as_second(tree.second)
         gains += [gain_as_first(tree, first, reply), gain_as_second(tree, reply, first)]
-        is_fickle |= asker.is_fickle
-    return Gain(float(np.mean(gains)), is_fickle)
+    return float(np.mean(gains))
 
 
-def _on_a_draw(setup: Setup, agent: AgentCore, number: int, seed: int) -> Gain:
+def _on_a_draw(setup: Setup, agent: AgentCore, number: int, seed: int) -> float:
     """An agent's payoffs against itself add up to 0, so taking them away only takes away luck."""
-    rng, askers = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
 
     def draw() -> tuple[Asker, list[int], Hands, Hands]:
         shuffled = rng.permutation(cards_in_deck(setup)).tolist()
         table, hand, rest = map(sorted, (shuffled[:3], shuffled[3:6], shuffled[6:]))
-        askers.append(Asker(setup, agent, table, int(rng.integers(NUM_PLAYERS)), seed))
-        return askers[-1], table, Hands(hand, rest), Hands(rest, hand)
+        asker = Asker(setup, agent, table, int(rng.integers(NUM_PLAYERS)), seed)
+        return asker, table, Hands(hand, rest), Hands(rest, hand)
 
     as_first = []
     for _ in range(_FIRSTS_PER_SAMPLE):
@@ -81,7 +80,7 @@ def _on_a_draw(setup: Setup, agent: AgentCore, number: int, seed: int) -> Gain:
     as_second = gain_as_second(
         Tree(table, others, own), asker.as_second(own), asker.as_first(others)
     )
-    return Gain((float(np.mean(as_first)) + as_second) / 2, any(each.is_fickle for each in askers))
+    return (float(np.mean(as_first)) + as_second) / 2
 
 
 def _num_tables(setup: Setup) -> int:
