@@ -172,7 +172,9 @@ class Agent(Facade[AgentCore]):
 
     def __init__(self, core: AgentCore, seed: int | None = None) -> None:
         super().__init__(core)
-        self._origin, self._games = Origin(), 0  # lone views count as from one table
+        self._origin = Origin()  # for views that no longer know their table
+        self._restarts = 0
+        self._latest_moves: dict[tuple[int, int, int], int] = {}  # by origin, table and seat
         self.reset(seed)
 
     @property
@@ -185,9 +187,11 @@ class Agent(Facade[AgentCore]):
         self._core.name = name
 
     def reset(self, seed: int | None = None) -> None:
-        """Begin a new game for single views, and seed the choices that `act` makes."""
+        """Seed the choices of `act`. An agent that is playing just one table forgets that game."""
         self._rng = np.random.default_rng(checked_seed(seed))
-        self._games += 1
+        if len({place[:2] for place in self._latest_moves}) == 1:
+            self._restarts += 1
+        self._latest_moves = {}
 
     @overload
     def act(self, view: View) -> int: ...
@@ -232,9 +236,23 @@ class Agent(Facade[AgentCore]):
         views = ViewBatch.of(given, self._core.game)
         for setup in views.setups:
             self._core.meet(setup)
-        if views.origin:
-            return views
-        return replace(views, origin=self._origin, games=np.array([self._games]))
+        if isinstance(given, Views) or not self._core.remembers:
+            return views if views.origin else replace(views, origin=self._origin)
+        return self._placed(views)
+
+    def _placed(self, view: ViewBatch) -> ViewBatch:
+        """One view for an agent with a memory, as of the game that `reset` last began."""
+        seat, move = int(view.seats[0]), int(view.records["moves"][0])
+        place = id(view.origin), int(view.tables[0]), seat
+        if not view.origin and move < self._latest_moves.get(place, 0):
+            raise KortspelError(
+                f"{self.name} has a memory, and this view is earlier than the last one. A copied "
+                "or pickled view does not tell its table, so load an agent for each env, and call "
+                "its reset() before each game."
+            )
+        self._latest_moves[place] = move
+        games = view.games + (self._restarts << 32)
+        return replace(view, origin=view.origin or self._origin, games=games)
 
     def _turns(self, given: object) -> Turns:
         views = self._views(given)

@@ -23,6 +23,7 @@ from kortspel_agents.policies.population import member
 from kortspel_agents.policies.scripted import Scripted, scripted_names
 from kortspel_agents.policies.searching import Searching
 from kortspel_agents.policies.trained import Trained
+from kortspel_agents.run_files.sweep_state import SWEEP_FILE
 from kortspel_agents.stored.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
@@ -116,8 +117,23 @@ def built_in_names(game: Game) -> list[str]:
 
 
 def built_in(name: str, game: Game) -> AgentCore:
-    """Whatever files there are of that name."""
-    return member(game, name) if name in agents_of(game).population else resolve(name, game)
+    """The built-in agent of that name, even if a file has the name too."""
+    if name in scripted_names(game):
+        return Scripted(game, name)
+    if name in agents_of(game).population:
+        return member(game, name)
+    if name in agents_of(game).others:
+        return agents_of(game).others[name](game)
+    if name in _PRETRAINED:
+        return Trained(Checkpoint.shipped(_pretrained_file(game, name), game), name)
+    search, playouts = _SEARCH.fullmatch(name), agents_of(game).flat_playouts
+    if not (search and playouts):
+        raise KortspelError(f"{game.title} has no {name} agent.")
+    return FlatSearch(game, playouts, int(search[1]) if search[1] else None)
+
+
+def is_built_in(name: str, game: Game) -> bool:
+    return name in built_in_names(game) or bool(_SEARCH.fullmatch(name))
 
 
 def without_search(text: str) -> str:
@@ -137,23 +153,23 @@ def with_search(agent: AgentCore, text: str) -> AgentCore:
 
 
 def is_path(text: str, game: Game, folder: Path = _HERE) -> bool:
-    """Whether a name is to be looked for on disk, from this folder.
-
-    Users had checkpoints before "+search", "pretrained-v0" and the population's names meant
-    anything, so theirs come first.
-    """
-    if found := _WITH_SEARCH.fullmatch(text):
-        return _is_stored(text, folder) or is_path(found[1], game, folder)
-    is_later_name = text.startswith("pretrained-") or text in agents_of(game).population
-    if is_later_name and _is_stored(text, folder):
-        return True
-    named = text in built_in_names(game) or _SEARCH.fullmatch(text)
-    return not (named or user_code.is_reference(text))
+    """Whether a name is to be looked for on disk, from this folder. An ambiguous one is refused."""
+    plain = found[1] if (found := _WITH_SEARCH.fullmatch(text)) else text
+    if not is_built_in(plain, game):
+        return not user_code.is_reference(plain)
+    for name in (name for name in (text, plain) if _is_stored(name, folder)):
+        raise KortspelError(
+            f"{name} is both a built-in agent and a file or a run. Write ./{name} for yours. "
+            "For the built-in agent, rename yours or work in another folder."
+        )
+    return False
 
 
 def _is_stored(text: str, folder: Path) -> bool:
     path = os.path.join(folder, os.path.expanduser(text))
-    return os.path.isfile(path) or os.path.isfile(os.path.join(path, FILE_NAME))
+    return os.path.isfile(path) or any(
+        os.path.isfile(os.path.join(path, name)) for name in (FILE_NAME, SWEEP_FILE)
+    )
 
 
 def resolve_all(agents: object, game: Game, own: OwnCode = NO_OWN_CODE) -> list[AgentCore]:
@@ -189,18 +205,8 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
             raise KortspelError(f"{shown(agent)} is not an agent: it has no act(view) method.")
         kind = agent if isinstance(agent, type) else type(agent)
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
-    if agent in scripted_names(game):
-        return Scripted(game, agent)
-    if agent in agents_of(game).population:
-        return member(game, agent)
-    if agent in agents_of(game).others:
-        return agents_of(game).others[agent](game)
-    if agent in _PRETRAINED:
-        return Trained(Checkpoint.shipped(_pretrained_file(game, agent), game), agent)
-    if search := _SEARCH.fullmatch(agent):
-        if not (playouts := agents_of(game).flat_playouts):
-            raise KortspelError(f"{game.title} has no search agent.")
-        return FlatSearch(game, playouts, int(search[1]) if search[1] else None)
+    if is_built_in(agent, game):
+        return built_in(agent, game)
     return _users(user_code.look_up(agent), game, agent, own)
 
 

@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import time
 import uuid
 from collections.abc import Mapping
@@ -14,6 +15,16 @@ from kortspel.errors import KortspelError, shown
 
 PathLike = str | os.PathLike[str]
 
+# How our files start. JSON and safetensors name their format first.
+_STAMP = rb'(.{8}\{"__metadata__":\{"kortspel":")?\{\s*\\?"format\\?":\s*\\?"kortspel-%b\\?"'
+_SIGNATURES = {
+    "CSV": rb"[\w,.]+,format_version[,\r]",
+    "HTML": rb"\s*<!doctype html>.{,300}style-src 'unsafe-inline'; img-src data:\">\s<title>",
+    "figure": rb"(%PDF|\x89PNG|<\?xml).*A Kortspel figure",
+    "GIF": rb"GIF.{,1000}A Kortspel replay",
+    "ONNX": rb"\x08.\x12\x08Kortspel",
+}
+_SIGNED_WITHIN = 2**22
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 3)  # in seconds
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -93,6 +104,23 @@ def check_version(found: object, kind: str, version: int, where: object) -> None
         raise KortspelError(
             f"{where}: this {kind} has format version {shown(found)}, from a later Kortspel. "
             f"This one reads up to version {version}: upgrade it."
+        )
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """An output may replace only an earlier output of its own kind, or an empty file."""
+    if not os.path.isfile(real := os.path.realpath(path)):  # which can pass folders yet to be made
+        return
+    try:
+        with open(real, "rb") as file:
+            content = file.read(_SIGNED_WITHIN)
+    except OSError as error:
+        raise KortspelError(f"{path}: cannot be read: {error.strerror}.") from error
+    signature = _SIGNATURES.get(kind) or _STAMP % kind.encode()
+    if content and not re.match(signature, content, re.DOTALL):
+        raise KortspelError(
+            f"{path} is not an earlier {kind} file of Kortspel's, so it is not replaced. "
+            "Name another file, or delete that one."
         )
 
 

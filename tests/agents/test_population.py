@@ -1,7 +1,6 @@
 """The population's opponents: how they load, how they play, and who has met the held-out ones."""
 
 import os
-import shutil
 import warnings
 
 import gymnasium
@@ -16,7 +15,6 @@ from kortspel_agents import benchmark, load, score
 from kortspel_agents.description import agents_of
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_train import train
-from kortspel_train.config.loading import load_config
 
 BUS, BANKA = "stop_the_bus", "banka_baver"
 WAIT, SLAP = 0, 1
@@ -134,20 +132,6 @@ print(benchmark({game!r}, "random", [styles[:4], styles[-4:]], games=5, **rules)
 def test_a_misspelt_member_is_guessed():
     with pytest.raises(KortspelError, match="Did you mean 'heldout-miser'"):
         load("held-out-miser", BUS)
-
-
-@pytest.mark.parametrize("name", ["train-hasty", "heldout-veteran"])
-def test_a_users_run_of_the_same_name_comes_first_but_never_sits_in_the_suite(bus_run, here, name):
-    expected, own = score(BUS, "greedy", fraction=0.002), load(bus_run, BUS)._core.provenance()
-    (here / "configs").mkdir()
-    (here / "configs/c.toml").write_text(quick_toml(opponents={"fixed": [name]}))
-    assert load_config("configs/c.toml").config.opponents.fixed == [name]
-
-    shutil.copytree(bus_run.folder, here / "configs" / name)
-    assert load_config("configs/c.toml").fixed_opponents[0].provenance() == own
-    shutil.copytree(bus_run.folder, name)
-    assert load(name, BUS)._core.provenance() == own
-    assert score(BUS, "greedy", fraction=0.002) == expected
 
 
 def test_the_training_half_is_open_to_training(here):

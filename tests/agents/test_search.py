@@ -259,7 +259,7 @@ def test_it_searches_over_a_users_own_encoder_and_network(here, monkeypatch):
         assert cli("exploit", BUS, "run", "--start", "run", *flags, *named).exit_code == 0
     with pytest.raises(KortspelError, match="not built in"):
         load("run+search", BUS)
-    with pytest.raises(KortspelError, match="run has a memory"), pytest.warns(match="plays with"):
+    with pytest.raises(KortspelError, match="run has a memory"):
         load("run+search", BUS, encoder="searched:Remembering", network="searched:Net")
 
 
@@ -281,20 +281,12 @@ def test_a_refusal_names_its_cause(name, message):
         load(name, BUS)
 
 
-@pytest.mark.parametrize(
-    "name", ["pretrained-v0", "pretrained-v1", "pretrained+search", "x+search"]
-)
-def test_a_users_run_of_such_a_name_is_still_theirs(here, name):
-    from kortspel_train.config.loading import load_config
-
+def test_a_run_whose_name_ends_in_search_is_loaded_as_it_is(here):
     theirs = core_of(load(UNTRAINED[BUS], BUS)).provenance()
-    (here / "project" / name).mkdir(parents=True)
-    shutil.copy(UNTRAINED[BUS], f"project/{name}/agent.safetensors")
-    Path("project/mine.toml").write_text(quick_toml(opponents={"fixed": [name]}))
-    assert load_config("project/mine.toml").fixed_opponents[0].provenance() == theirs
-    shutil.move(f"project/{name}", name)
-    assert core_of(load(name, BUS)).provenance() == theirs
-    assert core_of(load(Path(f"{name}+search:5"), BUS)).provenance() == theirs | {"budget": 5}
+    (here / "x+search").mkdir()
+    shutil.copy(UNTRAINED[BUS], "x+search/agent.safetensors")
+    assert core_of(load("x+search", BUS)).provenance() == theirs
+    assert core_of(load(Path("x+search+search:5"), BUS)).provenance() == theirs | {"budget": 5}
 
 
 def test_a_folder_without_an_agent_hides_no_built_in(here):

@@ -116,7 +116,8 @@ def test_a_slow_match_does_not_hold_back_one_that_another_worker_finished(stoppe
     ],
 )
 def test_partial_results_are_marked_and_replace_no_file(stoppers, here, line, status):
-    (here / "r.json").write_text("earlier results")
+    benchmark(BUS, "greedy", games=4).save("r.json")
+    earlier = (here / "r.json").read_text()
     for name in ("r.partial", "r.partial-2"):
         files = ["--json", "r.json", "--csv", "r.csv", "--html", "r.html"]
         result = cli(*line.split(), "--games", 8, *files)
@@ -128,7 +129,7 @@ def test_partial_results_are_marked_and_replace_no_file(stoppers, here, line, st
         assert "greedy" in result.stdout
         assert "Unfinished" in result.stdout
         assert cli("report", f"{name}.json").stdout == result.stdout
-    assert (here / "r.json").read_text() == "earlier results"
+    assert (here / "r.json").read_text() == earlier
     assert not (here / "r.csv").exists()
 
 

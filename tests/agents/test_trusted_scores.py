@@ -116,7 +116,7 @@ def test_a_score_counts_the_steps_of_every_ancestor(here):
     train("grandchild", resume=True, overrides={"steps": 512})
     report = score(BUS, "grandchild", fraction=0.001)
     facts, first = report.agents["grandchild"], core_of(load("pretrained", BUS)).checkpoint
-    assert [each["name"] for each in facts["ancestry"]] == [str(here / "child"), "pretrained"]
+    assert [each["name"] for each in facts["ancestry"]] == ["child", "pretrained"]
     assert facts["ancestry"][1]["weights_sha256"] == first.digest()
     assert facts["total_steps"] == first.steps + child.steps + facts["steps"]
     assert report.track is None and report.to_dict()["track"] is None

@@ -50,6 +50,8 @@ def test_every_json_file_opens_whole(written, here):
         with open("r.csv", newline="") as file:
             assert list(csv.DictReader(file))
         kinds.add(stored["format"])
+        for name in ("saved.json", "again.json"):
+            (here / name).unlink()
     assert kinds == set(_PARSERS)
 
 
@@ -79,7 +81,7 @@ def test_a_run_is_reported_alike_from_its_folder_and_its_file_or_among_others(wr
     for name, file in (("s", "sweep.json"), ("s/trial_000", "history.json")):
         assert cli("report", written / name / file).stdout == cli("report", written / name).stdout
         config = written / name / "config.toml"
-        assert "an input" in cli("report", written / name / file, "--csv", config).stderr
+        assert "is not replaced" in cli("report", written / name / file, "--csv", config).stderr
         shutil.copy(written / name / file, f"copy-{file}")
     assert "without the trials' folders" in cli("report", "copy-sweep.json").stdout
     together = cli("report", written / "runs.json", "copy-history.json", written / "s").stdout

@@ -44,7 +44,7 @@ def test_a_sweep_counts_as_its_seeds_and_the_report_repeats_it(here):
     cli("sweep", "my.toml", "--seeds", 2, "--out", "sweep")
     words = "score", BUS, "sweep", *FEW, "--deterministic"
     for taken in ("sweep/sweep.json", "sweep/trial_000/history.json"):
-        assert "an input of this command" in cli(*words, "--json", taken).stderr
+        assert "is not replaced" in cli(*words, "--json", taken).stderr
     assert cli(*words, "--json", "a.json").stdout.startswith("The method of 2 seeds scores")
     report = load_report("a.json")
     assert [facts["deterministic"] for facts in report.agents.values()] == [True, True]

@@ -92,10 +92,10 @@ def test_new_opponents_play_from_the_next_game(make, change):
 
 
 @pytest.mark.parametrize(("make", "change"), WAYS)
-def test_setting_what_is_fixed_warns_and_other_attributes_are_the_users(make, change):
+def test_setting_what_is_fixed_raises_and_other_attributes_are_the_users(make, change):
     for name in ("num_players", "seat", "reward", "encoder", "on_illegal", "tokens", "opponent"):
         env = make()
-        with pytest.warns(UserWarning, match=f"Setting {name} changes nothing"):
+        with pytest.raises(KortspelError, match=f"{name} (is fixed|would change nothing)"):
             change(env, name, 2)
             env.reset()
     env = make()

@@ -11,6 +11,7 @@ from kortspel import KortspelError, Record, banka_baver, stop_the_bus
 def recorded(env, path, **reset):
     env.reset(**reset)
     play_out(env, 0, 60)
+    path.unlink(missing_ok=True)
     env.record().save(path)
     return json.loads(path.read_text())
 

@@ -99,7 +99,7 @@ def test_onnx_runtime_gives_the_same_probabilities(game, kind, encoder, here):
 def test_export_refuses_a_bot_and_spares_its_input(bus_run, here):
     assert "not a checkpoint" in cli("export", BUS, "greedy", "--onnx", "a.onnx").stderr
     assert (
-        "would overwrite" in cli("export", BUS, bus_run.folder, "--onnx", bus_run.checkpoint).stderr
+        "is not replaced" in cli("export", BUS, bus_run.folder, "--onnx", bus_run.checkpoint).stderr
     )
 
 

@@ -51,7 +51,7 @@ def test_a_run_on_the_cpu_seeds_no_gpu(changes, tmp_path):
 
 
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
-def test_a_folder_without_locks_is_trained_in(number, tmp_path, recwarn):
+def test_a_folder_without_locks_is_trained_in(number, tmp_path):
     with mock.patch("fcntl.flock", side_effect=OSError(number, "no locks")):
         assert train(BUS | {"steps": 256}, tmp_path).steps == 256
     # For this one, a recent filelock keeps a lock of its own kind.

@@ -76,6 +76,7 @@ def as_onnx(checkpoint: Checkpoint, masks: str = "int8") -> bytes:
         )
     encoder = checkpoint.encoder
     program.model.metadata_props.update(game=encoder.game.name, encoder=encoder.name)
+    program.model.producer_name = "Kortspel"
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with the paths of this machine
     content = bytes(program.model_proto.SerializeToString())

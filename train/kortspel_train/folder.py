@@ -2,8 +2,6 @@
 
 import os
 import re
-import tempfile
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +16,7 @@ from kortspel_agents.stored.checkpoint import FILE_NAME
 
 RUN_CONFIG, BEST_CONFIG = "config.toml", "best.toml"
 _RUNS = Path("runs")
-_LOCK = ".lock"
+_LOCK, _SOFT_LOCK = ".lock", ".lock-held"
 _DRAFTS = ".*.part"
 
 
@@ -33,6 +31,10 @@ class RunFolder:
         self.snapshots = path / "snapshots"
         self.dependencies = path / "dependencies"
         self.tensorboard = path / "tensorboard"
+
+    @property
+    def parts(self) -> list[Path]:
+        return [part for part in vars(self).values() if part != self.path]
 
     def snapshot(self, steps: int) -> Path:
         return self.snapshots / f"step_{steps:012}.safetensors"
@@ -95,19 +97,11 @@ def holds_work(marker: Path) -> bool:
 @contextmanager
 def claimed(path: Path, marker: str, resume: bool) -> Iterator[None]:
     """Hold a folder that is empty or, to resume, has the `marker` file of earlier work."""
-    lock = filelock.FileLock(path / _LOCK, timeout=0)
     try:
         path.mkdir(parents=True, exist_ok=True)
         if not (path / _LOCK).exists():
             _refuse_if_taken(path, marker, resume)  # before leaving a lock in a stranger's folder
-        if not _acquired(lock):
-            if _has_locks(path):
-                raise KortspelError(f"{path} is in use by another run.")
-            warnings.warn(
-                f"{path} is on a file system without file locks, so nothing keeps a second run "
-                "out of it. Do not start one there while this one lasts.",
-                stacklevel=5,
-            )
+        lock = _locked(path)
     except OSError as error:
         raise _unusable(path, error) from error
     try:
@@ -120,22 +114,28 @@ def claimed(path: Path, marker: str, resume: bool) -> Iterator[None]:
         lock.release()
 
 
-def _acquired(lock: filelock.BaseFileLock) -> bool:
-    try:
-        lock.acquire()
-    except (OSError, NotImplementedError):  # a timeout is an OSError too
-        return False
-    return True
+def _locked(folder: Path) -> filelock.BaseFileLock:
+    """Where the file system has no locks, the lock is a file that exists while it is held.
 
-
-def _has_locks(folder: Path) -> bool:
-    """File systems refuse a lock in many ways, so one is tried that nobody else can hold."""
-    with tempfile.TemporaryDirectory(".part", ".", folder) as private:
-        lock = filelock.FileLock(Path(private, _LOCK), timeout=0)
+    filelock's own fallback takes over another process's file, and so keeps nobody out.
+    """
+    locks = (
+        filelock.FileLock(folder / _LOCK, timeout=0, fallback_to_soft=False),
+        filelock.SoftFileLock(folder / _SOFT_LOCK, timeout=0),
+    )
+    for lock, advice in zip(
+        locks, ("", f" If it was killed, delete {folder / _SOFT_LOCK}."), strict=True
+    ):
         try:
-            return _acquired(lock)
-        finally:
-            lock.release()
+            lock.acquire()
+        except filelock.Timeout:
+            raise KortspelError(f"{folder} is in use by another run.{advice}") from None
+        except OSError:
+            if lock is locks[-1]:
+                raise
+        else:
+            break
+    return lock
 
 
 def _refuse_if_taken(path: Path, marker: str, resume: bool) -> None:
@@ -144,5 +144,7 @@ def _refuse_if_taken(path: Path, marker: str, resume: bool) -> None:
             raise KortspelError(
                 f"{path} already holds a run. Carry it on with --resume, or choose another --out."
             )
-    elif any(entry.name != _LOCK and not entry.match(_DRAFTS) for entry in path.iterdir()):
+    elif any(
+        not entry.name.startswith(_LOCK) and not entry.match(_DRAFTS) for entry in path.iterdir()
+    ):
         raise KortspelError(f"{path} is not empty. Choose another --out.")

@@ -126,7 +126,7 @@ def save(
     Args:
         module: An instance of your class `Net(observation_space, num_actions, **options)`, whose
             `forward(observations)` gives logits and values. What `to_torch` gives will do too.
-        path: The file to write. Missing folders are made, and an earlier file is replaced.
+        path: The file to write. Missing folders are made, and only a file of this kind is replaced.
         game: "stop_the_bus", "banka_baver" or "minibus".
         encoder: The encoder whose observations the module reads, by default "features".
         steps: The decisions that it has learnt from. Without them, its score is on no track. If
@@ -148,6 +148,7 @@ def save(
     if steps is not None:
         steps = whole_number("steps", whole_if_possible(steps), 0, 10**15)
     file, found = files.as_path(path), get_game(game)
+    files.check_replaceable(file, "checkpoint")
     found.check_rule_names(rules)
     given = {"encoder": encoder, "num_players": num_players}
     named = {key: value for key, value in given.items() if value is not None} | rules

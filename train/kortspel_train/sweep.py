@@ -124,7 +124,7 @@ class Sweep:
             if not self._is_same(self.state, self.folder, self._base, self._loader):
                 raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
         self._loader.warn_of_changes()
-        self.state.save(self.folder / SWEEP_FILE)  # first, since it marks the folder as a sweep's
+        self.state.write(self.folder / SWEEP_FILE)  # first, since it marks the folder as a sweep's
         files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._base.config))
         DependencyRecord(self.folder).add(self._loader.found)
         (self.folder / _STOP_FILE).unlink(missing_ok=True)
@@ -174,7 +174,7 @@ class Sweep:
             trial = self.state.add(point, values_at(point, ranges))
         else:
             trial = self.state.add({}, {"seed": seed})
-        self.state.save(self.folder / SWEEP_FILE)
+        self.state.write(self.folder / SWEEP_FILE)
         return trial
 
     def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[TrialResult]:
@@ -208,7 +208,7 @@ class Sweep:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
             trial.score, trial.error = History.load(folder.history).best.merit, None
-        self.state.save(self.folder / SWEEP_FILE)
+        self.state.write(self.folder / SWEEP_FILE)
         if self.state.best is trial:
             self._write_best()
 

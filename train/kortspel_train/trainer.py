@@ -17,6 +17,7 @@ from kortspel_agents.policies.scripted import Scripted, scripted_names
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.run_files.history import Evaluation, History, Score
 from kortspel_agents.stored.checkpoint import Ancestor, Checkpoint, Training
+from kortspel_train.config.reading import shipped_configs
 from kortspel_train.config.resolving import ResolvedConfig
 from kortspel_train.config.stored import (
     as_stored,
@@ -168,7 +169,7 @@ class Trainer:
         self.state.answers = self._learner.as_checkpoint(self.state.learner.policy, 0).answers()
         self.state.save(self._folder.resume)
         self.best_checkpoint().save(self._folder.agent)
-        self._history.save(self._folder.history)
+        self._history.write(self._folder.history)
         self._log.flush()
         self._saved_at = time.monotonic()
 
@@ -186,7 +187,9 @@ class Trainer:
         files.write_atomically(self._folder.curve, self._interrupts.attempt(partial(as_png, curve)))
 
     def _how_to_carry_on(self) -> str:
-        how = f"kortspel train {shlex.quote(str(self._folder.path))} --resume"
+        folder = str(self._folder.path)
+        folder = f"./{folder}" if folder in shipped_configs() else folder
+        how = f"kortspel train {shlex.quote(folder)} --resume"
         if keys_with_stand_ins(self.state.config):
             how = "the same call of train(), with this folder and resume=True"
         return f"Saved at step {self.state.learner.steps:,}. Carry on with: {how}"

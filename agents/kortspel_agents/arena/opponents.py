@@ -10,7 +10,7 @@ from kortspel.errors import KortspelError, is_list
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.results import unused_name
 from kortspel_agents.loading import resolve
-from kortspel_agents.policies.scripted import scripted_names
+from kortspel_agents.policies.scripted import Scripted, scripted_names
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class OtherSeats:
 
 class Against:
     def __init__(self, against: object, game: Game) -> None:
-        wanted = scripted_names(game) if against is None else against
+        bots = [Scripted(game, name) for name in scripted_names(game)]
+        wanted = bots if against is None else against
         entries = wanted if is_list(wanted) else [wanted]
         # Held as lists, since `_identity` needs the objects in them to stay alive.
         self._entries = [list(entry) if is_list(entry) else entry for entry in entries]

@@ -147,7 +147,8 @@ class ScoreReport:
         """Write it as JSON, which `kortspel report` reads.
 
         Args:
-            path: The file to write. Missing folders are made, and an earlier file is replaced.
+            path: The file to write. Missing folders are made, and only a file of this kind is
+                replaced.
         """
         save_as_json(path, self.to_dict())
 

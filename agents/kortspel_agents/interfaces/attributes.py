@@ -1,8 +1,7 @@
-"""What setting an attribute does on a one-seat env: it takes effect, or it warns."""
-
-import warnings
+"""What setting an attribute does on a one-seat env: it takes effect, or it raises."""
 
 from kortspel.engine.tables import Rows
+from kortspel.interfaces.config import fix_options, fixed_option
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.interfaces.opponents import Pool
 from kortspel_agents.interfaces.wrappers import calling_wrappers
@@ -14,6 +13,7 @@ class LiveOptions:
     """The base of an env that stands for some of a core's tables."""
 
     def __init__(self, core: OneSeat, rows: Rows) -> None:
+        fix_options(LiveOptions, core.settings.game, *core.fixed_options)
         self._core = core
         self._rows = rows
 
@@ -40,28 +40,12 @@ class LiveOptions:
     def render_mode(self, mode: str | None) -> None:
         self._core.set_render_mode(self._rows, mode)
 
-    def __setattr__(self, name: str, value: object) -> None:
-        if "_core" in vars(self):  # Gymnasium also closes an env that could not be made
-            self._warn_if_ignored(name)
-        super().__setattr__(name, value)
-
     def _take_over_from_wrappers(self) -> None:
         """Move `opponents` here from a wrapper that it was set on, before a game is dealt."""
         for wrapper in calling_wrappers(self):
             attributes = vars(wrapper)
             if "opponents" in attributes:
                 self.opponents = attributes.pop("opponents")
-            for name in attributes.keys() & {"opponent", *self._core.option_names}:
-                self._warn_if_ignored(name)
-
-    def _warn_if_ignored(self, name: str) -> None:
-        if name.startswith("_") or name in LIVE_OPTIONS:
-            return
-        if name == "opponent":
-            warnings.warn("Setting opponent changes nothing. Set opponents.", stacklevel=3)
-        elif name in self._core.option_names:
-            warnings.warn(
-                f"Setting {name} changes nothing, since it is fixed when the env is made. "
-                f"Make a new env with {name}=...",
-                stacklevel=3,
-            )
+            for name in attributes.keys() & self._core.fixed_options:
+                del attributes[name]
+                raise fixed_option(name)

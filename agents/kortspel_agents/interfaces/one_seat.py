@@ -58,7 +58,10 @@ class OneSeat:
         check_observation_memory("num_envs", size, settings.encoder.space)
         fewest = min(setup.num_players for setup in settings.setups)
         self.settings = settings
-        self.option_names = frozenset(_option_names(settings.game))
+        self.fixed_options = {"opponent", *_option_names(settings.game)} - {
+            "opponents",
+            "render_mode",
+        }
         self.observation_space = settings.encoder.space
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(settings.game.num_actions)
         self.state_space = settings.game.whole_state.space()

@@ -16,7 +16,7 @@ from kortspel_agents.agent import Actions, AgentCore, Flags
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import resolve_all
 from kortspel_agents.policies.population import held_out_behind, warn_of_held_out
-from kortspel_agents.policies.scripted import scripted_names
+from kortspel_agents.policies.scripted import Scripted, scripted_names
 from kortspel_agents.stored.checkpoint import OwnCode
 
 
@@ -31,7 +31,8 @@ class Pool:
     def of(cls, wanted: object, settings: EnvConfig) -> "Pool":
         """From a user's agent or list of them. None is the game's strongest scripted agent."""
         if wanted is None:
-            wanted = scripted_names(settings.game)[-1]
+            best = scripted_names(settings.game)[-1]
+            return cls([Scripted(settings.game, best)], best)
         # A tuple, since appending to a list that was read back would change nothing.
         wanted = tuple(wanted) if is_list(wanted) else wanted
         agents = resolve_all(wanted, settings.game, OwnCode(settings.encoder))

@@ -10,7 +10,7 @@ from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.layout import Row
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, checked_seed
-from kortspel.interfaces.config import game_over
+from kortspel.interfaces.config import fixed_option, game_over
 from kortspel.interfaces.rendering import METADATA
 from kortspel_agents.interfaces.attributes import LiveOptions
 from kortspel_agents.interfaces.one_seat import OneSeat
@@ -96,10 +96,9 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
         Returns:
             Whether it was set.
         """
-        was_set = super().set_wrapper_attr(name, value, force=force)
-        if not was_set:  # the wrapper will keep it for itself
-            self._warn_if_ignored(name)
-        return was_set
+        if name in self._core.fixed_options:  # else the wrapper would keep it for itself
+            raise fixed_option(name)
+        return super().set_wrapper_attr(name, value, force=force)
 
     def _observe(self) -> tuple[Row, Info]:
         observation = self._core.show(self._rows)[0]

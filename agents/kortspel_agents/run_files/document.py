@@ -26,6 +26,10 @@ class Document:
     def save(self, path: files.PathLike) -> None:
         save_as_json(path, self.to_dict())
 
+    def write(self, path: Path) -> None:
+        """In a run's or a sweep's own folder, over whatever is there."""
+        files.write_json(path, self.to_dict())
+
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls.parse(files.parse_json(files.read_text(path, MAX_BYTES), path), path)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from kortspel import __version__, files
@@ -33,6 +33,13 @@ class Ancestor:
     name: str
     steps: int  # its own, without those of its ancestors
     weights_sha256: str
+
+    def __post_init__(self) -> None:
+        """Checkpoints are shared, and a path would tell who made one. So the last part stays."""
+        path = PureWindowsPath(self.name)  # which knows both kinds of slash
+        object.__setattr__(
+            self, "name", (path.parent if path.name == FILE_NAME else path).name or path.name
+        )
 
 
 @dataclass(frozen=True)

@@ -33,4 +33,5 @@ def save_as_json(path: files.PathLike, document: Mapping[str, object]) -> None:
     path = files.as_path(path)
     if path.suffix.lower() in (".csv", ".html"):
         warnings.warn(f"{path} will hold JSON. `kortspel report` converts it.", stacklevel=3)
+    files.check_replaceable(path, str(document["format"]).removeprefix("kortspel-"))
     files.write_json(path, document)

@@ -43,21 +43,14 @@ def benchmark(
     """Play an agent against copies of each opponent in turn, or against a line-up."""
     import kortspel_agents
     from kortspel import files
-    from kortspel.engine.game import get_game
     from kortspel_agents.arena.benchmarks import LOSS_FILES
-    from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
     against, table = against or [], table or []
     rules = opt.rules_of(game, rule)
-    outputs = Outputs.checked(
-        json,
-        csv,
-        html,
-        reads=files_behind(get_game(game), [agent, *against, *table, encoder, network]),
-        also_writes=[files.as_path(save_losses) / LOSS_FILES] if save_losses else [],
-    )
+    losses = [files.as_path(save_losses) / LOSS_FILES] if save_losses else []
+    outputs = Outputs.checked("results", json, csv, html, also_writes=losses)
     subject = kortspel_agents.load(
         agent, game, deterministic=deterministic, encoder=encoder, network=network
     )
@@ -106,17 +99,13 @@ def tournament(
 ) -> None:
     """Play every agent against every other, and rate them."""
     import kortspel_agents
-    from kortspel.engine.game import get_game
     from kortspel_agents.arena.tournaments import with_snapshots
-    from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
     rules = opt.rules_of(game, rule)
     named = with_snapshots(agents)
-    outputs = Outputs.checked(
-        json, csv, html, reads=files_behind(get_game(game), [*named, encoder, network])
-    )
+    outputs = Outputs.checked("results", json, csv, html)
     entrants = [
         kortspel_agents.load(name, game, encoder=encoder, network=network) for name in named
     ]
@@ -153,10 +142,17 @@ def report(
     figure: opt.FigureFile = None,
 ) -> None:
     """Show stored results or runs again, or compare scores."""
-    from kortspel import files
+    from kortspel import KortspelError, Record, files
+    from kortspel_agents.run_files.groups import RunGroups
     from kortspel_app.reports.outputs import Outputs
-    from kortspel_app.reports.sources import home_of, read_sources
+    from kortspel_app.reports.sources import read_sources
 
     sources = [files.as_path(path) for path in paths]
-    outputs = Outputs.checked(json, csv, html, figure, reads=[*sources, *map(home_of, sources)])
-    outputs.present(read_sources(sources, baselines))
+    found = read_sources(sources, baselines)
+    # A slip such as `--json first.json second.json` must not put a copy of one over the other.
+    is_copy = len(sources) == 1 and not baselines and not isinstance(found, RunGroups)
+    if is_copy and json and files.as_path(json).is_file():
+        raise KortspelError(f"--json would only put a copy of {paths[0]} in the place of {json}.")
+    stamp = {"format": "record"} if isinstance(found, Record) else found.to_dict()
+    kind = stamp["format"].removeprefix("kortspel-")
+    Outputs.checked(kind, json, csv, html, figure, reads=sources).present(found)

@@ -22,14 +22,12 @@ def export(
 ) -> None:
     """Export a trained agent as an ONNX file."""
     from kortspel import files
-    from kortspel.engine.game import get_game
     from kortspel_agents import load
-    from kortspel_app.reports.destinations import checked_outputs, files_behind
+    from kortspel_app.reports.destinations import checked_outputs
     from kortspel_app.terminal import say
     from kortspel_train.runs import checkpoint_of
 
-    reads = files_behind(get_game(game), [agent, encoder, network])
-    path = checked_outputs({"--onnx": onnx}, reads)["--onnx"]
+    path = checked_outputs({"ONNX": onnx})["ONNX"]
     checkpoint = checkpoint_of(load(agent, game, encoder=encoder, network=network))
     from kortspel_train.export import as_onnx
 

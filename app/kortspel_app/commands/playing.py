@@ -76,7 +76,7 @@ def replay(
     no_browser: opt.NoBrowser = False,
 ) -> None:
     """Step through a recorded game in the browser."""
-    from kortspel import Record, files
+    from kortspel import Record
     from kortspel_app.reports.destinations import checked_outputs
     from kortspel_app.table.gif import write_gif
     from kortspel_app.table.replay import Replay
@@ -84,7 +84,7 @@ def replay(
     from kortspel_app.table.server import listen, serve
     from kortspel_app.terminal import say
 
-    path = checked_outputs({"--gif": gif}, reads=[files.as_path(record)]).get("--gif")
+    path = checked_outputs({"GIF": gif}).get("GIF")
     game = Replay(Record.load(record), seat)
     if path:
         write_gif(game, path, first, last)

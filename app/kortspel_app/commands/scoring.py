@@ -51,7 +51,6 @@ def score(
     from kortspel_agents.arena.scores import play_suite
     from kortspel_agents.arena.seeds import with_trials
     from kortspel_agents.arena.suites import Suite
-    from kortspel_app.reports.destinations import files_behind
     from kortspel_app.reports.outputs import Outputs
     from kortspel_app.terminal import progress_bar
 
@@ -60,8 +59,7 @@ def score(
     runs = snapshots_in(agents, get_game(game)) if curve else {}
     if curve and figure is None:
         figure = str(Path(agents[0]) / "score_curve.png")
-    reads = files_behind(get_game(game), [*agents, encoder, network])
-    outputs = Outputs.checked(json, csv, html, figure, reads=reads)
+    outputs = Outputs.checked("score-curve" if curve else "score", json, csv, html, figure)
     load = partial(
         kortspel_agents.load,
         game=game,

@@ -32,18 +32,19 @@ class Outputs:
     @classmethod
     def checked(
         cls,
+        kind: str,
         json: str | None,
         csv: str | None = None,
         html: str | None = None,
         figure: str | None = None,
         *,
-        reads: Iterable[Path],
+        reads: Iterable[Path] = (),
         also_writes: Iterable[Path] = (),
     ) -> "Outputs":
-        """From the flags as they were typed. The keywords are those of `checked_outputs`."""
+        """From the JSON's kind and the flags. The keywords are those of `checked_outputs`."""
         if figure is not None and Path(figure).suffix.lower() not in _FIGURE_TYPES:
             raise KortspelError(f"--figure {figure}: end its name in {', '.join(_FIGURE_TYPES)}.")
-        names = {"--json": json, "--csv": csv, "--html": html, "--figure": figure}
+        names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}
         return cls(*map(checked_outputs(names, reads, also_writes).get, names))
 
     @contextmanager
@@ -84,7 +85,12 @@ def _draw(found: Findings, path: Path) -> None:
 
     drawn = io.BytesIO()
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
-        figure_of(found).savefig(drawn, format=path.suffix[1:].lower(), dpi=300)
+        figure_of(found).savefig(
+            drawn,
+            format=path.suffix[1:].lower(),
+            dpi=300,
+            metadata={"Creator": "A Kortspel figure"},
+        )
     files.write_atomically(path, drawn.getvalue())
     note(f"The figure is in {path}")
 

@@ -18,6 +18,7 @@ from kortspel.engine.views import ViewBatch
 from kortspel.facade import core_of
 from kortspel_agents import load
 from kortspel_agents.agent import Turns
+from kortspel_agents.loading import built_in
 from kortspel_agents.policies.searching import Searching
 from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
@@ -59,7 +60,7 @@ class Coach:
     def __init__(self, setup: Setup, opponents: SeatedAgents) -> None:
         self._setup, self._guide = setup, GUIDES[setup.game.name]
         self._names = ["You", *opponents.names]
-        self._adviser = load(self._guide.adviser, setup.game.name, 0)
+        self._adviser = load(built_in(self._guide.adviser, setup.game), setup.game.name, 0)
         adviser = core_of(self._adviser)
         with warnings.catch_warnings(action="ignore"):  # of other rules: the user did not choose it
             adviser.meet(setup)

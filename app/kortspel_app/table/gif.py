@@ -34,5 +34,13 @@ def write_gif(replay: Replay, path: Path, first: int, last: int | None) -> None:
     )
     durations = [round(_BEAT_MS * frame.beats) for frame in frames[:-1]] + [_LAST_FRAME_MS]
     gif = io.BytesIO()
-    opening.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    opening.save(
+        gif,
+        "GIF",
+        save_all=True,
+        append_images=rest,
+        duration=durations,
+        loop=0,
+        comment="A Kortspel replay",
+    )
     files.write_atomically(path, gif.getvalue())

@@ -12,6 +12,7 @@ from kortspel.engine.game import Setup
 from kortspel.facade import core_of
 from kortspel_agents import load
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
+from kortspel_agents.loading import built_in
 from kortspel_agents.networks.sampling import sample_actions
 from kortspel_agents.policies.searching import fit_for_playouts
 from kortspel_agents.stored.checkpoint import FILE_NAME
@@ -39,8 +40,9 @@ class SeatedAgents:
         if named > seats:
             raise KortspelError(f"{named} opponents need --players {named + 1}.")
         seated = list(islice(cycle(level.agents), seats))
+        wanted = [name if level.is_users_own else built_in(name, setup.game) for name in seated]
         self._agents = [
-            load(name, setup.game.name, **(own or UsersCode())._asdict()) for name in seated
+            load(each, setup.game.name, **(own or UsersCode())._asdict()) for each in wanted
         ]
         self._guide = GUIDES[setup.game.name]
         self._lapses = level.lapses

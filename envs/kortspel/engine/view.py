@@ -1,9 +1,10 @@
 """What a seat knows, as people read it."""
 
 from functools import cache
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, SupportsInt
 
 from kortspel.engine.events import Event, EventKind, read_events, since_last_decision
+from kortspel.engine.memory import Origin
 from kortspel.engine.options import RuleOptions
 from kortspel.engine.sets import ActionSet, SeatSet, has, members_of
 from kortspel.engine.state import NOBODY, ViewRecord
@@ -22,6 +23,14 @@ class ViewCore(NamedTuple):
     record: bytes
     legal: ActionSet  # empty unless the seat is to act
     rules: RuleOptions
+    # Where it was taken, so that an agent can keep the memories of several tables apart.
+    origin: Origin | None = None
+    table: SupportsInt = 0
+    game: SupportsInt = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy of the origin would stand for no table."""
+        return ViewCore, self[:3]
 
 
 class View(Facade[ViewCore]):

@@ -30,7 +30,7 @@ class ViewBatch:
     legal: NDArray[np.int64]  # a set of actions each; empty unless the seat is to act
     setups: tuple[Setup, ...]
     setup_of: NDArray[np.intp]
-    # Where each view was taken, for those who remember. A lone view has no origin.
+    # Where each view was taken, for those who remember. A view that was copied has no origin.
     origin: Origin | None
     tables: NDArray[np.intp]
     games: NDArray[np.int64]  # changes when a table starts a new game
@@ -41,15 +41,15 @@ class ViewBatch:
         if isinstance(given, Views) and core_of(given).game is game:
             return core_of(given)
         view = checked_view(given, game)
-        record, legal, rules = core_of(view)
+        record, legal, rules, origin, table, number = core_of(view)
         return cls(
             records=np.frombuffer(bytearray(record), game.view_dtype),
             legal=np.array([legal], np.int64),
             setups=(Setup(game, view.num_players, rules),),
             setup_of=np.zeros(1, np.intp),
-            origin=None,
-            tables=np.zeros(1, np.intp),
-            games=np.zeros(1, np.int64),
+            origin=origin,
+            tables=np.array([table], np.intp),
+            games=np.array([number], np.int64),
         )
 
     @property
@@ -81,8 +81,9 @@ class ViewBatch:
     def __getitem__(self, index: SupportsIndex) -> Any:
         """A view, of the class that the game names."""
         setup = self.setups[self.setup_of[index]]
-        core = ViewCore(self.records[index].tobytes(), int(self.legal[index]), setup.rules)
-        return setup.game.view(core)
+        record, legal = self.records[index].tobytes(), int(self.legal[index])
+        place = self.origin, self.tables[index], self.games[index]
+        return setup.game.view(ViewCore(record, legal, setup.rules, *place))
 
 
 def checked_view(given: object, game: Game) -> View:

@@ -19,7 +19,7 @@ from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.views import ViewBatch, Views, ViewType
 from kortspel.errors import KortspelError, whole_number
 from kortspel.interfaces import threads
-from kortspel.interfaces.config import EnvConfig, not_reset
+from kortspel.interfaces.config import EnvConfig, fix_options, not_reset
 
 MAX_THREADS = 256
 _NAP_SECONDS = 1e-4
@@ -66,8 +66,6 @@ class Batch(Generic[ViewType]):
     """Many tables. Table 0 plays the same games as the AEC env does from the same seed.
 
     Attributes:
-        num_tables: The length of every array.
-        num_players: The number of players at each table.
         observation_space: The observation space of one table.
         action_space: The action space of one table.
         observation_layout: The slice of each named part of an observation.
@@ -77,22 +75,30 @@ class Batch(Generic[ViewType]):
         if config.render_mode:
             raise KortspelError("A batch is not rendered: leave render_mode out.")
         game, encoder = config.game, config.encoder
-        self.num_tables = len(tables)
-        self.num_players = config.setup.num_players
+        fix_options(Batch, game, "threads")
+        self._config, self._tables = config, tables
         self.observation_space = encoder.space
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(game.num_actions)
         self.observation_layout = dict(encoder.layout)
 
         self._helpers = whole_number("threads", num_threads, 1, MAX_THREADS) - 1
-        self._config = config
-        self._tables = tables
-        self._legal = np.zeros(self.num_tables, np.int64)
-        self._actions = np.zeros(self.num_tables, np.int64)
+        self._legal = np.zeros(len(tables), np.int64)
+        self._actions = np.zeros(len(tables), np.int64)
         # A step that an interrupt may have left to the other threads, and where it writes.
         self._under_way: tuple[Callable[[], bool], Step] | None = None
         self._compiled = False
         if tables.seeded:  # all go on from one view
             self._legal[:] = self._to_act(tables.all_rows[:1]).legal
+
+    @property
+    def num_tables(self) -> int:
+        """The length of every array."""
+        return len(self._actions)
+
+    @property
+    def num_players(self) -> int:
+        """The number of players at each table."""
+        return self._config.setups[0].num_players
 
     def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Step:
         """Deal every table.

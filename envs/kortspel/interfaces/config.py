@@ -70,3 +70,34 @@ def not_reset() -> KortspelError:
 
 def game_over() -> KortspelError:
     return KortspelError("The game is over. Call reset() to start another.")
+
+
+class _FixedOption:
+    """Stands where an attribute of that name would, and refuses to be set."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, env: object, kind: type) -> "_FixedOption":
+        if env is not None:
+            raise AttributeError(f"{kind.__name__} has no attribute {self._name!r}")
+        return self
+
+    def __set__(self, env: object, value: object) -> None:
+        raise fixed_option(self._name)
+
+
+def fixed_option(name: str) -> KortspelError:
+    if name == "opponent":
+        return KortspelError("Setting opponent would change nothing. Set opponents.")
+    return KortspelError(f"{name} is fixed when the env is made. Make a new one with {name}=...")
+
+
+def fix_options(kind: type, game: Game, *others: str) -> None:
+    """Let setting an option on this class of env raise, unless the class has that attribute.
+
+    A `__setattr__` would do the same, but would slow every step.
+    """
+    for name in {*defaults_of(game), *game.rules(), *others} - {"render_mode"}:
+        if not hasattr(kind, name):
+            setattr(kind, name, _FixedOption(name))

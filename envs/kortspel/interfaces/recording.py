@@ -42,7 +42,8 @@ class Recording:
 
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON."""
-        files.write_json(files.as_path(path), as_stored(self), indent=None)
+        files.check_replaceable(path := files.as_path(path), "record")
+        files.write_json(path, as_stored(self), indent=None)
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kortspel.engine.layout import Observations
 from kortspel.engine.views import ViewBatch, ViewType
 from kortspel.facade import Facade
+from kortspel.interfaces.config import fix_options
 from kortspel.interfaces.rendering import METADATA, Rendered
 from kortspel.interfaces.table import Result, Table
 
@@ -23,6 +24,7 @@ class TableEnv(Facade[Table], Generic[ViewType]):
     def __init__(self, table: Table, parallel: bool) -> None:
         super().__init__(table)
         game, encoder = table.config.game, table.config.encoder
+        fix_options(TableEnv, game)
         name = f"{game.name}_v{game.version}"
         self.metadata = {"name": name, "is_parallelizable": parallel, **METADATA}
         self.render_mode = table.config.render_mode

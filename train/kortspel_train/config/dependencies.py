@@ -25,7 +25,8 @@ from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.loading import (
-    built_in_names,
+    built_in,
+    is_built_in,
     is_path,
     own_code_of_run,
     resolve,
@@ -84,7 +85,7 @@ class DependencyRecord:
             if dependency.checkpoint and not self.copy_of(dependency.identity).exists():
                 dependency.checkpoint.save(self.copy_of(dependency.identity))
         if dependencies:
-            DependencyIndex(self.identities).save(self._index)
+            DependencyIndex(self.identities).write(self._index)
 
     def changed_keys(
         self, before: Mapping[str, object], now: Mapping[str, object], found: Dependencies
@@ -141,12 +142,14 @@ class AgentLoader:
         may_search = isinstance(named, str) and named not in self._recorded
         if may_search and (plain := without_search(str(named))) != named:
             return with_search(self.agent(plain, game, own), str(named))
+        if isinstance(named, str) and is_built_in(named, game):  # by now, a file has a full path
+            return built_in(named, game)
         if not (isinstance(named, str) and is_path(named, game)):
             agent = resolve(named, game, own)
-            if not isinstance(agent, Trained):
-                self.note_code(named)
-            elif named not in built_in_names(game):
+            if isinstance(agent, Trained):
                 self._note(named, agent.checkpoint.digest())
+            else:
+                self.note_code(named)
             return agent
         if named not in self.found:
             self.hold(named, self._read(named, game, self._code_of_runs.get(named, own)))

@@ -63,17 +63,21 @@ def shipped_configs() -> dict[str, Path]:
 def find_config(name: files.PathLike) -> Path:
     """A file, a run's folder, or the name of a config that ships."""
     path, shipped = files.as_path(name), shipped_configs()
-    for candidate in (path, path / RUN_CONFIG):
-        if os.path.isfile(candidate):
-            return candidate
-    if path.parent in (Path(), Path("configs")):
-        wanted = path.name.removesuffix(".toml")
-        try:
-            wanted = game_name(wanted)
-        except KortspelError:
-            wanted = wanted.replace("-", "_")
-        if wanted in shipped:
-            return shipped[wanted]
+    own = next(filter(os.path.isfile, (path, path / RUN_CONFIG)), None)
+    wanted = path.name.removesuffix(".toml")
+    try:
+        wanted = game_name(wanted)
+    except KortspelError:
+        wanted = wanted.replace("-", "_")
+    if own and wanted in shipped and name == path.stem:
+        raise KortspelError(
+            f"{name} is both a built-in config and a file or a run. Write ./{name} for yours, or "
+            f"configs/{wanted}.toml for the built-in one."
+        )
+    if own:
+        return own
+    if wanted in shipped and path.parent in (Path(), Path("configs")):
+        return shipped[wanted]
     guess = nearest(path.stem, shipped)
     hint = f"Did you mean {guess!r}? " if guess else ""
     raise KortspelError(f"{path}: no such config. {hint}Built in: {', '.join(shipped)}.")
