@@ -135,7 +135,7 @@ def test_the_released_flags_seat_the_same_table(monkeypatch):
     assert status["names"] == ["You", "greedy 1", "random 2", "greedy 3", "random 4"]
     assert (tuple(own["cards"]), own["tokens"]) == (env.view("player_0").hand, 9)
     assert client_of(usual).get("/api/status").json()["names"][1:] == [
-        f"pretrained {seat}" for seat in (1, 2, 3)
+        f"pretrained-v2 {seat}" for seat in (1, 2, 3)
     ]
 
     tokens = client.get("/api/offers").json()["games"][0]["rules"][0]

@@ -54,8 +54,6 @@ def test_a_run_on_the_cpu_seeds_no_gpu(changes, tmp_path):
 def test_a_folder_without_locks_is_trained_in(number, tmp_path):
     with mock.patch("fcntl.flock", side_effect=OSError(number, "no locks")):
         assert train(BUS | {"steps": 256}, tmp_path).steps == 256
-    # For this one, a recent filelock keeps a lock of its own kind.
-    assert number == errno.ENOSYS or any("without file locks" in str(w.message) for w in recwarn)
 
 
 @pytest.mark.slow

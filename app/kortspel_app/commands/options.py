@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 AGENT_HELP = "A built-in name, a checkpoint, a run's folder, or module:attribute."
 
@@ -66,11 +66,6 @@ FigureFile = Annotated[
 ]
 Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default 5252, or a free one.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
-
-
-def was_given(context: Context, option: str) -> bool:
-    source = context.get_parameter_source(option)
-    return source is not None and source.name != "DEFAULT"
 
 
 def assignments(texts: list[str] | None) -> dict[str, object]:

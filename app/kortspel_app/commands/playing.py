@@ -16,7 +16,7 @@ def play(
         list[str] | None,
         Option(
             metavar="AGENT",
-            help="An opponent, by default pretrained. Several take turns to fill the seats.",
+            help="An opponent, by default our strongest. Several take turns to fill the seats.",
         ),
     ] = None,
     players: Annotated[
@@ -39,6 +39,7 @@ def play(
     from kortspel.facade import core_of
     from kortspel_agents import load
     from kortspel_agents.arena.defaults import setup_for
+    from kortspel_agents.loading import pretrained_names
     from kortspel_app.table.games import GUIDES
     from kortspel_app.table.opponents import UsersCode
     from kortspel_app.table.room import USUAL_PLAYERS, Room
@@ -52,7 +53,7 @@ def play(
         )
     if game is not None and (found := get_game(game)).name not in GUIDES:
         raise KortspelError(f"{found.title} cannot be played in the browser.")
-    names = against or ["pretrained"]
+    names = against or (pretrained_names(found)[-1:] if game else [])
     if players is None and len(names) > 1:
         players = len(names) + 1
     room = Room(USUAL_PLAYERS if players is None else players, seed)

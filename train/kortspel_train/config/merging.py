@@ -3,15 +3,19 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from kortspel import files
 from kortspel.engine.game import Game, get_game
 from kortspel_agents.loading import is_path
 from kortspel_train.config.hints import missing_game
 from kortspel_train.config.reading import ConfigSource, shipped_configs
-from kortspel_train.config.schema import AGENT_KEYS, FORMAT_VERSION
+from kortspel_train.config.schema import AGENT_KEYS, FORMAT_VERSION, dotted_keys
 from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import Tree, flattened, merge, nested
+
+_FIXED = "opponents.fixed_share"
+_SHARES = (_FIXED, "opponents.current_share", "opponents.past_share")
 
 
 def merge_layers(source: ConfigSource, changes: Tree) -> Tree:
@@ -29,7 +33,24 @@ def merge_layers(source: ConfigSource, changes: Tree) -> Tree:
         (changes, Path.cwd()),
     ):
         merged = merge(merged, _with_full_paths(_with_dotted_ranges(layer), game, folder))
+        merged = merge(merged, _shares_left_out(flattened(layer), flattened(merged)))
     return merged | {"game": game.name}
+
+
+def _shares_left_out(layer: Tree, merged: Tree) -> Tree:
+    """The shares that a layer gives are kept. The others divide the rest, as they stood before."""
+    shares: dict[str, Any] = {key: merged.get(key, dotted_keys()[key].default) for key in _SHARES}
+    left_out = {key: share for key, share in shares.items() if key not in layer}
+    are_numbers = all(type(share) in (int, float) and share >= 0 for share in shares.values())
+    if len(left_out) in (0, len(shares)) or not are_numbers:  # a mistake is for the next step
+        return {}
+    rest = max(1 - sum(shares[key] for key in shares if key in layer), 0)
+    takers = {
+        k: share for k, share in left_out.items() if k != _FIXED or merged.get("opponents.fixed")
+    }
+    takers = takers if any(takers.values()) else dict.fromkeys(takers, 1)
+    total = sum(takers.values()) or 1
+    return nested({key: round(rest * takers.get(key, 0) / total, 12) for key in left_out})
 
 
 def with_full_path(agent: object, game: Game, folder: Path) -> object:

@@ -124,13 +124,11 @@ class HouseRules(Section):
 
 class Opponents(Section):
     fixed: Agents = _key([], "the opponents that stay as they are", max_length=256)
-    fixed_share: float = _key(
-        1.0, "the weight of the fixed opponents, when a seat is filled", ge=0, le=1e6
-    )
+    fixed_share: float = _key(1.0, "the share of seats for the fixed opponents", ge=0, le=1e6)
     current_share: float = _key(
-        1.0, "the weight of the network that is being trained", ge=0, le=1e6
+        1.0, "the share for the network that is being trained", ge=0, le=1e6
     )
-    past_share: float = _key(0.0, "the weight of its earlier snapshots", ge=0, le=1e6)
+    past_share: float = _key(0.0, "the share for its earlier snapshots", ge=0, le=1e6)
     alike_share: float = _key(0.0, "the share of games where one draw fills all seats", ge=0, le=1)
     past_selves: Count = _key(4, "how many earlier snapshots are kept as opponents", ge=1, le=256)
     prioritised: bool = _key(True, "whether to favour the snapshots that still win most")
