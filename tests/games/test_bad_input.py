@@ -71,7 +71,7 @@ def test_only_a_misspelt_position_key_warns(recwarn):
     env = stop_the_bus.env(2)
     env.reset(options={"options": 1, 7: 7})
     assert not recwarn
-    with pytest.warns(UserWarning, match="Did you mean 'dealer'"):
+    with pytest.raises(KortspelError, match="Did you mean 'dealer'"):
         env.reset(options={"deeler": 1})
 
 

@@ -205,7 +205,7 @@ def test_a_wrong_network_is_refused_before_any_work(mine, here, network, message
 
 
 def test_hidden_is_not_ignored_in_silence(mine):
-    with pytest.warns(UserWarning, match="hidden is ignored: mine:Net takes only options"):
+    with pytest.raises(KortspelError, match="mine:Net takes only options"):
         trained(network=OWN | {"hidden": [64]})
 
 

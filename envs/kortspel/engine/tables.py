@@ -1,6 +1,5 @@
 """Many tables of one game, and what every interface does with them."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -129,7 +128,7 @@ class Tables:
         known = self.game.position_keys
         for key in options:
             if key not in known and (meant := nearest(key, known, likeness=0.75)):
-                warnings.warn(f"Option {key!r} is ignored. Did you mean {meant!r}?", stacklevel=5)
+                raise KortspelError(f"Unknown option {key!r}. Did you mean {meant!r}?")
         return {key: _plain(options[key]) for key in known if options.get(key) is not None}
 
     def observe(self, rows: Rows, seats: ArrayLike) -> ViewBatch:

@@ -44,7 +44,7 @@ class CardEnv(TableEnv[ViewType], AECEnv):  # type: ignore[misc]
 
         Args:
             seed: Gives the deal and all other chance. Without one, the next game follows.
-            options: A position to start from. Unknown keys are ignored.
+            options: A position to start from. A misspelt key is refused, and others are ignored.
         """
         self._core.reset(seed, options)
         self._start()

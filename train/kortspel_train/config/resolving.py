@@ -179,8 +179,7 @@ def _architecture(
     network = checked.config.network
     hidden_given = "network.hidden" in checked.own_keys and bool(network.hidden)
     if isinstance(kind, Named) and hidden_given:
-        warnings.warn(f"network.hidden is ignored: {kind.name} takes only options.", stacklevel=5)
-        hidden_given = False
+        raise KortspelError(f"{kind.name} takes only options, so leave hidden out.")
     if not start:
         kind = usual_kind(settings.encoder) if kind == "auto" else kind
         return architecture_of(kind, network.hidden, settings.encoder, network.options)
