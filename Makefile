@@ -8,11 +8,11 @@ PINNED := $(INSTALL) --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 SHORT := --set steps=1e6 --set evaluation.times=3
 # The checkout to measure beside: a folder, or by default the last release, taken from git.
-BESIDE ?= .venv/checkout-f60abea
+BESIDE ?= .venv/checkout-bd1e58b
 # Where `make baselines` keeps its runs.
 BASELINES ?= runs/baselines
 
-.PHONY: install demo test test-all test-lowest test-older test-install bench bench-beside baselines docs
+.PHONY: install demo test test-all test-lowest test-install bench bench-beside baselines docs
 
 install: .venv/installed
 
@@ -35,8 +35,6 @@ test-all: test
 # The tests on the lowest versions that pyproject.toml admits, but for torch, which is TORCH.
 test-lowest: .venv-lowest/torch-$(TORCH)
 	NUMBA_CACHE_DIR="$(CURDIR)/.venv-lowest/numba" $(LOWEST)/pytest --numprocesses 2 --dist worksteal
-
-test-older: test-lowest
 
 test-install: .venv/with-dev
 	$(BIN)/python tests/check_install.py

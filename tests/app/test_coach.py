@@ -80,7 +80,7 @@ def test_the_coach_finds_a_blunder_and_does_not_look_at_hidden_cards():
 
 
 def test_the_coach_finds_no_fault_with_its_own_hint():
-    best = room_for("stop_the_bus", "greedy", position=NINES).table.hint()["moves"][0]["action"]
+    best = room_for("stop_the_bus", "greedy", position=NINES).table.hint()["action"]
     review = review_of(stop_the_bus, NINES, [best])
     assert (review["moves"], review["decisions"]) == ([], 1)
 
@@ -129,7 +129,7 @@ def test_every_reason_in_stop_the_bus_names_only_cards_that_the_player_has_seen(
     for view, action in islice(
         users_views(stop_the_bus, load("greedy", "stop_the_bus"), [0, 1, 2, 3]), 20
     ):
-        (hint,), tip = coach.hint(view)["moves"], coach.tip(view, action)
+        hint, tip = coach.hint(view), coach.tip(view, action)
         seen = {*view.hand, *view.table, *view.known[1]}
         for text in (hint["effect"], *([tip.reason.text] if tip else [])):
             assert text and cards_in(text) <= seen
@@ -143,7 +143,7 @@ def test_a_card_that_is_drawn_to_is_named_with_the_hand_that_it_really_gives():
     env.reset(3, {"hands": hands, "table": ["2D", "3D", "JH"], "dealer": 0})
     while (view := env.view(env.agent_selection)).seat:
         env.step(opponent.act(view))
-    (hint,) = coach_for("stop_the_bus", "pretrained-v2", 4).hint(view)["moves"]
+    hint = coach_for("stop_the_bus", "pretrained-v2", 4).hint(view)
     assert "2♦ from the middle would then give you a flush. You end with a pair" in hint["effect"]
 
 
@@ -152,7 +152,7 @@ def test_a_deliberate_foul_is_advised_with_the_card_that_it_brings_up():
     for view, _ in islice(
         users_views(banka_baver, load("counter", "banka_baver"), range(9)), 60, 160
     ):
-        (hint,) = coach.hint(view)["moves"]
+        hint = coach.hint(view)
         seen = {*view.pile, *(card for stack in view.stacks for card in stack)}
         assert cards_in(hint["effect"]) <= seen
         if hint["topic"] == DELIBERATE_FOUL:

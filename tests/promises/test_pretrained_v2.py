@@ -46,6 +46,7 @@ def test_it_is_fine_tuned_with_the_teacher(tmp_path):
         "evaluation": {"times": 1, "games": 4},
     }
     taught = train(config, tmp_path / "taught")
-    plain = train(config | {"teacher": {"share": 0}}, tmp_path / "plain")
+    # The playouts still use up steps, so only the teacher's term in the loss differs.
+    plain = train(config, tmp_path / "plain", overrides={"teacher.weight": 0})
     view = view_of(next(iter(Record.load(RECORDS[0]).replay())))
     assert not np.array_equal(taught.agent.probabilities(view), plain.agent.probabilities(view))

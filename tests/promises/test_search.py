@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import cli
+from helpers import cli, holds_all_of
 from kortspel_agents import benchmark
 
 STORED = Path(__file__).parent / "exploit-search-v1.json"
@@ -26,4 +26,6 @@ def test_the_released_weights_keep_their_names(game, name):
 def test_a_searching_exploiters_results_open_whole_as_a_lower_bound(here):
     result = cli("report", STORED, "--json", "again.json")
     assert "lower bound" in " ".join(result.stdout.split())
-    assert json.loads((here / "again.json").read_text()) == json.loads(STORED.read_text())
+    assert holds_all_of(
+        json.loads((here / "again.json").read_text()), json.loads(STORED.read_text())
+    )

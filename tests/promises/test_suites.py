@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from helpers import SCRIPTED
+from helpers import SCRIPTED, holds_all_of
 from kortspel_agents import load, load_report, score
 
 STORED = Path(__file__).parent / "suite-v1"
@@ -54,6 +54,5 @@ def test_the_scripted_opponents_make_the_same_moves(game, package):
 
 def test_a_stored_score_opens_whole(game):
     path = STORED / f"{game}.json"
-    assert json.loads(json.dumps(load_report(path).to_dict())) == json.loads(
-        path.read_text("utf-8")
-    )
+    again = json.loads(json.dumps(load_report(path).to_dict()))
+    assert holds_all_of(again, json.loads(path.read_text("utf-8")))

@@ -18,8 +18,6 @@ from kortspel_agents.stored.documents import parse_as, save_as_json, versions
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
 MAX_GAMES = 10**9
-# Stored only where they say something, so that a file without them is written back as it was.
-_OPTIONAL_FIELDS = ("lineup", "comparisons", "interrupted", "exploit_method", "fresh_deals")
 
 
 @dataclass(frozen=True)
@@ -155,7 +153,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, as plain data."""
-        return files.stamp("results", FORMAT_VERSION) | asdict(self, dict_factory=_stored_fields)
+        return files.stamp("results", FORMAT_VERSION) | asdict(self)
 
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON, which `kortspel report` reads.
@@ -165,10 +163,6 @@ class Report:
                 replaced.
         """
         save_as_json(path, self.to_dict())
-
-
-def _stored_fields(fields: list[tuple[str, object]]) -> dict[str, object]:
-    return {name: value for name, value in fields if value or name not in _OPTIONAL_FIELDS}
 
 
 def parse_report(stored: object, path: Path) -> Report:

@@ -8,12 +8,6 @@ from kortspel import files
 from kortspel_agents.stored.documents import save_as_json
 
 FORMAT_VERSION = 1
-_LATER_FIELDS = (
-    "track",
-    "fresh_deals",
-    "seed",
-    "differences",
-)  # an earlier file is written as it was
 
 
 @dataclass(frozen=True)
@@ -139,9 +133,7 @@ class ScoreReport:
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, as plain data."""
-        absent = _LATER_FIELDS if self.fresh_deals is None else ()
-        fields = {key: value for key, value in asdict(self).items() if key not in absent}
-        return files.stamp("score", FORMAT_VERSION) | fields
+        return files.stamp("score", FORMAT_VERSION) | asdict(self)
 
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON, which `kortspel report` reads.

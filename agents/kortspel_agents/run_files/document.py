@@ -10,18 +10,13 @@ from kortspel_agents.stored.documents import parse_as, save_as_json
 MAX_BYTES = 64 * 2**20
 
 
-def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A score that has no exploitability is written as it was before there were any."""
-    return {key: value for key, value in pairs if (key, value) != ("exploitability", None)}
-
-
 @dataclass
 class Document:
     KIND: ClassVar[str]
     FORMAT_VERSION: ClassVar[int] = 1
 
     def to_dict(self) -> dict[str, Any]:
-        return files.stamp(self.KIND, self.FORMAT_VERSION) | asdict(self, dict_factory=_fields)
+        return files.stamp(self.KIND, self.FORMAT_VERSION) | asdict(self)
 
     def save(self, path: files.PathLike) -> None:
         save_as_json(path, self.to_dict())

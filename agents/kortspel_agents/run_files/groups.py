@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from kortspel.errors import KortspelError
 from kortspel_agents.run_files.document import Document
@@ -35,9 +34,6 @@ class RunGroups(Document):
 
     groups: list[RunGroup]
     sweep: SweepState | None = None  # if the runs are the trials of one
-
-    def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in super().to_dict().items() if value is not None}
 
     def check(self, path: Path) -> None:
         if not (self.groups or self.sweep) or not all(group.runs for group in self.groups):

@@ -77,11 +77,8 @@ class Coach:
             reason = self._guide.why_better(view, tried[chosen], best, self._names, is_hint=True)
         action = chosen if reason else best.action
         reason = reason or self._guide.why_plain(view, best, tried, self._names)
-        chances = self._adviser.probabilities(view)
         name, _ = self._guide.tell_move(view, action, was_played=False)
-        move = {"action": action, "name": name, "chance": chances[action]}
-        move |= {"effect": reason.text, "topic": reason.topic}
-        return {"agent": self._guide.adviser, "chances": chances.tolist(), "moves": [move]}
+        return {"action": action, "name": name, "effect": reason.text, "topic": reason.topic}
 
     def tip(self, view: View, played: int) -> Tip | None:
         """A clearly better move, by what the user could know and not by how the cards fell."""

@@ -12,7 +12,7 @@ const PROGRESS_EVERY_MS = 250;
 // turn has passed meanwhile.
 export async function askForHint(turn, teach, isStillWanted) {
   prompt("The coach is thinking…");
-  const [move] = (await ask("hint", { turn })).moves;
+  const move = await ask("hint", { turn });
   if (!isStillWanted()) return null;
   const awaited = document.body.dataset.awaits;
   if (await teach({ topics: [move.topic] })) waitFor(awaited);
