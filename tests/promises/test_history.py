@@ -20,7 +20,7 @@ ENCODERS = "cards-v1", "events"
 def replayed(path):
     """The arrays and the text that a recorded game gives."""
     record = Record.load(path)
-    game = record._setup.game.name
+    game = record.setup.game.name
     package, agent = getattr(kortspel, game), load(HERE / "v1" / f"{game}.safetensors", game)
     core_of(agent).own_rules = None  # other rules are the test
     views = [view_of(env) for env in record.replay()]

@@ -18,7 +18,7 @@ RECORDS = sorted(HERE.glob("v1/record-*.json"))
 
 def replayed(path):
     record = Record.load(path)
-    game = record._setup.game.name
+    game = record.setup.game.name
     encoder, agent = getattr(kortspel, game).encoder("features-v1"), load("pretrained-v1", game)
     core_of(agent).own_rules = None  # other rules are the test
     views = [view_of(env) for env in record.replay() if not env.result][:400]

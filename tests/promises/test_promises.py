@@ -25,7 +25,7 @@ V1 = HERE / "v1"
 @pytest.mark.parametrize("path", sorted(V1.glob("record-*.json")), ids=lambda path: path.stem)
 def test_a_recorded_game_gives_the_same_observations_rewards_and_choices(path):
     record = Record.load(path)
-    game = record._setup.game.name
+    game = record.setup.game.name
     package = getattr(kortspel, game)
     expected = np.load(path.with_suffix(".npz"))
     encoders = {name: package.encoder(name) for name in ("features", "cards", "table")}

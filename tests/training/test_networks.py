@@ -30,7 +30,7 @@ KINDS = [
 
 def untrained(game, kind, encoder, hidden=(12, 8)):
     """With weights large enough for every input to matter."""
-    core = getattr(kortspel, game).encoder(encoder)._core
+    core = getattr(kortspel, game).encoder(encoder)
     architecture, rng = architecture_of(kind, hidden, core, {}), np.random.default_rng(0)
     weights = {
         name: (rng.normal(size=shape) * 2 / shape[-1] ** 0.5).astype("f4")

@@ -71,7 +71,7 @@ def test_a_taught_run_keeps_to_its_budget_repeats_and_resumes(here):
         ({"network": {"kind": "recurrent"}}, "memory"),
         ({"algorithm": "sb3_contrib:MaskablePPO"}, "its own loss"),
         ({"game": "banka_baver", "env": {"reward": "win"}}, "shaped"),
-        (RELATIONAL | {"network": {"kind": "relational", "hidden": [8, 8, 8]}}, "none wider"),
+        (RELATIONAL | {"network": {"kind": "relational", "hidden": [8, 8, 8]}}, "can grow"),
     ],
 )
 def test_what_cannot_be_taught_is_refused(here, changes, named):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.engine.layout import Observations
 from kortspel.engine.memory import Memories
 from kortspel.engine.views import ViewBatch
@@ -23,7 +23,7 @@ RecurrentPolicy = Callable[[Observations, Flags, NDArray[Any]], object]
 class FromPolicy(AgentCore):
     is_users_code = True
 
-    def __init__(self, policy: Callable[..., object], encoder: EncoderCore, name: str) -> None:
+    def __init__(self, policy: Callable[..., object], encoder: Encoder, name: str) -> None:
         super().__init__(encoder.game, name)
         self._policy = policy
         self._encoder = encoder
@@ -50,7 +50,7 @@ class FromPolicy(AgentCore):
 
 class Recurrent(FromPolicy):
     def __init__(
-        self, policy: Callable[..., object], encoder: EncoderCore, name: str, initial: ArrayLike
+        self, policy: Callable[..., object], encoder: Encoder, name: str, initial: ArrayLike
     ) -> None:
         super().__init__(policy, encoder, name)
         self._initial, self.remembers = _checked_initial(initial), True

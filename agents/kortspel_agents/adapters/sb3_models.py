@@ -12,7 +12,7 @@ from gymnasium.wrappers import FlattenObservation
 from numpy.typing import NDArray
 
 from kortspel.engine.chance import DRAW_LIMIT
-from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game
 from kortspel.engine.views import ViewBatch
 from kortspel.errors import KortspelError
@@ -46,9 +46,7 @@ class SB3Model(AgentCore):
 
     is_users_code = True
 
-    def __init__(
-        self, model: Any, game: Game, name: str, likely_encoder: EncoderCore | None
-    ) -> None:
+    def __init__(self, model: Any, game: Game, name: str, likely_encoder: Encoder | None) -> None:
         super().__init__(game, name)
         self.deterministic = False
         self._policy = policy = getattr(model, "policy", model)
@@ -155,11 +153,11 @@ def _settings_of(model: Any, game: Game) -> EnvConfig | None:
     return settings if isinstance(settings, EnvConfig) and settings.game is game else None
 
 
-def _encoder_for(space: object, game: Game, name: str, likely: list[EncoderCore]) -> EncoderCore:
+def _encoder_for(space: object, game: Game, name: str, likely: list[Encoder]) -> Encoder:
     """The first likely one that fits the model's inputs, or else the one built-in that does."""
     box = _observation_in(space)
 
-    def fits(encoder: EncoderCore) -> bool:
+    def fits(encoder: Encoder) -> bool:
         own = encoder.space
         same_shape = isinstance(box, spaces.Box) and box.shape == own.shape
         return same_shape and np.allclose([box.low, box.high], [own.low, own.high])

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.engine.layout import Observations
 from kortspel_agents.networks.layers import (
     MEAN,
@@ -62,7 +62,7 @@ class Architecture(ABC):
     options: Mapping[str, object] = {}
     memory = 0  # the numbers that a seat carries from one decision to the next
 
-    def __init__(self, encoder: EncoderCore) -> None:
+    def __init__(self, encoder: Encoder) -> None:
         self.observed = self.inputs = encoder.space.shape[0]
         self.actions = encoder.game.num_actions
 
@@ -85,7 +85,7 @@ class Architecture(ABC):
 class Layered(Architecture):
     encoders: tuple[str, ...] = ()  # for a game's own kind, those that it can read
 
-    def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder)
         self.hidden = hidden
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.errors import KortspelError
 from kortspel_agents.networks.architecture import Layered, Moments, Outputs, head, through
 from kortspel_agents.networks.layers import Array, Floats, Layers
@@ -24,7 +24,7 @@ class CandidateScorer(Layered):
 
     kind = "candidates"
 
-    def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)
         if not encoder.candidates:
             raise KortspelError(f'The {encoder.name} encoder has no candidates: use kind "mlp".')

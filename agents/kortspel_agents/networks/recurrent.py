@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.cards import NUM_RANKS
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel_agents.networks.architecture import Layered, Moments, Outputs, head
 from kortspel_agents.networks.layers import Array, Layers
 
@@ -27,7 +27,7 @@ class Recurrent(Layered):
 
     kind = "recurrent"
 
-    def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)
         ranks = [card + rank for rank in range(NUM_RANKS) for card in encoder.cards]
         context = sorted(set(range(self.observed)) - set(encoder.tokens) - set(ranks))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.errors import KortspelError, shown, whole_number
 from kortspel.user_code import Named, describe
 from kortspel_agents.networks.architecture import Architecture, Network, Outputs
@@ -53,7 +53,7 @@ def load_weights(module: "nn.Module", weights: Weights) -> None:
 
 
 class UsersArchitecture(Architecture):
-    def __init__(self, encoder: EncoderCore, own: Named, options: Mapping[str, object]) -> None:
+    def __init__(self, encoder: Encoder, own: Named, options: Mapping[str, object]) -> None:
         """A module is made and tried at once, so that a wrong one is refused before any work."""
         import torch
 

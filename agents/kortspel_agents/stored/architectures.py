@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.errors import KortspelError, one_of, whole_number
 from kortspel.user_code import Named
 from kortspel_agents.description import agents_of
@@ -17,7 +17,7 @@ from kortspel_agents.networks.users import UsersArchitecture
 MAX_LAYERS, MAX_WIDTH, MAX_PARAMETERS = 16, 4096, 20_000_000
 
 
-def _the_games_own(kind: str, encoder: EncoderCore, hidden: tuple[int, ...]) -> Layered:
+def _the_games_own(kind: str, encoder: Encoder, hidden: tuple[int, ...]) -> Layered:
     for network in (each for each in agents_of(encoder.game).networks if each.kind == kind):
         if encoder.built_in not in network.encoders:
             needs = " or ".join(f'"{name}"' for name in network.encoders)
@@ -26,7 +26,7 @@ def _the_games_own(kind: str, encoder: EncoderCore, hidden: tuple[int, ...]) -> 
     raise KortspelError(f'{encoder.game.title} has no network of kind "{kind}".')
 
 
-KINDS: dict[str, Callable[[EncoderCore, tuple[int, ...]], Layered]] = {
+KINDS: dict[str, Callable[[Encoder, tuple[int, ...]], Layered]] = {
     "mlp": Mlp,
     "candidates": CandidateScorer,
     "cards": partial(_the_games_own, "cards"),
@@ -35,12 +35,12 @@ KINDS: dict[str, Callable[[EncoderCore, tuple[int, ...]], Layered]] = {
 }
 
 
-def usual_kind(encoder: EncoderCore) -> str:
+def usual_kind(encoder: Encoder) -> str:
     return CandidateScorer.kind if encoder.candidates else Mlp.kind
 
 
 def architecture_of(
-    kind: str | Named, hidden: Sequence[int], encoder: EncoderCore, options: Mapping[str, object]
+    kind: str | Named, hidden: Sequence[int], encoder: Encoder, options: Mapping[str, object]
 ) -> Architecture:
     """Ours take `hidden`, and a user's own takes `options`."""
     if isinstance(kind, Named):

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from kortspel import __version__, files
-from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup, get_game
 from kortspel.engine.options import RuleOptions
 from kortspel.errors import KortspelError, about, shown
@@ -76,7 +76,7 @@ class _Metadata:
 class OwnCode(NamedTuple):
     """What the user has named of their own. Importing what a file names would let it run code."""
 
-    encoder: EncoderCore | None = None
+    encoder: Encoder | None = None
     networks: Sequence[Named] = ()
 
 
@@ -87,7 +87,7 @@ NO_OWN_CODE = OwnCode()
 class Checkpoint:
     rules: RuleOptions
     num_players: tuple[int, ...]  # the table sizes that it learnt at, if they are known
-    encoder: EncoderCore
+    encoder: Encoder
     architecture: Architecture
     weights: Weights
     steps: int
@@ -210,11 +210,11 @@ class Checkpoint:
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
-def _spans(encoder: EncoderCore) -> dict[str, tuple[int, int]]:
+def _spans(encoder: Encoder) -> dict[str, tuple[int, int]]:
     return {name: (part.start, part.stop) for name, part in encoder.layout.items()}
 
 
-def _encoder_for(stored: _Metadata, game: Game, own: EncoderCore | None) -> EncoderCore:
+def _encoder_for(stored: _Metadata, game: Game, own: Encoder | None) -> Encoder:
     if stored.encoder in game.encoders:
         encoder = get_encoder(game, stored.encoder)
     elif own and not own.built_in:

@@ -10,7 +10,8 @@ from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.game import Setup
 from kortspel.errors import real_number
 from kortspel.facade import core_of
-from kortspel.interfaces import makers
+from kortspel.interfaces.config import EnvConfig
+from kortspel.interfaces.table import Table
 from kortspel_app.table.coach import USER, Coach
 from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
@@ -31,7 +32,7 @@ class LiveTable:
         self._coach = self.new_coach()
         self._names = ["You", *self._opponents.names]
         options = {"num_players": setup.num_players, "on_illegal": "raise", **setup.rules}
-        self._env: CardEnv[View] = makers.env(setup.game, options)
+        self._env: CardEnv[View] = CardEnv(Table(EnvConfig.of(setup.game, options)))
         self._log: deque[str] = deque(maxlen=_LINES_KEPT)
         self._frames: list[Frame] = []  # all since the user's last message, for a page to show
         self._is_out = self._had_hint = False

@@ -6,7 +6,6 @@ from functools import lru_cache
 from kortspel import Record
 from kortspel.drawing.story import Frame
 from kortspel.errors import KortspelError, whole_number
-from kortspel.facade import core_of
 from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
 
@@ -15,7 +14,7 @@ _FRAMES_OF_LOG = 12
 
 class Replay:
     def __init__(self, record: Record, seat: int | None) -> None:
-        self.setup = core_of(record)
+        self.setup = record.setup
         if self.setup.game.tell is None:
             raise KortspelError(f"{self.setup.game.title} cannot be drawn.")
         self.seat = self._checked(seat)

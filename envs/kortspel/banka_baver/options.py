@@ -1,7 +1,8 @@
 """The rule options of Banka bäver, and positions to start from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from kortspel.banka_baver.state import PILE, BankaState, BankaView
 from kortspel.cards import DECK_SIZE, NAMES, parse_cards, refuse_repeats
@@ -26,12 +27,14 @@ POSITION_KEYS = ("stacks", "pile", "first")
 
 @dataclass(frozen=True, eq=False)
 class BankaBaverRules(RuleOptions):
-    reaction_ms: float | tuple[float, ...] = option(
+    reaction_ms: float | Sequence[float] = option(
         350, "the mean of the Normal term in rule 6: one number, or one per seat"
     )
     pounce: bool = option(True, "whether the next card may be slapped blind")
     early_rate: float = option(0.05, "the chance that a pounce lands before its card")
-    early_penalty: str = option("turn", 'what an early pounce costs: a `"turn"` or a `"card"`')
+    early_penalty: Literal["turn", "card"] = option(
+        "turn", 'what an early pounce costs: a `"turn"` or a `"card"`'
+    )
     max_cards: int = option(10_000, "cards laid, after which the game is truncated")
 
     def checked(self, num_players: int) -> "BankaBaverRules":
@@ -47,18 +50,19 @@ class BankaBaverRules(RuleOptions):
             )
         else:
             reaction_ms = _milliseconds(self.reaction_ms)
+        one_of("early_penalty", self.early_penalty, ("turn", "card"))
         return BankaBaverRules(
             reaction_ms=reaction_ms,
             pounce=true_or_false("pounce", self.pounce),
             early_rate=real_number("early_rate", self.early_rate, 0, 1),
-            early_penalty=one_of("early_penalty", self.early_penalty, ("turn", "card")),
+            early_penalty=self.early_penalty,
             max_cards=whole_number("max_cards", self.max_cards, 1, MAX_CARDS),
         )
 
 
 def write_rules(rules: BankaBaverRules, view: BankaView) -> None:
     ms = rules.reaction_ms
-    fill(view.reaction_ms, ms if isinstance(ms, tuple) else [ms] * view.num_players)
+    fill(view.reaction_ms, ms if isinstance(ms, Sequence) else [ms] * view.num_players)
     view.pounce = rules.pounce
     view.early_rate = rules.early_rate
     view.early_costs_card = rules.early_penalty == "card"

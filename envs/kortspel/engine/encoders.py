@@ -15,7 +15,6 @@ from kortspel.engine.memory import Copies, Memories
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError, one_of, shown
-from kortspel.facade import Facade, core_of
 
 OwnEncoder = Callable[[View], object]
 Encoded = TypeVar("Encoded", bound=View, contravariant=True)
@@ -30,7 +29,15 @@ class UsersEncoder(Protocol[Encoded]):
 EncoderLike: TypeAlias = str | UsersEncoder[Encoded] | Callable[[], UsersEncoder[Encoded]]
 
 
-class EncoderCore:
+class Encoder:
+    """Turns a view into a flat array when you call it. A batch of views gives one row for each.
+
+    Attributes:
+        name: The name that the option `encoder` takes.
+        space: The Gymnasium box in which one observation lies.
+        layout: The slice of each named part.
+    """
+
     game: Game
     name: str
     space: Box
@@ -44,29 +51,15 @@ class EncoderCore:
     def encode(self, views: ViewBatch) -> Observations:
         raise NotImplementedError
 
-
-class Encoder(Facade[EncoderCore]):
-    """Turns a view into a flat array when you call it. A batch of views gives one row for each.
-
-    Attributes:
-        name: The name that the option `encoder` takes.
-        space: The Gymnasium box in which one observation lies.
-        layout: The slice of each named part.
-    """
-
-    def __init__(self, core: EncoderCore) -> None:
-        super().__init__(core)
-        self.name, self.space, self.layout = core.name, core.space, core.layout
-
     def __call__(self, view: View | Views[View]) -> Observations:
-        observations = self._core.encode(ViewBatch.of(view, self._core.game))
+        observations = self.encode(ViewBatch.of(view, self.game))
         return observations if isinstance(view, Views) else observations.reshape(-1)
 
     def __repr__(self) -> str:
-        return f"<encoder {self.name} of {self._core.game.title}>"
+        return f"<encoder {self.name} of {self.game.title}>"
 
 
-class _BuiltIn(EncoderCore):
+class _BuiltIn(Encoder):
     def __init__(self, game: Game, name: str) -> None:
         encoding = game.encoders[one_of("encoder", name, game.encoders)]
         self.game = game
@@ -86,7 +79,7 @@ class _BuiltIn(EncoderCore):
         return observations
 
 
-class _UsersOwn(EncoderCore):
+class _UsersOwn(Encoder):
     def __init__(
         self, game: Game, own: object, name: str, factory: Callable[[], OwnEncoder] | None
     ) -> None:
@@ -143,13 +136,12 @@ class _UsersOwn(EncoderCore):
         return observation
 
 
-def get_encoder(game: Game, wanted: object) -> EncoderCore:
+def get_encoder(game: Game, wanted: object) -> Encoder:
     """From a built-in's name, `module:attribute`, or the user's own object."""
-    if isinstance(wanted, Encoder | EncoderCore):
-        core = core_of(wanted) if isinstance(wanted, Encoder) else wanted
-        if core.game is not game:
-            raise KortspelError(f"{Encoder(core)!r} cannot encode {game.title}.")
-        return core
+    if isinstance(wanted, Encoder):
+        if wanted.game is not game:
+            raise KortspelError(f"{wanted!r} cannot encode {game.title}.")
+        return wanted
     if isinstance(wanted, str):
         if not user_code.is_reference(wanted):
             return _BuiltIn(game, wanted)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine import chance
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import kernels_for
 from kortspel.engine.layout import Observations, new_observations
@@ -139,7 +139,7 @@ class Tables:
         return ViewBatch(records, legal, self.setups, setup_of, self.origin, rows, games)
 
     def encode(
-        self, rows: Rows, seats: ArrayLike, encoder: EncoderCore
+        self, rows: Rows, seats: ArrayLike, encoder: Encoder
     ) -> tuple[Observations, NDArray[np.int64]]:
         """Observations and legal sets. A built-in encoder needs no copy of the views."""
         if not encoder.built_in:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from kortspel.engine.encoders import EncoderCore, get_encoder
+from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, is_list, one_of
 from kortspel.hints import check_options
@@ -27,7 +27,7 @@ def defaults_of(game: Game) -> dict[str, object]:
 @dataclass(frozen=True)
 class EnvConfig:
     setups: tuple[Setup, ...]
-    encoder: EncoderCore
+    encoder: Encoder
     shaped: bool
     on_illegal: str
     render_mode: str | None

@@ -10,7 +10,6 @@ from kortspel import files
 from kortspel.engine.events import kind_of, logged
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import MAX_SEED, KortspelError, about, listed, one_of, shown, whole_number
-from kortspel.facade import core_of
 from kortspel.interfaces.config import EnvConfig
 from kortspel.interfaces.table import Table
 
@@ -29,16 +28,12 @@ _CHECK_LETTERS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ
 class Recording:
     """What a `Record` holds, and its file."""
 
-    _setup: Setup = field(repr=False)
+    setup: Setup = field(repr=False)
     seed: int
     actions: tuple[int, ...]
     players: tuple[str, ...]
     position: Mapping[str, object] = field(default_factory=dict)
     slap_ms: Mapping[int, float] = field(default_factory=dict)  # measured times, by step
-
-    @property
-    def _core(self) -> Setup:
-        return self._setup
 
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON."""
@@ -79,7 +74,7 @@ class Recording:
         if times and not game.time_move:
             raise KortspelError(f"slap_ms has no meaning in {game.title}.")
         return cls(
-            _setup=setup,
+            setup=setup,
             seed=whole_number("seed", stored["seed"], 0, MAX_SEED),
             actions=tuple(stored["actions"]),
             players=tuple(name.encode("utf-8", "replace").decode() for name in names),
@@ -104,7 +99,7 @@ def recorded(kind: type[Recorded], table: Table) -> Recorded:
 
 
 def table_for(record: Recording, options: Mapping[str, object]) -> Table:
-    setup = core_of(record)
+    setup = record.setup
     given = dict(num_players=setup.num_players, **setup.rules, **options)
     return Table(EnvConfig.of(setup.game, given))
 
@@ -120,7 +115,7 @@ def moves_at(record: Recording, table: Table) -> Iterator[int]:
 
 
 def as_stored(record: Recording) -> dict[str, object]:
-    setup = core_of(record)
+    setup = record.setup
     return files.stamp("record", FORMAT_VERSION) | {
         "game": setup.game.name,
         "game_version": setup.game.version,
@@ -138,7 +133,7 @@ def as_stored(record: Recording) -> dict[str, object]:
 def _checks(record: Recording) -> Iterator[str]:
     """A letter for the start and for each step, from all that has led up to it."""
     whole_number("The number of steps in a record", len(record.actions), 0, MAX_STEPS)
-    setup = core_of(record)
+    setup = record.setup
     rules = sorted(setup.rules.items())
     crc = zlib.crc32(repr((record.seed, setup.num_players, rules)).encode())
     table = table_for(record, {})

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from kortspel.cards import RANKS, SUITS, names_in
 from kortspel.engine.options import RuleOptions, option
@@ -30,11 +29,16 @@ class MinibusRules(RuleOptions):
             )
         return MinibusRules(ranks, suits)
 
+    @property
+    def deck(self) -> CardSet:
+        """Rule 1."""
+        ranks, suits = range(len(RANKS))[-self.ranks :], range(self.suits)
+        return set_of(*(len(SUITS) * rank + suit for rank in ranks for suit in suits))
 
-def deck_of(rules: Mapping[str, Any]) -> CardSet:
-    """Rule 1."""
-    ranks, suits = range(len(RANKS))[-rules["ranks"] :], range(rules["suits"])
-    return set_of(*(len(SUITS) * rank + suit for rank in ranks for suit in suits))
+
+def deck_of(rules: RuleOptions) -> CardSet:
+    assert isinstance(rules, MinibusRules)
+    return rules.deck
 
 
 def write_rules(rules: MinibusRules, view: MiniView) -> None:

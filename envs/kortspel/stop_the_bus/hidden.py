@@ -1,16 +1,15 @@
 """The hands that a view of Stop the Bus does not show: dealt at random, or given by the caller."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Never
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kortspel.cards import ALL_CARDS, DECK_SIZE, NAMES, card_array, names_in, parse_cards
 from kortspel.engine.chance import SHUFFLE, below, stream_for
 from kortspel.engine.compiling import compiled, inlined
-from kortspel.engine.game import Game
+from kortspel.engine.encoders import EncoderLike
 from kortspel.engine.intrinsics import count, lowest
 from kortspel.engine.sets import (
     NONE,
@@ -23,10 +22,11 @@ from kortspel.engine.sets import (
     without,
     without_lowest,
 )
-from kortspel.engine.tables import Tables
+from kortspel.engine.views import checked_view
 from kortspel.errors import KortspelError, shown, whole_number
-from kortspel.interfaces import makers
+from kortspel.interfaces.api import GameApi, GameView, Rules
 from kortspel.interfaces.batch import Batch
+from kortspel.interfaces.config import Reward
 from kortspel.stop_the_bus.state import HAND_SIZE, BusState
 from kortspel.stop_the_bus.view import StopTheBusView
 
@@ -96,31 +96,46 @@ def checked_hands(view: StopTheBusView, hands: object, deck: CardSet) -> Hands:
     return checked
 
 
-def resample_with(tables: Tables, hands: Hands, seed: int | None) -> None:
-    """The given hands count as known while the others are dealt."""
-    known = tables.public("known")
-    really_known = known[0].copy()
-    for seat, cards in hands.items():
-        known[:, seat] = cards
-    tables.resample(seed)
-    for seat in hands:
-        known[:, seat] = really_known[seat]
+class ApiWithHands(GameApi[Rules, GameView]):
+    """The public functions of a game in which the caller may say what the hidden hands are."""
 
+    def batch_from_view(
+        self,
+        view: GameView,
+        num_tables: int | None = None,
+        seed: int | None = None,
+        *,
+        hands: Mapping[int, ArrayLike] | None = None,
+        threads: int = 1,
+        encoder: EncoderLike[GameView] = "features",
+        reward: Reward = "win",
+        **options: Never,
+    ) -> Batch[GameView]:
+        """Many tables that fit a view, ready to step. The other options are as in `batch`.
 
-def batch_with_hands(
-    game: Game, deck: Callable[[Any], CardSet], given: Mapping[str, Any]
-) -> Batch[Any]:
-    """`batch_from_view`, from its arguments by name."""
-    view, size, hands = given["view"], given["num_tables"], given["hands"]
-    options = {"encoder": given["encoder"], "reward": given["reward"], **given["options"]}
-    config = makers.config_around(game, view, options)
-    checked = {} if hands is None else checked_hands(view, hands, deck(view))
-    for rows in map(len, checked.values()):
-        if size not in (None, rows):
-            raise KortspelError(f"num_tables is {size!r}, but hands has {rows:,} rows.")
-        size = rows
-    deal = partial(resample_with, hands=checked, seed=given["seed"])
-    return makers.batch_around(config, view, 1024 if size is None else size, given["threads"], deal)
+        Args:
+            view: Gives the position, its past and the rules.
+            num_tables: By default one for each row of `hands`, or else 1,024.
+            seed: Deals the hidden cards, evenly among those that fit, and draws all later chance.
+            hands: For any seats, an array with a row of three cards for each table, as names or as
+                numbers in card order. A row that does not fit the view is refused.
+        """
+        seen: Any = checked_view(view, self.game)
+        checked = {} if hands is None else checked_hands(seen, hands, seen.rules.deck)
+        for rows in map(len, checked.values()):
+            if num_tables not in (None, rows):
+                raise KortspelError(f"num_tables is {num_tables!r}, but hands has {rows:,} rows.")
+            num_tables = rows
+        given = {"encoder": encoder, "reward": reward, **options}
+        config, tables = self._around(view, 1024 if num_tables is None else num_tables, given)
+        # The given hands count as known while the others are dealt.
+        known = tables.public("known")
+        really_known = known[0].copy()
+        for seat, cards in checked.items():
+            known[:, seat] = cards
+        tables.resample(seed)
+        known[:] = really_known
+        return Batch(config, tables, threads)
 
 
 def _card_set(names: tuple[str, ...]) -> CardSet:

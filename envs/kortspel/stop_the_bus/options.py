@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kortspel.cards import parse_cards, refuse_repeats
+from kortspel.cards import ALL_CARDS, parse_cards, refuse_repeats
 from kortspel.engine.options import RuleOptions, option
 from kortspel.engine.structs import fill
 from kortspel.errors import KortspelError, listed, true_or_false, whole_number
@@ -18,6 +18,8 @@ class StopTheBusRules(RuleOptions):
     tokens: int = option(3, "tokens that each player starts with")
     stand_pat: bool = option(False, "whether the last swap, after a stop, may be declined")
     max_turns: int = option(20, "turns each, after which a round without a stop ends")
+
+    deck = ALL_CARDS
 
     def checked(self, num_players: int) -> "StopTheBusRules":
         return StopTheBusRules(

@@ -20,7 +20,7 @@ from pathlib import Path
 from types import ModuleType
 
 from kortspel import user_code
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import Agent, AgentCore
@@ -237,7 +237,7 @@ def _source_of(named: object) -> tuple[str, ModuleType | None]:
             name, _, attribute = named.partition(":")
             if user_code.is_reference(named) and (module := sys.modules.get(name)):
                 return attribute + inspect.getsource(module), module
-        elif named is not None and not isinstance(named, EncoderCore):
+        elif named is not None and not isinstance(named, Encoder):
             code = named if inspect.isclass(named) or inspect.isfunction(named) else type(named)
             return inspect.getsource(code), inspect.getmodule(code)
     return "", None

@@ -88,7 +88,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
 
     start = None
     if config.init_from is not None and not has_weights:
-        start = _starting_point(agents("init_from", [config.init_from])[0], settings, kind)
+        start = _starting_point(agents("init_from", [config.init_from])[0], settings)
     with about("network"):
         architecture = _architecture(checked, kind, start, settings)
     with about("house_rules.variants"):
@@ -163,12 +163,9 @@ def _with_whole_numbers(options: Mapping[str, object]) -> Tree:
     return {key: whole_if_possible(value) for key, value in options.items()}
 
 
-def _starting_point(agent: AgentCore, settings: EnvConfig, kind: object) -> Checkpoint:
+def _starting_point(agent: AgentCore, settings: EnvConfig) -> Checkpoint:
     if not isinstance(agent, Trained):
         raise KortspelError(f"init_from: {agent.name} is not a checkpoint.")
-    own, encoder = agent.checkpoint.encoder.name, settings.encoder
-    if own != encoder.name and (kind, encoder.built_in) != ("relational", "features-v2"):
-        raise KortspelError(f"init_from: {agent.name} needs env.encoder = {own!r}.")
     agent.meet(settings.setup)
     return agent.checkpoint
 
@@ -185,12 +182,14 @@ def _architecture(
         return architecture_of(kind, network.hidden, settings.encoder, network.options)
     own = start.architecture
     if start.encoder.name != settings.encoder.name:
-        larger = architecture_of(kind, network.hidden, settings.encoder, network.options)
-        if not larger.can_grow_from(own):
+        may_grow = kind not in ("auto", own.kind)
+        larger = may_grow and architecture_of(
+            kind, network.hidden, settings.encoder, network.options
+        )
+        if not (larger and larger.can_grow_from(own)):
             raise KortspelError(
-                f'kind "{kind}" can start only from a "candidates" network on the same features, '
-                f"with one hidden layer less and none wider. init_from has kind = {own.kind!r}, "
-                f"hidden = {list(own.hidden)} and the encoder {start.encoder.name}."
+                f"init_from needs env.encoder = {start.encoder.name!r}, or a network that can grow "
+                f"from its own, which has kind = {own.kind!r} and hidden = {list(own.hidden)}."
             )
         return larger
     other_widths = hidden_given and tuple(network.hidden) != own.hidden

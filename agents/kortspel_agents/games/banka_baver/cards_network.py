@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kortspel.banka_baver.history_encoders import PLACE
 from kortspel.cards import DECK_SIZE
 from kortspel.engine.cards import NUM_RANKS
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.engine.state import MAX_PLAYERS
 from kortspel_agents.networks.architecture import Layered, Moments, Outputs, head, through
 from kortspel_agents.networks.layers import Array, Floats, Layers
@@ -46,7 +46,7 @@ _NONE, _ONE, _DECK = _floats(0), _floats(1), _floats(DECK_SIZE)
 class Cards(Layered):
     kind, encoders = "cards", ("cards-v1",)
 
-    def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)
         self._at = at = encoder.layout
         self._columns = [

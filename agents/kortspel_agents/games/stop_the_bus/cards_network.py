@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.cards import CARD_SIZE, NUM_RANKS
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.engine.event_encoding import NUM_LATEST
 from kortspel.stop_the_bus.actions import NUM_SWAPS, slots_swapped
 from kortspel_agents.networks.architecture import Layered, Moments, Outputs, head, through
@@ -55,7 +55,7 @@ _NONE, _TWO, _RANK_SCALE = _floats(0), _floats(2), _floats(1 / NUM_RANKS)
 class Cards(Layered):
     kind, encoders = "cards", ("cards-v1", "events")
 
-    def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)
         at = {name: range(part.start, part.stop) for name, part in encoder.layout.items()}
         context = [*range(at["seated"].start, at["hand"].start), *at.get("turns", ())]

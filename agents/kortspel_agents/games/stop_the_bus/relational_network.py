@@ -8,7 +8,7 @@ the best that any candidate has to show, so that each is judged against its alte
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine.encoders import EncoderCore
+from kortspel.engine.encoders import Encoder
 from kortspel.errors import KortspelError
 from kortspel.stop_the_bus.actions import NUM_SWAPS, slots_swapped
 from kortspel.stop_the_bus.relations import CARD, NUM_CARDS, RELATIONS
@@ -26,7 +26,7 @@ _GIVES, _TAKES = (_SLOTS.T[..., None] == np.arange(HAND_SIZE)).astype(np.float32
 class Relational(CandidateScorer):
     kind, encoders = "relational", ("features-v2",)
 
-    def __init__(self, encoder: EncoderCore, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)
         if len(hidden) < 2:
             raise KortspelError('kind "relational" needs at least two hidden layers.')

@@ -3,14 +3,13 @@
 from collections import deque
 
 from kortspel import Record
-from kortspel.facade import core_of
 from kortspel_app.reports.contents.phrases import counted
 from kortspel_app.reports.contents.repeating import rules_as_typed
 from kortspel_app.reports.layout import Content, Row, Section, Table
 
 
 def content(record: Record) -> Content:
-    setup, result = core_of(record), deque(record.replay(), maxlen=1)[0].result
+    setup, result = record.setup, deque(record.replay(), maxlen=1)[0].result
     moves = counted(len(record.actions), "decision")
     if result is None:
         verdict = f"Nobody has won this game: it was unfinished after {moves}."
