@@ -9,6 +9,7 @@ from pathlib import Path
 
 import typer
 
+from kortspel import documents
 from kortspel.banka_baver.forecast import FORECAST
 from kortspel.banka_baver.history_encoders import PLACE
 from kortspel.engine import layout, tables
@@ -28,7 +29,7 @@ from kortspel_agents.loading import pretrained_names
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.stored import architectures, checkpoint
 from kortspel_app.main import app
-from kortspel_train.config import loading, resolving, syntax, trees, yaml_syntax
+from kortspel_train.config import loading, parsing, reading, resolving, trees
 from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import as_stored
 from kortspel_train.config.trees import flattened
@@ -145,11 +146,11 @@ def limits_table() -> str:
     return table(
         ["What", "Limit"],
         [
-            ("A config", f"{mib(syntax.MAX_BYTES)}, nested {trees.MAX_NESTING} deep"),
-            ("Values that YAML aliases stand for", f"{yaml_syntax.MAX_VALUES:,}"),
+            ("A config", f"{mib(parsing.MAX_BYTES)}, nested {trees.MAX_NESTING} deep"),
+            ("Values that YAML aliases stand for", f"{reading.MAX_VALUES:,}"),
             ("A checkpoint", mib(checkpoint.MAX_BYTES)),
             ("A record", f"{mib(recording.MAX_BYTES)}, {recording.MAX_STEPS:,} steps"),
-            ("A results file", mib(results.MAX_BYTES)),
+            ("A results file", mib(documents.MAX_BYTES)),
             ("Tables at once", f"{tables.MAX_TABLES:,}"),
             ("The observations of a step or a batch of views", mib(layout.MAX_OBSERVATION_BYTES)),
             ("A rollout in memory", mib(resolving.MAX_ROLLOUT_BYTES)),

@@ -23,7 +23,10 @@ def report(*results, kind="benchmark", **changes):
 
 
 def exploit(rate, **budget):
-    return report(result("target", rate), agents={"mine": budget, "target": {}})
+    method = "search" if "budget_search" in budget else "ppo" if "budget_steps" in budget else None
+    return report(
+        result("target", rate), agents={"mine": budget, "target": {}}, exploit_method=method
+    )
 
 
 def ranking(leads, names="abc", rate=0.6):

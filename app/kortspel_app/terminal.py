@@ -2,13 +2,12 @@
 
 import re
 import sys
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
-from rich.cells import cell_len
-from rich.console import Console
+from rich.columns import Columns
+from rich.console import Console, JustifyMethod
 from rich.progress import (
     BarColumn,
     Progress,
@@ -17,12 +16,9 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 from rich.table import Table
-from rich.text import Text
 
 _PIPED_WIDTH = 10_000  # so that a pipe's lines are never folded
-_LEAST_TEXT_WIDTH = 16
-_GAP = 3  # between columns
-_NO_BREAK = "\N{NO-BREAK SPACE}"
+_LEAST_TEXT_WIDTH, _GAP = 16, 3
 
 
 def _console(stderr: bool = False) -> Console:
@@ -50,45 +46,29 @@ def note(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
-def say_wrapped(text: str, first_indent: str = "", indent: str = "") -> None:
+def say_wrapped(text: str) -> None:
     """Broken between words to fit a terminal. A pipe gets one line."""
-    wrapper = textwrap.TextWrapper(_console().width, first_indent, indent, break_on_hyphens=False)
-    say(wrapper.fill(_printable(text)).replace(_NO_BREAK, " "))
+    _console().print(_printable(text))
 
 
 def show_table(heads: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
-    """Figures are never broken. Where the columns do not fit, each row becomes a few lines."""
-    console = _console()
-    widths = [max(map(cell_len, column)) for column in zip(heads, *rows, strict=True)]
-    least = [min(width, _LEAST_TEXT_WIDTH) for width in widths[:text_columns]]
-    if sum(least + widths[text_columns:]) + _GAP * (len(heads) - 1) > console.width:
-        _show_stacked(heads, rows, text_columns)
-        return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    """Figures are never broken. Where the columns do not fit, each row becomes a small table."""
+    console, table = _console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for place, head in enumerate(heads):
-        is_text = place < text_columns
-        table.add_column(
-            Text(_printable(head)),
-            justify="left" if is_text else "right",
-            overflow="fold",
-            no_wrap=not is_text,
-        )
+        side: JustifyMethod = "left" if place < text_columns else "right"
+        table.add_column(_printable(head), justify=side, overflow="fold", no_wrap=side == "right")
     for row in rows:
-        table.add_row(*(Text(_printable(cell)) for cell in row))
-    console.line()
-    console.print(table)
-
-
-def _show_stacked(heads: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> None:
+        table.add_row(*map(_printable, row))
+    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
+    least = [min(width, _LEAST_TEXT_WIDTH) for width in widths[:text_columns]]
+    if sum(least + widths[text_columns:]) + _GAP * (len(heads) - 1) <= console.width:
+        console.line()
+        console.print(table)
+        return
     for row in rows:
-        say("")
-        labelled = [
-            f"{head}: {cell}" if cell else "" for head, cell in zip(heads, row, strict=True)
-        ]
-        say_wrapped(labelled[0])
-        figures = (each.replace(" ", _NO_BREAK) for each in labelled[text_columns:] if each)
-        for line in (*labelled[1:text_columns], "   ".join(figures)):
-            say_wrapped(line, "  ", "  ")
+        labelled = (f"{head}: {cell}" for head, cell in zip(heads, row, strict=True) if cell)
+        console.line()
+        console.print(Columns(map(_printable, labelled), padding=(0, _GAP)))
 
 
 @contextmanager

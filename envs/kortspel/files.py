@@ -1,6 +1,5 @@
 """Reading users' files within limits, and writing so that a crash leaves nothing half done."""
 
-import codecs
 import json
 import os
 import re
@@ -26,12 +25,6 @@ _SIGNATURES = {
 }
 _SIGNED_WITHIN = 2**22
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 3)  # in seconds
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def as_path(path: PathLike) -> Path:
@@ -49,21 +42,15 @@ def check_size(path: Path, limit: int) -> None:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """UTF-8, or whatever a byte-order mark says, with any line ends."""
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with any line ends."""
     check_size(path, limit)
     try:
-        data = path.read_bytes()
+        return path.read_text(json.detect_encoding(path.read_bytes()))
     except OSError as error:
         raise KortspelError(f"{path}: cannot be read: {error.strerror}.") from error
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise KortspelError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
-    if "\0" in text:
-        raise KortspelError(f"{path}: not UTF-8 text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(text: str, where: object) -> Any:
@@ -75,36 +62,17 @@ def parse_json(text: str, where: object) -> Any:
             found[key] = value
         return found
 
+    def bounded(digits: str) -> int:
+        if abs(float(digits)) > 2**64:
+            raise ValueError(f"the number {shown(digits)} is too large")
+        return int(digits)
+
     try:
-        return json.loads(text, object_pairs_hook=no_repeats)
+        return json.loads(text, object_pairs_hook=no_repeats, parse_int=bounded)
     except RecursionError:
         raise KortspelError(f"{where}: nested too deeply.") from None
     except ValueError as error:
         raise KortspelError(f"{where}: not valid JSON: {error}.") from error
-
-
-def stamp(kind: str, version: int) -> dict[str, object]:
-    return {"format": f"kortspel-{kind}", "format_version": version}
-
-
-def check_stamp(data: object, kind: str, version: int, where: object) -> dict[str, Any]:
-    """The rest of a stored dict, if it is of this kind and no later than this version."""
-    if not isinstance(data, dict) or data.get("format") != f"kortspel-{kind}":
-        other = data.get("format") if isinstance(data, dict) else None
-        hint = f" Its format is {shown(other)}." if other else ""
-        raise KortspelError(f"{where}: not a Kortspel {kind} file.{hint}")
-    check_version(data.get("format_version"), kind, version, where)
-    return {key: value for key, value in data.items() if key not in stamp(kind, version)}
-
-
-def check_version(found: object, kind: str, version: int, where: object) -> None:
-    if type(found) is not int or found < 1:
-        raise KortspelError(f"{where}: format_version {shown(found)} is not a version.")
-    if found > version:
-        raise KortspelError(
-            f"{where}: this {kind} has format version {shown(found)}, from a later Kortspel. "
-            f"This one reads up to version {version}: upgrade it."
-        )
 
 
 def check_replaceable(path: Path, kind: str) -> None:

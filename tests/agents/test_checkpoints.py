@@ -75,7 +75,7 @@ def test_a_bad_checkpoint_is_named(bus_run, tmp_path, change, message):
 def test_an_sb3_zip_is_not_opened(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
         archive.writestr("data", "{}")
-    with pytest.raises(KortspelError, match="from_policy"):
+    with pytest.raises(KortspelError, match="load it yourself"):
         load(tmp_path / "model.zip", "stop_the_bus")
 
 

@@ -13,7 +13,7 @@ from kortspel import KortspelError
 from kortspel.engine import chance
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark, from_policy, score
-from kortspel_agents.arena.score_checks import parse_score
+from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.arena.score_statistics import mean_score
 from kortspel_agents.arena.seeds import with_trials
 from kortspel_agents.arena.suites import Suite
@@ -197,7 +197,7 @@ def test_what_was_finished_is_kept_but_half_a_suite_has_no_score():
             score(BUS, seeds, progress=progress, **LITTLE)
         report = stop.value.partial_report
         assert report.interrupted
-        assert parse_score(json.loads(json.dumps(report.to_dict())), "here") == report
+        assert ScoreReport.parse(json.loads(json.dumps(report.to_dict())), "here") == report
         return report
 
     early, late = stopped_after(sum(games[:3])), stopped_after(sum(games) + 1)
@@ -214,14 +214,13 @@ def test_an_agent_that_fails_at_once_leaves_no_report():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"score": None}, "incomplete"),
-        ({"score": 7}, "score is not from"),
+        ({"ci95": None}, "incomplete"),
         ({"seeds": []}, "incomplete"),
-        ({"scenarios": []}, "incomplete"),
+        ({"scenarios": []}, "scenarios"),
         ({"ci95": "wide"}, "ci95"),
         ({"format_version": 2}, "later Kortspel"),
     ],
 )
 def test_a_damaged_score_is_refused(change, message):
     with pytest.raises(KortspelError, match=message):
-        parse_score(score(BUS, "greedy", fraction=0.001).to_dict() | change, "here")
+        ScoreReport.parse(score(BUS, "greedy", fraction=0.001).to_dict() | change, "here")

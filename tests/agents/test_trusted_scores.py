@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from helpers import QUICK, ROOT, cli
+from helpers import QUICK, ROOT, cli, holds_all_of
 from kortspel import KortspelError, Record, stop_the_bus
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, from_policy, load, load_report, score
@@ -192,11 +192,14 @@ EDITS = {
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_a_score_that_contradicts_itself_or_its_suite_is_refused(edit, here):
+def test_an_edited_score_is_worked_out_again_or_refused(edit, here):
     stored = json.loads(greedys_score())
     (here / "score.json").write_text(json.dumps(stored))
     assert load_report("score.json").score == stored["score"]
     EDITS[edit](stored)
     (here / "score.json").write_text(json.dumps(stored))
-    with pytest.raises(KortspelError, match=r"damaged, or has been edited|incomplete"):
+    if edit in ("score", "worst", "seed", "track"):
+        assert holds_all_of(load_report("score.json").to_dict(), json.loads(greedys_score()))
+        return
+    with pytest.raises(KortspelError, match=r"outside its interval|not those of|incomplete"):
         load_report("score.json")

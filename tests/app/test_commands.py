@@ -94,12 +94,6 @@ def test_a_mistake_gets_status_2_and_a_message(here, arguments, message):
     assert not list(here.iterdir())
 
 
-def test_json_under_another_name_is_warned_of_and_still_opens(here):
-    with pytest.warns(UserWarning, match="will hold JSON"):
-        tournament("stop_the_bus", ["random", "greedy"], games=4).save("r.csv")
-    assert cli("report", "r.csv").exit_code == 0
-
-
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

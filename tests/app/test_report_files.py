@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from helpers import ROOT, cli, holds_all_of, json_values, python, quick_toml
 from kortspel import KortspelError, Record
 from kortspel_agents import exploitability, load_report, tournament
-from kortspel_agents.arena.report_files import _PARSERS
+from kortspel_agents.arena.report_files import _KINDS
 from report_helpers import BUS, exploit, scored
 
 V1 = ROOT / "tests/promises/v1"
@@ -52,7 +52,7 @@ def test_every_json_file_opens_whole(written, here):
         kinds.add(stored["format"])
         for name in ("saved.json", "again.json"):
             (here / name).unlink()
-    assert kinds == set(_PARSERS)
+    assert kinds == set(_KINDS) | {"kortspel-record"}
 
 
 def test_no_format_is_written_that_cannot_be_opened():
@@ -61,7 +61,9 @@ def test_no_format_is_written_that_cannot_be_opened():
     )
     texts = "".join(path.read_text("utf-8") for path in sources)
     stamped = set(re.findall(r'(?:\.stamp\(|\bKIND = )"([\w-]+)"', texts))
-    assert {f"kortspel-{kind}" for kind in stamped - {"checkpoint", "resume"}} == set(_PARSERS)
+    assert {f"kortspel-{kind}" for kind in stamped - {"checkpoint", "resume"}} == set(_KINDS) | {
+        "kortspel-record"
+    }
 
 
 def test_files_of_runs_have_their_keys_as_attributes_and_need_no_trainer(written):

@@ -49,7 +49,7 @@ def test_a_position_and_a_measured_slap_are_kept(tmp_path):
         (lambda r: r["actions"].pop(), "stop short"),
         (lambda r: r.update(seed=1), "step 0"),
         (lambda r: r.update(game_version=1), "version 1 of Stop the Bus"),
-        (lambda r: r.pop("seed"), "seed is missing"),
+        (lambda r: r.pop("seed"), "seed: Field required"),
     ],
 )
 def test_a_damaged_record_is_refused_with_its_step(tmp_path, damage, message):

@@ -14,8 +14,8 @@ from kortspel.facade import core_of
 from kortspel_agents import benchmark, load, load_report
 from kortspel_train import train
 from kortspel_train.config.loading import load_config
+from kortspel_train.config.parsing import parse_file
 from kortspel_train.config.stored import as_stored
-from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import flattened
 
 HERE = Path(__file__).parent
@@ -59,7 +59,7 @@ def test_stored_results_open_whole_and_can_be_repeated(here):
 @pytest.mark.parametrize("name", ["config.yaml", "sweep/trial_000/config.toml"])
 def test_a_stored_config_means_what_it_did(name):
     given, planned = (
-        flattened(read_config_file(V1 / name)),
+        flattened(parse_file(V1 / name).tree),
         flattened(as_stored(load_config(V1 / name).config)),
     )
     assert given.items() <= planned.items()

@@ -48,7 +48,7 @@ def no_warnings():
 
 def outcome(folder):
     """The last weights, and every win rate."""
-    history = History.load(folder / "history.json")
+    history = History.read(folder / "history.json")
     scores = [*(point.scores for point in history.points), history.final]
     rates = [[score.win_rate for score in each] for each in scores]
     return max((folder / "snapshots").iterdir()).read_bytes(), rates
@@ -73,7 +73,7 @@ def test_a_moved_project_resumes_as_if_it_had_stayed(project, no_warnings, by):
     where = (moved / "run",) if by == "folder" else (moved / "c.toml", moved / "run")
     assert outcome(train(*where, **MORE).folder) == outcome(control.folder)
     assert train(*where, resume=True, overrides={"steps": 2560}).steps == 2560
-    points = History.load(moved / "run/history.json").points
+    points = History.read(moved / "run/history.json").points
     assert len({score.label for point in points for score in point.scores}) == 1
     assert not project.exists()
 

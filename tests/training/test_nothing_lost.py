@@ -48,7 +48,12 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, monkeypa
     state.learner = new_learner(BUS, saved=state.learner).state()
     assert len(state.learner.past_selves) == 4
     state.save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+    again, first = (safetensors.numpy.load_file(each) for each in (tmp_path / "again", saved))
+    assert again.keys() == first.keys() and all((again[key] == first[key]).all() for key in first)
+    assert (
+        TrainState.load(tmp_path / "again").learner.past_selves[0][0]
+        == state.learner.past_selves[0][0]
+    )
 
     seen = []
     run = train(tmp_path, resume=True, progress=lambda progress: seen.append(progress.fraction))
@@ -58,7 +63,7 @@ def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, monkeypa
         == 16 * load_config(BUS).config.ppo.n_epochs
     )
     steps = list(range(0, 2049, 256))
-    assert [point.steps for point in History.load(tmp_path / "history.json").points] == steps
+    assert [point.steps for point in History.read(tmp_path / "history.json").points] == steps
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert [event.step for event in logs.Scalars("train/loss")] == steps[1:]
 

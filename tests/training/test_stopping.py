@@ -53,7 +53,7 @@ def test_a_slow_opponent_is_not_waited_for(tmp_path, key, stalls_at, saved_at):
 
     agent.stalls = False
     assert train(BUS, tmp_path, overrides={key: agent}, resume=True).results
-    points = History.load(tmp_path / "history.json").points
+    points = History.read(tmp_path / "history.json").points
     assert [point.steps for point in points] == [0, 512, 1024]
 
 
@@ -94,7 +94,7 @@ def test_signals_cannot_break_off_a_save(tmp_path, monkeypatch):
     monkeypatch.setattr(TrainState, "save", disturbed)
     with pytest.raises(KeyboardInterrupt, match="Saved at step 512"):
         train(BUS, tmp_path)
-    assert History.load(tmp_path / "history.json").points[-1].steps == 512
+    assert History.read(tmp_path / "history.json").points[-1].steps == 512
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 

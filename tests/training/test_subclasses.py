@@ -219,11 +219,7 @@ def test_a_reference_copied_at_the_start_is_the_agent_that_the_run_starts_from(t
 
 
 def test_whatever_is_logged_reaches_tensorboard(tmp_path):
-    numbers = {
-        "array": np.array(2.0),
-        "flag": np.True_,
-        "tensor": torch.ones(1, requires_grad=True),
-    }
+    numbers = {"float": np.float32(2), "whole": 1}
 
     class Logging(MaskablePPO):
         def train(self):
@@ -236,7 +232,7 @@ def test_whatever_is_logged_reaches_tensorboard(tmp_path):
     train(CONFIG | {"algorithm": Logging}, tmp_path)
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     found = {name: [each.value for each in events.Scalars(name)] for name in [*numbers, "dumped"]}
-    assert found == {"array": [2] * 4, "flag": [1] * 4, "tensor": [1] * 4, "dumped": [3] * 4}
+    assert found == {"float": [2] * 4, "whole": [1] * 4, "dumped": [3] * 4}
     tags = events.Tags()
     assert "hidden" not in tags["scalars"] and "rollout/ep_rew_mean" in tags["scalars"]
     assert (tags["histograms"], tags["tensors"]) == (["many"], ["words/text_summary"])

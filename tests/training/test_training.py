@@ -25,7 +25,7 @@ def test_a_short_run_really_learns(game, tmp_path):
     config = {"game": game, "steps": 300_000, "env": {"num_players": 2}}
     config |= {"ppo": {"learning_rate": 3e-3}, "evaluation": {"times": 1, "games": 400}}
     run = train(config, tmp_path)
-    untrained, trained = History.load(tmp_path / "history.json").points
+    untrained, trained = History.read(tmp_path / "history.json").points
     assert untrained.merit < 0.05
     assert run.results[0].win_rate > 0.9
     assert trained.merit > {"stop_the_bus": 0.35, "banka_baver": 0.15}[game]
@@ -39,7 +39,7 @@ def test_a_runs_folder_holds_its_config_logs_curve_snapshots_and_best_agent(bus_
     rates = [event.value for event in logs.Scalars("train/learning_rate")]
     start, end = load_config(folder).config.ppo.learning_rate
     assert rates == pytest.approx([start + (end - start) * quarter / 4 for quarter in range(4)])
-    best = History.load(folder / "history.json").best.steps
+    best = History.read(folder / "history.json").best.steps
     assert (
         bus_run.checkpoint.read_bytes()
         == (folder / f"snapshots/step_{best:012}.safetensors").read_bytes()

@@ -9,8 +9,8 @@ from pathlib import Path
 import filelock
 
 from kortspel import files
+from kortspel.documents import MAX_BYTES
 from kortspel.errors import KortspelError
-from kortspel_agents.run_files.document import MAX_BYTES
 from kortspel_agents.run_files.history import HISTORY_FILE
 from kortspel_agents.stored.checkpoint import FILE_NAME
 

@@ -10,10 +10,9 @@ from kortspel_agents import Agent
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.run_files.history import Score
 from kortspel_train.config.dependencies import DependencyRecord
+from kortspel_train.config.parsing import read_stored_config
 from kortspel_train.config.resolving import ResolvedConfig
-from kortspel_train.config.schema import FORMAT_VERSION
 from kortspel_train.config.stored import as_stored, as_toml
-from kortspel_train.config.syntax import read_config_file
 from kortspel_train.config.trees import Tree, flattened
 from kortspel_train.folder import RUN_CONFIG, RunFolder, claimed, new_default_folder
 from kortspel_train.progress import Progress, ProgressCallback
@@ -101,8 +100,7 @@ def _saved_state(
     resolved: ResolvedConfig, folder: RunFolder, record: DependencyRecord
 ) -> TrainState | None:
     """Of the run in the folder, if it may carry on. None if it stopped before its first save."""
-    before = read_config_file(folder.config)
-    files.check_version(before.get("format_version"), "config", FORMAT_VERSION, folder.config)
+    before = read_stored_config(folder.config)
     saved = TrainState.load(folder.resume) if folder.resume.exists() else None
     before = saved.config if saved else before
     old, new = flattened(before), flattened(as_stored(resolved.config))

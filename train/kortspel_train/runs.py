@@ -18,10 +18,10 @@ from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.loading import check_config
+from kortspel_train.config.parsing import read_stored_config
 from kortspel_train.config.reading import read_config
 from kortspel_train.config.resolving import resolve_config, warn_of_overshoot
 from kortspel_train.config.schema import whole_if_possible
-from kortspel_train.config.syntax import read_config_file
 from kortspel_train.folder import RUN_CONFIG, RunFolder, default_folders, home_of
 from kortspel_train.progress import ProgressCallback
 from kortspel_train.running import Run, changed_settings, choose_folder, run_training
@@ -98,7 +98,7 @@ def _latest_run_of(checked: CheckedConfig) -> Path | None:
     """Among the default folders with its seed: the latest with its settings, else the latest."""
     latest = None
     for folder in map(RunFolder, default_folders(checked.name)):
-        stored = read_config_file(folder.config) if folder.config.is_file() else {}
+        stored = read_stored_config(folder.config) if folder.config.is_file() else {}
         if stored.get("seed") == checked.config.seed:
             latest = latest or folder.path
             resolved = resolve_config(checked, AgentLoader(folder.path))
@@ -178,7 +178,7 @@ def checkpoint_of(agent: object) -> Checkpoint:
     if isinstance(agent, Run):
         agent = agent.agent
     elif isinstance(agent, str | os.PathLike) and os.path.exists(path := files.as_path(agent)):
-        agent = load(path, Checkpoint.game_in(path / FILE_NAME if path.is_dir() else path).name)
+        agent = load(path, Checkpoint.metadata_in(path / FILE_NAME if path.is_dir() else path).game)
     if not isinstance(agent, Agent):
         raise KortspelError(
             f"{shown(agent)} is not an agent, a run or a file. For a built-in one, give "

@@ -68,7 +68,7 @@ class Sweep:
         """The default folder in which this same sweep was begun, if it was."""
         for folder in default_folders(f"{checked.name}-sweep"):
             if (folder / SWEEP_FILE).is_file():
-                stored = SweepState.load(folder / SWEEP_FILE)
+                stored = SweepState.read(folder / SWEEP_FILE)
                 if stored.config.get("seed") == checked.config.seed:
                     loader = AgentLoader(folder)
                     if self._is_same(stored, folder, resolve_config(checked, loader), loader):
@@ -115,7 +115,7 @@ class Sweep:
 
     def _open_folder(self) -> None:
         if (self.folder / SWEEP_FILE).exists():
-            self.state = SweepState.load(self.folder / SWEEP_FILE)
+            self.state = SweepState.read(self.folder / SWEEP_FILE)
             for name in self._loader.edited_code:
                 raise KortspelError(
                     f"{name} has changed since {self.folder} began, so its trials would not be of "
@@ -124,7 +124,7 @@ class Sweep:
             if not self._is_same(self.state, self.folder, self._base, self._loader):
                 raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
         self._loader.warn_of_changes()
-        self.state.write(self.folder / SWEEP_FILE)  # first, since it marks the folder as a sweep's
+        self._write_state()  # first, since it marks the folder as a sweep's
         files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._base.config))
         DependencyRecord(self.folder).add(self._loader.found)
         (self.folder / _STOP_FILE).unlink(missing_ok=True)
@@ -174,7 +174,7 @@ class Sweep:
             trial = self.state.add(point, values_at(point, ranges))
         else:
             trial = self.state.add({}, {"seed": seed})
-        self.state.write(self.folder / SWEEP_FILE)
+        self._write_state()
         return trial
 
     def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[TrialResult]:
@@ -207,10 +207,13 @@ class Sweep:
         else:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
-            trial.score, trial.error = History.load(folder.history).best.merit, None
-        self.state.write(self.folder / SWEEP_FILE)
+            trial.score, trial.error = History.read(folder.history).best.merit, None
+        self._write_state()
         if self.state.best is trial:
             self._write_best()
+
+    def _write_state(self) -> None:
+        files.write_json(self.folder / SWEEP_FILE, self.state.to_dict())
 
     def _write_best(self) -> None:
         if best := self.state.best:

@@ -1,17 +1,14 @@
 """All that a run needs to carry on. It is data, and one file, so that it is of one moment."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from kortspel import files
+from kortspel.documents import Document
 from kortspel_agents.networks.layers import Shapes, Weights
 from kortspel_agents.run_files.history import History
-from kortspel_agents.stored.documents import parse_as
 from kortspel_agents.stored.tensor_files import check_shapes, read_tensors, write_tensors
 from kortspel_train.config.trees import Tree
 from kortspel_train.league import PastSelf
-
-FORMAT_VERSION = 1
 
 
 def under(prefix: str, arrays: Weights) -> Weights:
@@ -30,7 +27,9 @@ class LearnerState:
 
 
 @dataclass(frozen=True)
-class _Document:
+class _Metadata(Document):
+    KIND = "resume"
+
     config: Tree
     steps: int
     seconds: float
@@ -57,16 +56,14 @@ class TrainState:
             f"{group}:{name}": array for group in groups for name, array in groups[group].items()
         }
         past = [record for record, _ in learner.past_selves]
-        document = _Document(
+        document = _Metadata(
             self.config, learner.steps, self.seconds, self.history, past, self.answers
         )
-        write_tensors(path, tensors, files.stamp("resume", FORMAT_VERSION) | asdict(document))
+        write_tensors(path, tensors, document)
 
     @classmethod
     def load(cls, path: Path) -> "TrainState":
-        tensors, stored = read_tensors(path, "resume", FORMAT_VERSION)
-        document = parse_as(_Document, stored, path)
-
+        tensors, document = read_tensors(path, _Metadata)
         past_selves = [
             (record, under(f"past{i}:", tensors)) for i, record in enumerate(document.past)
         ]

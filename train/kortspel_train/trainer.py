@@ -2,12 +2,13 @@
 
 import shlex
 import time
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 
 from kortspel import files
 from kortspel.engine import chance
@@ -27,7 +28,6 @@ from kortspel_train.config.stored import (
 )
 from kortspel_train.curves import as_png, learning_curves
 from kortspel_train.evaluation import evaluate
-from kortspel_train.event_log import EventLog
 from kortspel_train.folder import RunFolder
 from kortspel_train.interrupts import Interrupts
 from kortspel_train.league import PastSelf
@@ -54,8 +54,8 @@ class Trainer:
         report: ProgressCallback,
     ) -> None:
         self._resolved, self._config, self._folder = resolved, resolved.config, folder
-        self._tell, self._log = report, EventLog(folder.tensorboard)
-        stored, logger = as_stored(self._config), Logger(str(folder.tensorboard), [self._log])
+        self._tell, stored = report, as_stored(self._config)
+        self._logger = logger = Logger(str(folder.tensorboard), [])
         kind = OwnAlgorithm if resolved.algorithm else Learner
         if saved:
             with about(folder.resume):
@@ -75,7 +75,7 @@ class Trainer:
         self._saved_at = time.monotonic()
 
     def run(self) -> None:
-        with self._interrupts.listening(), closing(self._log):
+        with self._interrupts.listening(), self._logging():
             try:
                 self._train()
                 self._finish()
@@ -89,6 +89,18 @@ class Trainer:
                     f"The loss became NaN or infinite near step {self._learner.steps:,}. The last "
                     f"good agent is {self._folder.agent}. Try a lower ppo.learning_rate."
                 ) from None
+
+    @contextmanager
+    def _logging(self) -> Iterator[None]:
+        """TensorBoard is told to drop the steps that a run logged after its last save."""
+        try:
+            with closing(output := TensorBoardOutputFormat(str(self._folder.tensorboard))):
+                restart = Event(session_log=SessionLog(status=SessionLog.START))
+                output.writer.file_writer.add_event(restart, self._learner.steps + 1)  # type: ignore[attr-defined]
+                self._logger.output_formats.append(output)
+                yield
+        except OSError as error:
+            raise KortspelError(f"{self._folder.path}: cannot be written: {error}.") from error
 
     def _train(self) -> None:
         learner, attempt = self._learner, self._interrupts.attempt
@@ -146,9 +158,10 @@ class Trainer:
         evaluation = Evaluation(learner.steps, self.state.seconds, scores)
         self._history.points.append(evaluation)
         for score in scores:
-            self._log.add(f"win_rate/{score.label}", score.win_rate, learner.steps)
+            self._logger.record(f"win_rate/{score.label}", score.win_rate)
             if score.exploitability is not None:
-                self._log.add("exploitability", score.exploitability, learner.steps)
+                self._logger.record("exploitability", score.exploitability)
+        self._logger.dump(learner.steps)
         if self._history.best is evaluation:
             self.state.best = snapshot.weights
         if learner.steps:
@@ -169,8 +182,7 @@ class Trainer:
         self.state.answers = self._learner.as_checkpoint(self.state.learner.policy, 0).answers()
         self.state.save(self._folder.resume)
         self.best_checkpoint().save(self._folder.agent)
-        self._history.write(self._folder.history)
-        self._log.flush()
+        files.write_json(self._folder.history, self._history.to_dict())
         self._saved_at = time.monotonic()
 
     def _finish(self) -> None:
@@ -212,7 +224,7 @@ def _past_of(resolved: ResolvedConfig, folder: RunFolder) -> tuple[tuple[str, ..
     if start:
         ancestry = start.as_ancestry(str(stored_value(config.init_from)))
     with suppress(KortspelError):  # a resumed run may no longer have the agent that it started from
-        met_before, training = Checkpoint.past_in(folder.agent)
-        met, ancestry = met.union(met_before), training.ancestry or ancestry
+        before = Checkpoint.metadata_in(folder.agent)
+        met, ancestry = met.union(before.met_held_out), before.training.ancestry or ancestry
     rollout = config.num_envs * config.ppo.n_steps
     return tuple(sorted(met)), Training(ancestry, rollout, settings_digest(config), config.seed)

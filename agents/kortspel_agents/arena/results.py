@@ -1,22 +1,22 @@
 """What benchmarks and tournaments find, and how it is stored."""
 
+import platform
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import chain, combinations, count
-from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
+from annotated_types import Ge
 
-from kortspel import files
-from kortspel.errors import KortspelError, shown
+from kortspel import __version__
+from kortspel.documents import Count, Document, Share
+from kortspel.errors import KortspelError
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Match, Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
-from kortspel_agents.stored.documents import parse_as, save_as_json, versions
 
-FORMAT_VERSION = 1
-MAX_BYTES = 64 * 2**20
 MAX_GAMES = 10**9
 
 
@@ -65,11 +65,11 @@ class Result:
 
     agent: str
     opponent: str
-    games: int
+    games: Annotated[int, Ge(1)]
     wins: int
-    win_rate: float
+    win_rate: Share
     ci95: tuple[float, float]
-    truncated: int
+    truncated: Count
     by_seat: tuple[float, ...]
     variance_saved: float
     lengths: Lengths
@@ -113,7 +113,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Document):
     """A benchmark's or a tournament's results, with all that is needed to repeat them.
 
     Attributes:
@@ -135,10 +135,12 @@ class Report:
         fresh_deals: Whether any result had a new deal for every game, as your own code's have.
     """
 
-    kind: str
+    KIND = "results"
+
+    kind: Literal["benchmark", "tournament"]
     game: str
     game_version: int
-    num_players: int
+    num_players: Annotated[int, Ge(2)]
     rules: dict[str, object]
     seed: int
     agents: dict[str, dict[str, object]]
@@ -151,56 +153,32 @@ class Report:
     exploit_method: Literal["ppo", "search"] | None = None
     fresh_deals: bool = False
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `save` writes, as plain data."""
-        return files.stamp("results", FORMAT_VERSION) | asdict(self)
-
-    def save(self, path: files.PathLike) -> None:
-        """Write it as JSON, which `kortspel report` reads.
-
-        Args:
-            path: The file to write. Missing folders are made, and only a file of this kind is
-                replaced.
-        """
-        save_as_json(path, self.to_dict())
-
-
-def parse_report(stored: object, path: Path) -> Report:
-    report = parse_as(Report, files.check_stamp(stored, "results", FORMAT_VERSION, path), path)
-    seats = {len(result.by_seat) for result in report.results}
-    if report.kind not in ("benchmark", "tournament"):
-        raise KortspelError(f"{path}: kind is {shown(report.kind)}, not benchmark or tournament.")
-    if report.exploit_method and (report.kind, len(report.results)) != ("benchmark", 1):
-        raise KortspelError(f"{path}: an exploiter's report is a benchmark with one result.")
-    if seats != {report.num_players}:
-        raise KortspelError(f"{path}: these results are incomplete.")
-    rated = {rating.agent for rating in report.ratings}
-    if len(rated) != len(report.ratings) or len(rated) == 1:
-        raise KortspelError(f"{path}: its ratings are not of two or more different agents.")
-    for place, result in enumerate(report.results):
-        if not 0 <= result.win_rate <= 1:
-            raise KortspelError(f"{path}: results.{place}.win_rate is not from 0 to 1.")
-        if rated and (unrated := sorted({result.agent, result.opponent} - rated)):
-            raise KortspelError(f"{path}: results.{place} names {unrated[0]!r}, who has no rating.")
-        if not 0 <= result.truncated <= result.games:
-            raise KortspelError(f"{path}: results.{place}.truncated is not from 0 to its games.")
-    compared = [(pair.first, pair.second) for pair in report.comparisons]
-    every_pair = list(combinations((rating.agent for rating in report.ratings), 2))
-    if compared and sorted(compared) != sorted(every_pair):
-        raise KortspelError(f"{path}: its comparisons are not those of the agents that it rates.")
-    return report
+    def checked(self) -> Self:
+        named = {name for result in self.results for name in (result.agent, result.opponent)}
+        rated = [rating.agent for rating in self.ratings]
+        compared = [(pair.first, pair.second) for pair in self.comparisons]
+        if {len(result.by_seat) for result in self.results} != {self.num_players}:
+            raise KortspelError("these results are incomplete.")
+        if any(result.truncated > result.games for result in self.results):
+            raise KortspelError("more games are truncated than were played.")
+        if rated and (len(rated) < 2 or sorted(rated) != sorted(named)):
+            raise KortspelError("its ratings are not those of the agents that played.")
+        if compared and sorted(compared) != sorted(combinations(rated, 2)):
+            raise KortspelError("its comparisons are not those of the agents that it rates.")
+        return self
 
 
-def exploit_method_of(report: Report) -> str | None:
-    """Files from before `exploit_method` tell it only by the budget among the agent's facts."""
-    if report.exploit_method or (report.kind, len(report.results)) != ("benchmark", 1):
-        return report.exploit_method
-    facts = report.agents.get(report.results[0].agent, {})
-    return "search" if "budget_search" in facts else "ppo" if "budget_steps" in facts else None
+def versions() -> dict[str, str]:
+    """The versions of what results depend on."""
+    libraries = {name: version(name) for name in ("numpy", "numba")}
+    return {"kortspel": __version__, "python": platform.python_version(), **libraries}
 
 
 def make_report(
-    kind: str, matches: Sequence[Match], agents: dict[str, AgentCore], results: Iterable[Result]
+    kind: Literal["benchmark", "tournament"],
+    matches: Sequence[Match],
+    agents: dict[str, AgentCore],
+    results: Iterable[Result],
 ) -> Report:
     setup = matches[0].setup
     return Report(

@@ -1,42 +1,35 @@
 """Scores side by side, with a test of each difference."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import combinations
-from pathlib import Path
 from statistics import variance
 from typing import Any, Self
 
-from kortspel import files
+from kortspel.documents import Document
 from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError, whole_number
-from kortspel_agents.arena.results import MAX_BYTES, Comparison
-from kortspel_agents.arena.score_checks import parse_score
+from kortspel_agents.arena.results import Comparison
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.arena.statistics import holm_adjusted
 from kortspel_agents.arena.student import student_p_value, student_t95
 from kortspel_agents.description import agents_of
-from kortspel_agents.stored.documents import parse_as, save_as_json
 
-FORMAT_VERSION, MAX_SCORES = 1, 64
+MAX_SCORES = 64
 _SIGNIFICANT, _MANY_DEALS = 0.05, 10_000
 
 
 @dataclass(frozen=True)
-class _Stored:
-    scores: dict[str, object]
-    baselines: dict[str, object]
-
-
-@dataclass(frozen=True)
-class ScoreComparison:
+class ScoreComparison(Document):
     """Both are by name. A baseline is tested against each score, but against no other baseline."""
 
-    scores: Mapping[str, ScoreReport]
-    baselines: Mapping[str, ScoreReport]
+    KIND = "comparison"
 
-    def __post_init__(self) -> None:
+    scores: dict[str, ScoreReport]
+    baselines: dict[str, ScoreReport]
+
+    def checked(self) -> Self:
         whole_number("The number of scores", len(self.scores), 1, MAX_SCORES)
         first, model = next(iter(self.scores.items()))
         for name, report in self.all.items():
@@ -48,6 +41,8 @@ class ScoreComparison:
                     f"{'another ' * (report.game == model.game)}{report.suite} of {report.game}. "
                     "Only scores on one suite of one game can be compared."
                 )
+        parts = self.scores, self.baselines
+        return type(self)(*({name: each.checked() for name, each in p.items()} for p in parts))
 
     @property
     def all(self) -> dict[str, ScoreReport]:
@@ -63,28 +58,19 @@ class ScoreComparison:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        return files.stamp("comparison", FORMAT_VERSION) | {
+        return super().to_dict() | {
             "comparisons": list(map(asdict, self.comparisons())),
             "scores": {name: each.to_dict() for name, each in self.scores.items()},
             "baselines": {name: each.to_dict() for name, each in self.baselines.items()},
         }
-
-    def save(self, path: files.PathLike) -> None:
-        save_as_json(path, self.to_dict())
-
-    @classmethod
-    def parse(cls, stored: object, path: Path) -> Self:
-        content = files.check_stamp(stored, "comparison", FORMAT_VERSION, path)
-        parts = vars(parse_as(_Stored, content, path)).values()
-        return cls(*({name: parse_score(each, path) for name, each in p.items()} for p in parts))
 
 
 def published_baselines(game: str) -> dict[str, ScoreReport]:
     """By name, the best first."""
     folder = agents_of(get_game(game)).published_scores
     found = {
-        path.stem: parse_score(files.parse_json(files.read_text(path, MAX_BYTES), path), path)
-        for path in (sorted(folder.glob("*.json")) if folder else [])
+        path.stem: ScoreReport.read(path)
+        for path in sorted(folder.glob("*.json") if folder else [])
     }
     return dict(sorted(found.items(), key=lambda named: -(named[1].score or 0)))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from kortspel import files
+from kortspel.documents import Document
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError
 from kortspel.facade import core_of
@@ -16,7 +16,6 @@ from kortspel_agents.arena.score_results import ScoreReport, SeedScore
 from kortspel_agents.arena.seeds import check_seeds, with_trials
 from kortspel_agents.arena.student import student_t95
 from kortspel_agents.arena.tournaments import with_snapshots
-from kortspel_agents.run_files.document import Document
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,12 @@ class ScoreCurve(Document):
     interrupted: bool
     seed: int | None = None  # of the deals, if the snapshots run a user's code
 
-    def check(self, path: Path) -> None:
+    def checked(self) -> Self:
         get_game(self.game)
         steps = [[point.steps for point in run] for run in self.runs.values()]
         if not (steps and all(each and each == sorted(each) for each in steps)):
-            raise KortspelError(f"{path}: a curve needs runs whose snapshots are in order.")
+            raise KortspelError("a curve needs runs whose snapshots are in order.")
+        return self
 
     def means(self) -> list[MeanPoint]:
         """At the first run's steps, as far as all runs reach. The others are interpolated there.

@@ -1,13 +1,21 @@
 """What scoring on a suite finds, and how it is stored."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Annotated, Any, Literal, TypeVar
 
-from kortspel import files
-from kortspel_agents.stored.documents import save_as_json
+from annotated_types import Ge, MinLen
 
-FORMAT_VERSION = 1
+from kortspel.documents import Document, Share
+from kortspel.engine.game import get_game
+from kortspel.errors import KortspelError
+from kortspel.registry import GAMES
+from kortspel_agents.description import agents_of
+
+_ROUNDING = 1e-9
+
+Scored = TypeVar("Scored", "MeanScore", "ScenarioScore", "SeedScore", "ScoreReport")
 
 
 @dataclass(frozen=True)
@@ -43,11 +51,11 @@ class ScenarioScore:
 
     name: str
     held_out: bool
-    num_players: int
-    opponents: tuple[str, ...]
+    num_players: Annotated[int, Ge(2)]
+    opponents: Annotated[tuple[str, ...], MinLen(1)]
     rules: dict[str, object]
     games: int
-    win_rate: float
+    win_rate: Share
     score: float
     ci95: tuple[float, float]
     by_seed: tuple[float, ...]
@@ -74,7 +82,7 @@ class SeedScore:
 
 
 @dataclass(frozen=True)
-class ScoreReport:
+class ScoreReport(Document):
     """A method's score on a suite, with all that is needed to repeat it.
 
     With one agent, every interval covers the luck of the deals. With several, it covers the
@@ -103,10 +111,12 @@ class ScoreReport:
         track: "features", "bare cards" or "memory" if all the agents are known to be on that
             track and within its budget, and else None.
         fresh_deals: Whether an agent ran the user's own code, and so had a new deal for every
-            game. None in a file from before that was done.
+            game.
         seed: The seed of those fresh deals, or None.
         differences: Empty, unless an earlier release pooled agents that differ in these respects.
     """
+
+    KIND = "score"
 
     score: float | None
     ci95: tuple[float, float] | None
@@ -114,35 +124,84 @@ class ScoreReport:
     worst_scenario: str | None
     training: MeanScore | None
     held_out: MeanScore | None
-    scenarios: tuple[ScenarioScore, ...]
+    scenarios: Annotated[tuple[ScenarioScore, ...], MinLen(1)]
     seeds: tuple[SeedScore, ...]
     met_held_out: tuple[str, ...]
     suite: str
     suite_sha256: str
-    fraction: float
+    fraction: Share
     game: str
     game_version: int
-    agents: dict[str, dict[str, object]]
+    agents: Annotated[dict[str, dict[str, object]], MinLen(1)]
     opponents: dict[str, dict[str, object]]
     versions: dict[str, str]
     interrupted: bool = False
     track: Literal["features", "bare cards", "memory"] | None = None
-    fresh_deals: bool | None = None
+    fresh_deals: bool = False
     seed: int | None = None
     differences: tuple[str, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `save` writes, as plain data."""
-        return files.stamp("score", FORMAT_VERSION) | asdict(self)
+    def checked(self) -> "ScoreReport":
+        """The report with its means worked out from its scenarios, so that the two agree."""
+        self._check_scenarios()
+        if not self.seeds:
+            return self
+        scenarios = [_with_score(s, as_score(s.win_rate, s.num_players)) for s in self.scenarios]
+        training, held_out = (
+            [s for s in scenarios if s.held_out == half] for half in (False, True)
+        )
+        if not (self.ci95 and self.training and self.held_out and training and held_out):
+            raise KortspelError("this score is incomplete.")
+        worst = min(scenarios, key=lambda scenario: scenario.score)
+        return replace(
+            _with_score(self, fmean(each.score for each in scenarios)),
+            worst=worst.score,
+            worst_scenario=worst.name,
+            training=_with_score(self.training, fmean(each.score for each in training)),
+            held_out=_with_score(self.held_out, fmean(each.score for each in held_out)),
+            scenarios=tuple(scenarios),
+            seeds=tuple(
+                replace(
+                    _with_score(seed, fmean(each.by_seed[place] for each in scenarios)),
+                    training=_mended(seed.training, fmean(s.by_seed[place] for s in training)),
+                    held_out=_mended(seed.held_out, fmean(s.by_seed[place] for s in held_out)),
+                )
+                for place, seed in enumerate(self.seeds)
+            ),
+            track=self.track and shared_track(self.agents),
+        )
 
-    def save(self, path: files.PathLike) -> None:
-        """Write it as JSON, which `kortspel report` reads.
+    def _check_scenarios(self) -> None:
+        """A game or a suite of a later Kortspel cannot be checked."""
+        suites = agents_of(get_game(self.game)).suites if self.game in GAMES else {}
+        own = [(s.name, s.opponents, s.rules, s.held_out, s.games) for s in self.scenarios]
+        whole = [
+            (s.name, s.opponents, s.rules, s.held_out, s.games(self.fraction))
+            for s in suites.get(self.suite, ())
+        ] or own
+        if own != [each for each in whole if self.seeds or each in own]:
+            raise KortspelError(f"its scenarios are not those of {self.suite}.")
+        counts = {len(each.by_seed) for each in self.scenarios} | {len(self.seeds or self.agents)}
+        if counts != {len(self.agents)} or not (
+            self.seeds or (self.interrupted and self.score is None)
+        ):
+            raise KortspelError("this score is incomplete.")
 
-        Args:
-            path: The file to write. Missing folders are made, and only a file of this kind is
-                replaced.
-        """
-        save_as_json(path, self.to_dict())
+
+def as_score(win_rate: float, seats: int) -> float:
+    return (win_rate * seats - 1) / (seats - 1)
+
+
+def _with_score(part: Scored, score: float) -> Scored:
+    assert part.ci95
+    if not part.ci95[0] - _ROUNDING <= score <= part.ci95[1] + _ROUNDING:
+        raise KortspelError("a score lies outside its interval. The file is damaged or edited.")
+    return replace(part, score=_mended(part.score, score))
+
+
+def _mended(stored: float | None, worked_out: float) -> float:
+    """A stored figure stays to its last digit, if it is right."""
+    return stored if stored is not None and abs(stored - worked_out) < _ROUNDING else worked_out
 
 
 def shared_track(agents: Mapping[str, Mapping[str, object]]) -> Any:

@@ -7,16 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel_agents.agent import Numbers
-from kortspel_agents.arena.score_results import MeanScore
+from kortspel_agents.arena.score_results import MeanScore, as_score
 from kortspel_agents.arena.statistics import win_interval
 from kortspel_agents.arena.student import student_t95
 
 # Of one scenario: whether the game was won, by agent, by deal and by the agent's seat.
 Won = NDArray[np.bool_]
-
-
-def as_score(win_rate: float, seats: int) -> float:
-    return (win_rate * seats - 1) / (seats - 1)
 
 
 def scenario_score(won: Won) -> MeanScore:

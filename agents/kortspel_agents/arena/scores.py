@@ -11,20 +11,21 @@ from kortspel.errors import checked_seed, real_number
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.match import Match, Outcomes
 from kortspel_agents.arena.playing import Progress, play_matches
+from kortspel_agents.arena.results import versions
 from kortspel_agents.arena.score_results import (
     MeanScore,
     ScenarioScore,
     ScoreReport,
     SeedScore,
+    as_score,
     shared_track,
 )
-from kortspel_agents.arena.score_statistics import Won, as_score, mean_score, scenario_score
+from kortspel_agents.arena.score_statistics import Won, mean_score, scenario_score
 from kortspel_agents.arena.seeds import load_seeds
 from kortspel_agents.arena.suites import Suite
 from kortspel_agents.arena.tracks import track_of
 from kortspel_agents.description import Scenario
 from kortspel_agents.policies.population import held_out_behind
-from kortspel_agents.stored.documents import versions
 
 _LEAST_FRACTION = 0.001
 _PARTS = (False, True), (False,), (True,)  # by `held_out`: all, the training half, the other half

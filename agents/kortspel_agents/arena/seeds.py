@@ -87,7 +87,7 @@ def with_trials(agents: Sequence[object], game: Game) -> list[object]:
 
 
 def _finished_runs(folder: Path) -> list[Path]:
-    sweep = SweepState.load(folder / SWEEP_FILE)
+    sweep = SweepState.read(folder / SWEEP_FILE)
     runs = [folder / trial.folder for trial in sweep.trials if trial.score is not None]
     if not runs:
         raise KortspelError(f"{folder}: no trial has finished yet.")

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Self
 
+from kortspel.documents import Document
 from kortspel.errors import KortspelError
-from kortspel_agents.run_files.document import Document
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class DependencyIndex(Document):
 
     names: dict[str, Identity]
 
-    def check(self, path: Path) -> None:
+    def checked(self) -> Self:
         for name, identity in self.names.items():
             if not re.fullmatch("[0-9a-f]{64}", identity.sha256):  # it becomes a file's name
-                raise KortspelError(f"{path}: {name}.sha256 is not a hash.")
+                raise KortspelError(f"{name}.sha256 is not a hash.")
+        return self

@@ -1,10 +1,10 @@
 """Several runs in one file, as `kortspel report --json` writes them."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Self
 
+from kortspel.documents import Document
 from kortspel.errors import KortspelError
-from kortspel_agents.run_files.document import Document
 from kortspel_agents.run_files.history import History, Score
 from kortspel_agents.run_files.sweep_state import SweepState
 
@@ -35,11 +35,12 @@ class RunGroups(Document):
     groups: list[RunGroup]
     sweep: SweepState | None = None  # if the runs are the trials of one
 
-    def check(self, path: Path) -> None:
+    def checked(self) -> Self:
         if not (self.groups or self.sweep) or not all(group.runs for group in self.groups):
-            raise KortspelError(f"{path}: it has no runs.")
+            raise KortspelError("it has no runs.")
         for group in self.groups:
             for history in group.runs.values():
-                history.check(path)
+                history.checked()
         if self.sweep:
-            self.sweep.check(path)
+            self.sweep.checked()
+        return self

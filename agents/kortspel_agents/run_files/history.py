@@ -1,11 +1,13 @@
 """What a run has measured of itself."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import fmean
+from typing import Annotated, Self
 
+from annotated_types import Ge
+
+from kortspel.documents import Document, Share
 from kortspel.errors import KortspelError
-from kortspel_agents.run_files.document import Document
 
 HISTORY_FILE = "history.json"
 
@@ -24,8 +26,8 @@ class Score:
     """
 
     opponent: str
-    num_players: int
-    win_rate: float
+    num_players: Annotated[int, Ge(2)]
+    win_rate: Share
     ci95: tuple[float, float]
     exploitability: float | None = None
 
@@ -74,6 +76,7 @@ class History(Document):
         """The later of equals, and the untrained start only if there is nothing else."""
         return max(self.points[1:] or self.points, key=lambda point: (point.merit, point.steps))
 
-    def check(self, path: Path) -> None:
+    def checked(self) -> Self:
         if not self.points or not all(point.scores for point in self.points):
-            raise KortspelError(f"{path}: this run has no evaluations.")
+            raise KortspelError("this run has no evaluations.")
+        return self

@@ -1,10 +1,10 @@
 """What a sweep has tried, as its folder keeps it."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Self
 
+from kortspel.documents import Document
 from kortspel.errors import KortspelError
-from kortspel_agents.run_files.document import Document
 
 SWEEP_FILE = "sweep.json"
 
@@ -35,9 +35,10 @@ class SweepState(Document):
         self.trials.append(Trial(_trial_folder(len(self.trials)), point, settings))
         return self.trials[-1]
 
-    def check(self, path: Path) -> None:
+    def checked(self) -> Self:
         if any(trial.folder != _trial_folder(i) for i, trial in enumerate(self.trials)):
-            raise KortspelError(f"{path}: its trials are not in order.")
+            raise KortspelError("its trials are not in order.")
+        return self
 
 
 def _trial_folder(number: int) -> str:

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from kortspel import __version__, files
+from kortspel import __version__
+from kortspel.documents import Document
 from kortspel.engine.encoders import Encoder, get_encoder
-from kortspel.engine.game import Game, Setup, get_game
+from kortspel.engine.game import Game, Setup
 from kortspel.engine.options import RuleOptions
 from kortspel.errors import KortspelError, about, shown
 from kortspel.interfaces.config import EnvConfig
@@ -17,11 +18,9 @@ from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.networks.layers import Weights
 from kortspel_agents.networks.users import Module, UsersArchitecture
 from kortspel_agents.stored.architectures import architecture_of
-from kortspel_agents.stored.documents import parse_as
 from kortspel_agents.stored.probes import checked_answers
 from kortspel_agents.stored.tensor_files import check_shapes, read_tensors, write_tensors
 
-FORMAT_VERSION = 1
 MAX_BYTES = 128 * 2**20
 FILE_NAME = "agent.safetensors"
 
@@ -56,7 +55,9 @@ NOT_RECORDED = Training(ancestry=None)
 
 
 @dataclass(frozen=True)
-class _Metadata:
+class Metadata(Document):
+    KIND = "checkpoint"
+
     game: str
     game_version: int
     rules: dict[str, object]
@@ -134,7 +135,7 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         game = self.encoder.game
-        metadata = _Metadata(
+        metadata = Metadata(
             game=game.name,
             game_version=game.version,
             rules=dict(self.rules),
@@ -150,13 +151,11 @@ class Checkpoint:
             training=self.training,
             answers=self.answers(),
         )
-        document = files.stamp("checkpoint", FORMAT_VERSION) | asdict(metadata)
-        write_tensors(path, self.weights, document)
+        write_tensors(path, self.weights, metadata)
 
     @classmethod
     def load(cls, path: Path, game: Game, own: OwnCode = NO_OWN_CODE) -> "Checkpoint":
-        weights, document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)
-        stored = parse_as(_Metadata, document, path)
+        weights, stored = read_tensors(path, Metadata, MAX_BYTES)
         with about(path):
             if stored.game != game.name:
                 raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
@@ -183,15 +182,9 @@ class Checkpoint:
         return replace(checkpoint, run_folder=home if is_in_a_run else None)
 
     @staticmethod
-    def game_in(path: Path) -> Game:
-        return get_game(read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1].get("game"))
-
-    @staticmethod
-    def past_in(path: Path) -> tuple[tuple[str, ...], Training]:
-        """Its `met_held_out` and `training`, which need none of the user's code."""
-        document = read_tensors(path, "checkpoint", FORMAT_VERSION, MAX_BYTES)[1]
-        stored = parse_as(_Metadata, document, path)
-        return tuple(stored.met_held_out), stored.training
+    def metadata_in(path: Path) -> Metadata:
+        """What the file says of itself, which needs none of the user's code."""
+        return read_tensors(path, Metadata, MAX_BYTES)[1]
 
     @classmethod
     def shipped(cls, path: Path, game: Game) -> "Checkpoint":
@@ -214,7 +207,7 @@ def _spans(encoder: Encoder) -> dict[str, tuple[int, int]]:
     return {name: (part.start, part.stop) for name, part in encoder.layout.items()}
 
 
-def _encoder_for(stored: _Metadata, game: Game, own: Encoder | None) -> Encoder:
+def _encoder_for(stored: Metadata, game: Game, own: Encoder | None) -> Encoder:
     if stored.encoder in game.encoders:
         encoder = get_encoder(game, stored.encoder)
     elif own and not own.built_in:
@@ -230,7 +223,7 @@ def _encoder_for(stored: _Metadata, game: Game, own: Encoder | None) -> Encoder:
     return encoder
 
 
-def _kind_for(stored: _Metadata, own: Sequence[Named]) -> str | Named:
+def _kind_for(stored: Metadata, own: Sequence[Named]) -> str | Named:
     if ":" not in stored.network:
         return stored.network
     exact = [each for each in own if each.name == stored.network]
@@ -246,7 +239,7 @@ def _kind_for(stored: _Metadata, own: Sequence[Named]) -> str | Named:
     return own[0]
 
 
-def _check_name(stored: _Metadata, trained_with: str, given: str) -> None:
+def _check_name(stored: Metadata, trained_with: str, given: str) -> None:
     if stored.answers is None and not same_attribute(trained_with, given):
         raise KortspelError(
             f"trained with {shown(trained_with)}, and too old to tell whether {given} plays alike. "

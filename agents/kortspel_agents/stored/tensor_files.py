@@ -3,25 +3,30 @@
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
 
 from kortspel import files
+from kortspel.documents import Document
 from kortspel.errors import KortspelError, quoted
 
-MAX_BYTES = 2**31
+_MAX_BYTES = 2**31
 _KEY = "kortspel"
 
+Metadata = TypeVar("Metadata", bound=Document)
 
-def write_tensors(path: Path, tensors: dict[str, Any], document: dict[str, Any]) -> None:
-    files.write_atomically(path, safetensors.numpy.save(tensors, {_KEY: json.dumps(document)}))
+
+def write_tensors(path: Path, tensors: dict[str, Any], document: Document) -> None:
+    files.write_atomically(
+        path, safetensors.numpy.save(tensors, {_KEY: json.dumps(document.to_dict())})
+    )
 
 
 def read_tensors(
-    path: Path, kind: str, version: int, limit: int = MAX_BYTES
-) -> tuple[dict[str, Any], dict[str, Any]]:
+    path: Path, kind: type[Metadata], limit: int = _MAX_BYTES
+) -> tuple[dict[str, Any], Metadata]:
     """The tensors, all finite float32, and the document."""
     files.check_size(path, limit)
     try:
@@ -32,13 +37,11 @@ def read_tensors(
         if path.suffix == ".zip" or zipfile.is_zipfile(path):
             raise KortspelError(
                 f"{path}: a zip, as Stable-Baselines3 and torch save, can run code when opened, "
-                "so Kortspel does not open it. If you trust it, load it yourself and wrap it:\n"
-                "  model = MaskablePPO.load(path)\n"
-                "  agent = kortspel_agents.from_policy(\n"
-                "      lambda obs, masks: model.predict(obs, action_masks=masks)[0], game=GAME)"
+                "so Kortspel does not open it. If you trust it, load it yourself, as in "
+                "MaskablePPO.load(path), and give the model as the agent."
             ) from None
         raise KortspelError(f"{path}: not a whole safetensors file ({quoted(error)}).") from error
-    document = files.check_stamp(files.parse_json(text, path), kind, version, path)
+    document = kind.parse(files.parse_json(text, path), path)
     for name, tensor in tensors.items():
         if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
             raise KortspelError(f"{path}: tensor {name!r} does not hold finite float32 numbers.")

@@ -153,6 +153,5 @@ def report(
     is_copy = len(sources) == 1 and not baselines and not isinstance(found, RunGroups)
     if is_copy and json and files.as_path(json).is_file():
         raise KortspelError(f"--json would only put a copy of {paths[0]} in the place of {json}.")
-    stamp = {"format": "record"} if isinstance(found, Record) else found.to_dict()
-    kind = stamp["format"].removeprefix("kortspel-")
+    kind = "record" if isinstance(found, Record) else found.KIND
     Outputs.checked(kind, json, csv, html, figure, reads=sources).present(found)

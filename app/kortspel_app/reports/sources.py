@@ -17,7 +17,7 @@ from kortspel_agents.run_files.history import HISTORY_FILE, History
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
 from kortspel_app.reports.runs import StoredRun, grouped
 from kortspel_train.config.dependencies import DependencyRecord
-from kortspel_train.config.syntax import MAX_BYTES
+from kortspel_train.config.parsing import MAX_BYTES
 from kortspel_train.folder import RunFolder
 
 Findings = (
@@ -62,7 +62,7 @@ def _compared(scores: Mapping[Path, ScoreReport], with_baselines: bool) -> Score
         file.stem if stems.count(file.stem) == 1 else "./" * (file.stem == str(file)) + str(file)
         for file in scores
     ]
-    return ScoreComparison(dict(zip(names, scores.values(), strict=True)), baselines)
+    return ScoreComparison(dict(zip(names, scores.values(), strict=True)), baselines).checked()
 
 
 def home_of(path: Path) -> Path:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from kortspel import Record
+from kortspel.documents import FORMAT_VERSION
 from kortspel_agents.arena.exploitability import Exploitability
-from kortspel_agents.arena.results import FORMAT_VERSION, Report
+from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score_comparisons import ScoreComparison
 from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport

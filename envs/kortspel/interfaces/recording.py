@@ -7,21 +7,33 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from kortspel import files
+from kortspel.documents import Document
 from kortspel.engine.events import kind_of, logged
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import MAX_SEED, KortspelError, about, listed, one_of, shown, whole_number
+from kortspel.errors import MAX_SEED, KortspelError, about, listed, one_of, whole_number
 from kortspel.interfaces.config import EnvConfig
 from kortspel.interfaces.table import Table
 
-FORMAT_VERSION = 1
 MAX_BYTES = 32 * 2**20
 MAX_STEPS = 1_000_000
-_KEYS = (
-    *("game", "game_version", "num_players", "rules", "seed", "position"),
-    *("players", "actions", "slap_ms", "checks"),
-)
 # `checks` holds one of these per step: enough to find the step at which a file was damaged.
 _CHECK_LETTERS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_"
+
+
+@dataclass(frozen=True)
+class RecordFile(Document):
+    KIND = "record"
+
+    game: str
+    game_version: Any
+    num_players: Any
+    rules: dict[str, object]
+    seed: Any
+    position: dict[str, object]
+    players: tuple[str, ...]
+    actions: tuple[Any, ...]  # playing them checks them
+    slap_ms: list[tuple[Any, Any]]
+    checks: str
 
 
 @dataclass(frozen=True)
@@ -38,52 +50,29 @@ class Recording:
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON."""
         files.check_replaceable(path := files.as_path(path), "record")
-        files.write_json(path, as_stored(self), indent=None)
+        files.write_json(path, as_stored(self).to_dict(), indent=None)
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:
         """Read a record, and play it through to see that it is whole."""
         path = files.as_path(path)
-        stored = files.parse_json(files.read_text(path, MAX_BYTES), path)
-        stored = files.check_stamp(stored, "record", FORMAT_VERSION, path)
+        stored = RecordFile.parse(files.parse_json(files.read_text(path, MAX_BYTES), path), path)
         with about(path):
-            record = cls._from_dict(stored)
-            _verify(record, stored["checks"])
+            game = get_game(stored.game)
+            game.check_version(stored.game_version)
+            setup = Setup.of(game, stored.num_players, stored.rules)
+            listed("players", stored.players, setup.num_players)
+            for key in stored.position:
+                one_of("position key", key, game.position_keys)
+            if stored.slap_ms and not game.time_move:
+                raise KortspelError(f"slap_ms has no meaning in {game.title}.")
+            last = len(stored.actions) - 1
+            times = {whole_number("a timed step", at, 0, last): ms for at, ms in stored.slap_ms}
+            seed = whole_number("seed", stored.seed, 0, MAX_SEED)
+            players = tuple(name.encode("utf-8", "replace").decode() for name in stored.players)
+            record = cls(setup, seed, stored.actions, players, stored.position, times)
+            _verify(record, stored.checks)
         return record
-
-    @classmethod
-    def _from_dict(cls, stored: dict[str, Any]) -> Self:
-        for key in stored:
-            one_of("key", key, _KEYS)
-        if missing := [key for key in _KEYS if key not in stored]:
-            raise KortspelError(f"{missing[0]} is missing.")
-        for key, kind in (("rules", dict), ("position", dict), ("checks", str)):
-            if not isinstance(stored[key], kind):
-                raise KortspelError(f"{key} must be a {kind.__name__}, not {shown(stored[key])}.")
-        game = get_game(stored["game"])
-        game.check_version(stored["game_version"])
-        setup = Setup.of(game, stored["num_players"], stored["rules"])
-        for key in stored["position"]:
-            one_of("position key", key, game.position_keys)
-        players = listed("players", stored["players"], setup.num_players)
-        names = [name for name in players if isinstance(name, str)]
-        if names != players:
-            raise KortspelError("players must be names.")
-        actions = listed("actions", stored["actions"])
-        times = [listed("slap_ms", pair, 2) for pair in listed("slap_ms", stored["slap_ms"])]
-        if times and not game.time_move:
-            raise KortspelError(f"slap_ms has no meaning in {game.title}.")
-        return cls(
-            setup=setup,
-            seed=whole_number("seed", stored["seed"], 0, MAX_SEED),
-            actions=tuple(stored["actions"]),
-            players=tuple(name.encode("utf-8", "replace").decode() for name in names),
-            position=stored["position"],
-            slap_ms={
-                whole_number("a timed step", step, 0, len(actions) - 1): ms
-                for step, ms in stored["slap_ms"]
-            },
-        )
 
 
 Recorded = TypeVar("Recorded", bound=Recording)
@@ -114,20 +103,20 @@ def moves_at(record: Recording, table: Table) -> Iterator[int]:
         yield action
 
 
-def as_stored(record: Recording) -> dict[str, object]:
+def as_stored(record: Recording) -> RecordFile:
     setup = record.setup
-    return files.stamp("record", FORMAT_VERSION) | {
-        "game": setup.game.name,
-        "game_version": setup.game.version,
-        "num_players": setup.num_players,
-        "rules": dict(setup.rules),
-        "seed": record.seed,
-        "position": record.position,
-        "players": record.players,
-        "actions": record.actions,
-        "slap_ms": sorted(record.slap_ms.items()),
-        "checks": "".join(_checks(record)),
-    }
+    return RecordFile(
+        game=setup.game.name,
+        game_version=setup.game.version,
+        num_players=setup.num_players,
+        rules=dict(setup.rules),
+        seed=record.seed,
+        position=dict(record.position),
+        players=record.players,
+        actions=record.actions,
+        slap_ms=sorted(record.slap_ms.items()),
+        checks="".join(_checks(record)),
+    )
 
 
 def _checks(record: Recording) -> Iterator[str]:

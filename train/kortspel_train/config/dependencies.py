@@ -19,7 +19,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
 
-from kortspel import user_code
+from kortspel import files, user_code
 from kortspel.engine.encoders import Encoder
 from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
@@ -36,7 +36,6 @@ from kortspel_agents.loading import (
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.run_files.dependency_index import DependencyIndex, Identity
 from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint, OwnCode
-from kortspel_train.config.schema import dotted_keys
 from kortspel_train.config.stored import stored_value
 from kortspel_train.config.trees import flattened
 from kortspel_train.folder import RunFolder
@@ -44,17 +43,6 @@ from kortspel_train.folder import RunFolder
 _PARSING = threading.Lock()  # Python 3.11 can fail if two threads parse source at once
 MODULE = "the module "  # how the name of an imported module starts, among the dependencies
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
-_LATER_KEYS = (  # than version 1 of the config
-    "optimizer",
-    "all_seats",
-    "all_seeing_critic",
-    "network.options",
-    "opponents.alike_share",
-    "teacher.share",
-    "teacher.weight",
-    "teacher.temperature",
-    "teacher.focus",
-)
 
 
 @dataclass(frozen=True)
@@ -74,7 +62,7 @@ class DependencyRecord:
         self._index = RunFolder(folder).dependencies / "index.json"
         self.identities: dict[str, Identity] = {}
         if os.path.isfile(self._index):
-            self.identities = DependencyIndex.load(self._index).names
+            self.identities = DependencyIndex.read(self._index).names
 
     def copy_of(self, identity: Identity) -> Path:
         return self._index.with_name(f"{identity.sha256}.safetensors")
@@ -85,7 +73,7 @@ class DependencyRecord:
             if dependency.checkpoint and not self.copy_of(dependency.identity).exists():
                 dependency.checkpoint.save(self.copy_of(dependency.identity))
         if dependencies:
-            DependencyIndex(self.identities).write(self._index)
+            files.write_json(self._index, DependencyIndex(self.identities).to_dict())
 
     def changed_keys(
         self, before: Mapping[str, object], now: Mapping[str, object], found: Dependencies
@@ -104,11 +92,7 @@ class DependencyRecord:
                 return known[old].sha256 == known[new].sha256
             return _looks_moved(Path(old), Path(new))
 
-        # A key that did not exist when `before` was stored had its default.
-        defaults = {
-            key: field.default for key, field in dotted_keys().items() if key in _LATER_KEYS
-        }
-        before, now = defaults | flattened(before), flattened(now)
+        before, now = flattened(before), flattened(now)
         keys = (key for key in before | now if key not in _MACHINE_KEYS)
         return [key for key in keys if not same(before.get(key), now.get(key))]
 

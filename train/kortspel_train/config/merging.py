@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from kortspel import files
+from kortspel.documents import FORMAT_VERSION, check_version
 from kortspel.engine.game import Game, get_game
 from kortspel_agents.loading import is_path
 from kortspel_train.config.hints import missing_game
+from kortspel_train.config.parsing import parse_file
 from kortspel_train.config.reading import ConfigSource, shipped_configs
-from kortspel_train.config.schema import AGENT_KEYS, FORMAT_VERSION, dotted_keys
-from kortspel_train.config.syntax import read_config_file
+from kortspel_train.config.schema import AGENT_KEYS, dotted_keys
 from kortspel_train.config.trees import Tree, flattened, merge, nested
 
 _FIXED = "opponents.fixed_share"
@@ -20,14 +21,13 @@ _SHARES = (_FIXED, "opponents.current_share", "opponents.past_share")
 
 def merge_layers(source: ConfigSource, changes: Tree) -> Tree:
     """Paths in a file are relative to its folder, and all others to the working one."""
-    version = source.tree.get("format_version", FORMAT_VERSION)
-    files.check_version(version, "config", FORMAT_VERSION, "format_version")
+    check_version(source.tree.get("format_version", FORMAT_VERSION), "config")
     given = source.tree | changes
     if "game" not in given:
         raise missing_game(source.tree)
     game = get_game(given["game"])
     own_file = shipped_configs().get(game.name)
-    merged = read_config_file(own_file) if own_file else {}
+    merged = parse_file(own_file).tree if own_file else {}
     for layer, folder in (
         (source.tree, source.path.parent if source.path else Path.cwd()),
         (changes, Path.cwd()),

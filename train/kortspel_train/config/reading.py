@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,17 @@ import numpy as np
 from kortspel import files
 from kortspel.errors import KortspelError, about, is_list, nearest, shown
 from kortspel.registry import game_name
+from kortspel_train.config.parsing import parse_file
 from kortspel_train.config.schema import SECTIONS, Config
-from kortspel_train.config.syntax import read_document
 from kortspel_train.config.trees import MAX_NESTING, Tree, flattened, nested
 from kortspel_train.folder import RUN_CONFIG
+
+MAX_VALUES = 200_000  # with aliases, a short file can stand for billions
+_SLIPS = {
+    r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?": "needs a decimal point and no commas, or [ ] for a list.",
+    r".*\$\{.*\}.*": "is an interpolation, which only Hydra fills in. Write the value, use a YAML "
+    "alias, or give the config that Hydra composes to train().",
+}
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,8 @@ def read_config(config: files.PathLike | Mapping[str, object]) -> ConfigSource:
         with about("config"):
             return ConfigSource(_in_sections(_plain_table(config)))
     path = find_config(config).absolute()
-    document = read_document(path)
-    templates = {key for key in document.reused if _is_only_a_template(key)}
+    document = parse_file(path)
+    templates = {key for key in document.anchored if _is_only_a_template(key)}
     given = {key: value for key, value in document.tree.items() if key not in templates}
     with about(path):
         return ConfigSource(_in_sections(_plain_table(given)), path, document.lines)
@@ -98,24 +106,23 @@ def _in_sections(given: Tree) -> Tree:
     return nested(given)
 
 
-def _plain_table(table: Mapping[str, object], key: str = "", depth: int = 0) -> Tree:
-    """An empty YAML section is left out."""
-    return {
-        str(name): _plain(value, f"{key}.{name}".lstrip("."), depth + 1)
-        for name, value in table.items()
-        if value is not None or depth or name not in SECTIONS
-    }
+def _plain_table(table: Mapping[str, object]) -> Tree:
+    """The table as dicts, lists and Python's own scalars. An empty YAML section is left out."""
+    values = count()
 
+    def plain(value: object, key: str, depth: int) -> object:
+        if depth > MAX_NESTING:
+            raise KortspelError(f"{key[:200]}: nested more than {MAX_NESTING} deep.")
+        if next(values) > MAX_VALUES:
+            raise KortspelError(f"{key[:200]}: it has more than {MAX_VALUES:,} values.")
+        if isinstance(value, Mapping):
+            return {str(name): plain(value[name], f"{key}.{name}", depth + 1) for name in value}
+        if is_list(value):
+            return [plain(item, key, depth + 1) for item in value]
+        for pattern, advice in _SLIPS.items() if isinstance(value, str) else ():
+            if re.fullmatch(pattern, str(value).strip()[:1000]):
+                raise KortspelError(f"{key}: {shown(value)} {advice}")
+        return value.item() if isinstance(value, np.generic) else value
 
-def _plain(value: object, key: str, depth: int) -> object:
-    if depth > MAX_NESTING:
-        raise KortspelError(f"{key}: nested more than {MAX_NESTING} deep.")
-    if isinstance(value, Mapping):
-        return _plain_table(value, key, depth)
-    if is_list(value):
-        return [_plain(item, key, depth + 1) for item in value]
-    if isinstance(value, str) and re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", value.strip()):
-        raise KortspelError(
-            f"{key}: write {shown(value)} with a decimal point and no commas, or a list in [ ]."
-        )
-    return value.item() if isinstance(value, np.generic) else value
+    given = (name for name in table if table[name] is not None or name not in SECTIONS)
+    return {str(name): plain(table[name], str(name), 1) for name in given}

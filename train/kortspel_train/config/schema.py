@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 from pydantic.fields import FieldInfo
 
+from kortspel.documents import FORMAT_VERSION
 from kortspel.errors import MAX_SEED, listed, one_of, real_number, shown
 from kortspel.user_code import Named, is_reference
 from kortspel_agents.stored.architectures import KINDS
 
-FORMAT_VERSION = 1
 NONE_IN_TOML = {"is_none": True}  # TOML has no None of its own
 AGENT_KEYS = ("init_from", "opponents.fixed", "evaluation.against")
 

@@ -2,7 +2,7 @@
 
 from kortspel import Record
 from kortspel_agents.arena.exploitability import Exploitability
-from kortspel_agents.arena.results import Report, exploit_method_of
+from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score_comparisons import ScoreComparison
 from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport
@@ -29,7 +29,7 @@ def content_of(found: Findings) -> Content:
         case Report(kind="tournament"):
             return tournaments.content(found)
         case Report():
-            return (exploits.content if exploit_method_of(found) else benchmarks.content)(found)
+            return (exploits.content if found.exploit_method else benchmarks.content)(found)
         case ScoreReport():
             return scores.content(found)
         case ScoreComparison():

@@ -85,9 +85,6 @@ def caveats(report: ScoreReport) -> list[str]:
 
 
 def _what_was_scored(report: ScoreReport) -> list[str]:
-    """A file from before this was recorded cannot say."""
-    if report.fresh_deals is None:
-        return []
     sentences = [f"It is on the {report.track} track." if report.track else "It is on no track."]
     agents = list(report.agents.values())
     steps = [count for facts in agents if isinstance(count := facts.get("total_steps"), int)]
