@@ -2,19 +2,38 @@
 
 import gc
 import io
+import shlex
 import signal
 import sys
 import warnings
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
-from typing import Annotated
+from itertools import pairwise
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from kortspel_app.commands import comparing, exploiting, exporting, playing, scoring, training
 
+_NOT_STORED = {"--json", "--csv", "--html", "--figure", "--save-losses", "--out"}
+_NOT_STORED |= {"--workers", "--scheduler"}
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Keeps the command for reports to store, without the options that change no result."""
+        pairs = pairwise(["", *args])
+        kept = [
+            word for before, word in pairs if not {before, word.partition("=")[0]} & _NOT_STORED
+        ]
+        ctx.obj = shlex.join(["kortspel", *kept])
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Train, compare and play agents for Stop the Bus and Banka bäver.",
     no_args_is_help=True,
     add_completion=False,

@@ -88,7 +88,10 @@ def test_the_screen_of_a_large_tournament_compares_neighbours():
 
 @pytest.mark.parametrize(
     ("edit", "message"),
-    [({"agent": "Random"}, "names 'Random', who has no rating"), ({"win_rate": np.nan}, "0 to 1")],
+    [
+        ({"agent": "Random"}, "not those of the agents that played"),
+        ({"win_rate": np.nan}, "finite"),
+    ],
 )
 def test_a_results_file_that_contradicts_itself_is_refused(here, edit, message):
     stored = tournament("stop_the_bus", ["random", "greedy"], games=4).to_dict()

@@ -9,7 +9,6 @@ import pytest
 from helpers import SCRIPTED, cli
 from kortspel import KortspelError, Record
 from kortspel_agents import benchmark, from_policy, load_report
-from kortspel_app.reports.contents.repeating import command_to_repeat
 
 BUS = "stop_the_bus"
 
@@ -81,13 +80,6 @@ def test_the_table_flag_sets_the_number_of_players_and_its_report_repeats(here):
     for text in (shown, (here / "a.html").read_text(), (here / "a.csv").read_text()):
         assert "random, pretrained" in text
 
-    cli(*shlex.split(command_to_repeat(report))[1:], "--json", "b.json")
+    cli(*shlex.split(report.command)[1:], "--json", "b.json")
     assert json.loads((here / "b.json").read_text()) == json.loads((here / "a.json").read_text())
     assert "make 3 players, not 4" in cli(*line.split(), "--players", 4).stderr
-
-
-def test_each_further_lineup_is_repeated_by_a_command_of_its_own():
-    report = benchmark(BUS, "greedy", [["random", "greedy"], ["greedy", "random"]], games=3)
-    first, second = command_to_repeat(report).splitlines()
-    assert "greedy --table random --table greedy --players 3" in first
-    assert "greedy --table greedy --table random --players 3" in second

@@ -8,8 +8,7 @@ import pytest
 from PIL import Image
 
 from helpers import cli, command, play_out, python, quick_toml
-from kortspel_agents import from_policy, load_report, tournament
-from kortspel_app.reports.contents.repeating import command_to_repeat
+from kortspel_agents import from_policy, tournament
 
 NASTY = ['=HYPERLINK("x")', "<img src=x onerror=alert(1)>", "[red]å[/red]\x1b[31m"]
 
@@ -33,7 +32,7 @@ def test_benchmark_writes_json_that_repeats_it(here):
     assert f"{found['win_rate']:.1%}" in result.stdout
     assert (stored["seed"], stored["rules"]["reaction_ms"]) == (7, [300, 400])
 
-    cli(*shlex.split(command_to_repeat(load_report(here / "a/b.json")))[1:], "--json", "again.json")
+    cli(*shlex.split(stored["command"])[1:], "--json", "again.json")
     assert json.loads((here / "again.json").read_text()) == stored
 
 

@@ -85,7 +85,7 @@ def test_a_run_is_reported_alike_from_its_folder_and_its_file_or_among_others(wr
         config = written / name / "config.toml"
         assert "is not replaced" in cli("report", written / name / file, "--csv", config).stderr
         shutil.copy(written / name / file, f"copy-{file}")
-    assert "without the trials' folders" in cli("report", "copy-sweep.json").stdout
+    assert "on the selection deals" in cli("report", "copy-sweep.json").stdout
     together = cli("report", written / "runs.json", "copy-history.json", written / "s").stdout
     assert "2 runs." in together  # each is named more than once
     assert "is not a score" in cli("report", written / "score.json", written / "s").stderr

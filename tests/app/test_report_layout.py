@@ -8,10 +8,9 @@ import pytest
 from kortspel_agents import benchmark, tournament
 from kortspel_agents.run_files.groups import RunGroups
 from kortspel_agents.run_files.sweep_state import SweepState, Trial
-from kortspel_app.reports.contents.choosing import content_of
-from kortspel_app.reports.page import as_page
+from kortspel_app.reports.layout import as_page, show
 from kortspel_app.reports.runs import grouped
-from kortspel_app.reports.screen import show
+from kortspel_app.reports.sources import content_of
 from report_helpers import BUS, exploit, report, result, run, scored
 
 pytestmark = pytest.mark.slow

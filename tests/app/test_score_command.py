@@ -6,7 +6,6 @@ import pytest
 
 from helpers import cli, quick_toml
 from kortspel_agents import load_report, score
-from kortspel_app.reports.contents.scores import command_to_repeat
 
 BUS, FEW = "stop_the_bus", ("--fraction", 0.002)
 STOPS = """
@@ -23,7 +22,7 @@ def test_the_screen_and_every_file_have_the_score_that_python_gives(here):
     shown = cli("score", BUS, "greedy", *FEW, *outputs).stdout
     report = score(BUS, "greedy", fraction=FEW[1])
     assert load_report("s.json") == report
-    assert shown.startswith(f"greedy scores {report.score:z.3f} on suite-v1")
+    assert shown.startswith(f"greedy scores {report.score:z.3f} ± ")
     assert cli("report", "s.json").stdout == shown
     for text in (shown, (here / "s.html").read_text("utf-8")):
         training, held_out = text.split("Training scenarios")[1].split("Held-out scenarios")
@@ -48,7 +47,7 @@ def test_a_sweep_counts_as_its_seeds_and_the_report_repeats_it(here):
     assert cli(*words, "--json", "a.json").stdout.startswith("The method of 2 seeds scores")
     report = load_report("a.json")
     assert [facts["deterministic"] for facts in report.agents.values()] == [True, True]
-    cli(*shlex.split(command_to_repeat(report))[1:], "--json", "b.json")
+    cli(*shlex.split(report.command)[1:], "--json", "b.json")
     assert json.loads((here / "b.json").read_text()) == json.loads((here / "a.json").read_text())
 
 
@@ -56,7 +55,7 @@ def test_what_was_finished_is_kept_but_is_no_score(here):
     (here / "stops_at_three.py").write_text(STOPS)
     result = cli("score", BUS, "stops_at_three:Agent", *FEW, "--json", "s.json", "--html", "s.html")
     assert result.exit_code == 130
-    assert result.stdout.startswith("Unfinished, so there is no score")
+    assert "has no score after" in result.stdout
     assert load_report("s.partial.json").score is None
     assert not (here / "s.json").exists()
 

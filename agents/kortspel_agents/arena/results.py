@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import chain, combinations, count
 from typing import Annotated, Literal, Self
@@ -133,6 +133,7 @@ class Report(Document):
         interrupted: Whether play was cut short, so that results are missing or have fewer games.
         exploit_method: "ppo" or "search" if the agent is an exploiter of its one opponent.
         fresh_deals: Whether any result had a new deal for every game, as your own code's have.
+        command: The command that made it. It is None for a call in Python.
     """
 
     KIND = "results"
@@ -152,6 +153,7 @@ class Report(Document):
     interrupted: bool = False
     exploit_method: Literal["ppo", "search"] | None = None
     fresh_deals: bool = False
+    command: str | None = field(default=None, compare=False)
 
     def checked(self) -> Self:
         named = {name for result in self.results for name in (result.agent, result.opponent)}

@@ -1,7 +1,7 @@
 """What scoring on a suite finds, and how it is stored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -114,6 +114,7 @@ class ScoreReport(Document):
             game.
         seed: The seed of those fresh deals, or None.
         differences: Empty, unless an earlier release pooled agents that differ in these respects.
+        command: The command that made it. It is None for a call in Python.
     """
 
     KIND = "score"
@@ -140,6 +141,7 @@ class ScoreReport(Document):
     fresh_deals: bool = False
     seed: int | None = None
     differences: tuple[str, ...] = ()
+    command: str | None = field(default=None, compare=False)
 
     def checked(self) -> "ScoreReport":
         """The report with its means worked out from its scenarios, so that the two agree."""

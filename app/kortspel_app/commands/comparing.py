@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from kortspel_app.commands import options as opt
 
 
 def benchmark(
+    context: Context,
     game: opt.GameName,
     agent: Annotated[str, Argument(metavar="AGENT", help=opt.AGENT_HELP)],
     against: Annotated[
@@ -50,7 +51,7 @@ def benchmark(
     against, table = against or [], table or []
     rules = opt.rules_of(game, rule)
     losses = [files.as_path(save_losses) / LOSS_FILES] if save_losses else []
-    outputs = Outputs.checked("results", json, csv, html, also_writes=losses)
+    outputs = Outputs.checked("results", json, csv, html, also_writes=losses, command=context.obj)
     subject = kortspel_agents.load(
         agent, game, deterministic=deterministic, encoder=encoder, network=network
     )
@@ -80,6 +81,7 @@ def benchmark(
 
 
 def tournament(
+    context: Context,
     game: opt.GameName,
     agents: Annotated[
         list[str],
@@ -105,7 +107,7 @@ def tournament(
 
     rules = opt.rules_of(game, rule)
     named = with_snapshots(agents)
-    outputs = Outputs.checked("results", json, csv, html)
+    outputs = Outputs.checked("results", json, csv, html, command=context.obj)
     entrants = [
         kortspel_agents.load(name, game, encoder=encoder, network=network) for name in named
     ]

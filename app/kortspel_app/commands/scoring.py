@@ -4,12 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from kortspel_app.commands import options as opt
 
 
 def score(
+    context: Context,
     game: opt.GameName,
     agents: Annotated[
         list[str],
@@ -59,7 +60,9 @@ def score(
     runs = snapshots_in(agents, get_game(game)) if curve else {}
     if curve and figure is None:
         figure = str(Path(agents[0]) / "score_curve.png")
-    outputs = Outputs.checked("score-curve" if curve else "score", json, csv, html, figure)
+    outputs = Outputs.checked(
+        "score-curve" if curve else "score", json, csv, html, figure, command=context.obj
+    )
     load = partial(
         kortspel_agents.load,
         game=game,

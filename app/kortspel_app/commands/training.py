@@ -24,9 +24,8 @@ def train(
 ) -> None:
     """Train an agent with PPO."""
     import kortspel_train
-    from kortspel_app.reports.contents.run_verdicts import against_opponents
-    from kortspel_app.reports.contents.runs import scores_table
-    from kortspel_app.reports.screen import show_figures
+    from kortspel_app.reports.layout import show_figures
+    from kortspel_app.reports.runs import against_opponents, scores_table
     from kortspel_app.terminal import say, say_wrapped
 
     overrides = opt.assignments(sets)

@@ -1,7 +1,12 @@
-"""What a report says. The screen and the page each draw it in their own way."""
+"""The parts of a report, and how they are drawn in a terminal and as an HTML page."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+import jinja2
+
+from kortspel_app.terminal import say, say_wrapped, show_table
 
 Span = tuple[float, float]
 
@@ -58,3 +63,43 @@ class Content:
     verdict: str
     setting: str  # what was played
     sections: Sequence[Section]
+
+
+def show(content: Content) -> None:
+    say_wrapped(content.verdict)
+    say("")
+    say_wrapped(f"{content.title}. {content.setting}".strip())
+    for section in content.sections:
+        if section.on_screen:
+            say("")
+            say_wrapped(f"{section.title}. {section.note}".strip())
+            if section.table:
+                show_figures(section.table)
+
+
+def show_figures(table: Table) -> None:
+    show_table(table.heads, [row.cells for row in table.rows], table.text_columns)
+
+
+def as_page(content: Content) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("kortspel_app.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"along": _along, "tint": _tint, "base64": lambda png: b64encode(png).decode()}
+    return pages.get_template("report.html").render(content=content)
+
+
+def _along(value: float, axis: Span) -> float:
+    """In percent of the axis."""
+    start, end = axis
+    return round(100 * min(max((value - start) / (end - start), 0), 1), 2)
+
+
+def _tint(lead: float) -> str:
+    """Blue above an equal's share and orange below, which colour-blind readers can tell apart."""
+    colour = "47 111 190" if lead > 0 else "226 120 40"
+    return f"background: rgb({colour} / {0.6 * abs(lead) ** 0.6:.2f})"

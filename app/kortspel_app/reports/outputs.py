@@ -4,18 +4,20 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from kortspel import KortspelError, files
+from kortspel_agents.arena.exploitability import Exploitability
+from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score_curves import ScoreCurve
-from kortspel_app.reports.contents.choosing import content_of
-from kortspel_app.reports.contents.score_curves import figure_of
+from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_app.reports.destinations import checked_outputs
-from kortspel_app.reports.page import as_page
-from kortspel_app.reports.screen import show
-from kortspel_app.reports.sources import Findings
+from kortspel_app.reports.layout import as_page, show
+from kortspel_app.reports.scores import figure_of
+from kortspel_app.reports.sources import Findings, content_of
 from kortspel_app.reports.spreadsheet import as_csv
 from kortspel_app.terminal import note
 
@@ -28,6 +30,7 @@ class Outputs:
     csv: Path | None = None
     html: Path | None = None
     figure: Path | None = None  # only for a score's curve
+    command: str | None = None  # that is measuring, for the report to store
 
     @classmethod
     def checked(
@@ -38,6 +41,7 @@ class Outputs:
         html: str | None = None,
         figure: str | None = None,
         *,
+        command: str | None = None,
         reads: Iterable[Path] = (),
         also_writes: Iterable[Path] = (),
     ) -> "Outputs":
@@ -45,7 +49,10 @@ class Outputs:
         if figure is not None and Path(figure).suffix.lower() not in _FIGURE_TYPES:
             raise KortspelError(f"--figure {figure}: end its name in {', '.join(_FIGURE_TYPES)}.")
         names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}
-        return cls(*map(checked_outputs(names, reads, also_writes).get, names))
+        paths = checked_outputs(names, reads, also_writes)
+        return cls(
+            paths.get(kind), paths.get("CSV"), paths.get("HTML"), paths.get("figure"), command
+        )
 
     @contextmanager
     def keeping_partial_results(self) -> Iterator[None]:
@@ -54,14 +61,19 @@ class Outputs:
             yield
         except BaseException as stop:
             if report := getattr(stop, "partial_report", None):
-                paths = [path and _partial_path(path) for path in astuple(self)]
-                Outputs(*paths).present(report)
-                for path in filter(None, paths):
+                given = {name: path for name, path in vars(self).items() if isinstance(path, Path)}
+                paths: dict[str, Any] = {name: _partial_path(path) for name, path in given.items()}
+                replace(self, **paths).present(report)
+                for path in paths.values():
                     note(f"The results so far are in {path}")
             raise
 
     def present(self, found: Findings) -> None:
         """The files come first and the screen regardless, so that one failing loses no results."""
+        if self.command and isinstance(found, Report | ScoreReport | Exploitability):
+            is_drawn = isinstance(found, ScoreReport) and found.seed is not None
+            seed = f" --seed {found.seed}" * (is_drawn and "--seed" not in self.command)
+            found = replace(found, command=self.command + seed)
         try:
             if self.json:
                 found.save(self.json)

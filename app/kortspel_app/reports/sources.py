@@ -15,7 +15,10 @@ from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
 from kortspel_agents.run_files.history import HISTORY_FILE, History
 from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
+from kortspel_app.reports import runs, scores, win_rates
+from kortspel_app.reports.layout import Content, Row, Section, Table
 from kortspel_app.reports.runs import StoredRun, grouped
+from kortspel_app.reports.wording import as_typed, counted
 from kortspel_train.config.dependencies import DependencyRecord
 from kortspel_train.config.parsing import MAX_BYTES
 from kortspel_train.folder import RunFolder
@@ -34,35 +37,35 @@ Findings = (
 
 def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Findings:
     sources = [(file, read_stored(file)) for file in map(file_for, paths)]
-    scores = {file: stored for file, stored in sources if isinstance(stored, ScoreReport)}
-    if with_baselines or (len(sources) > 1 and scores):
-        for file in (file for file, _ in sources if file not in scores):
+    scored = {file: stored for file, stored in sources if isinstance(stored, ScoreReport)}
+    if with_baselines or (len(sources) > 1 and scored):
+        for file in (file for file, _ in sources if file not in scored):
             raise KortspelError(
                 f"{file} is not a score, so it cannot stand beside scores. "
                 "`kortspel score GAME AGENT --json FILE` writes one."
             )
-        if len({file.resolve() for file in scores}) < len(sources):
+        if len({file.resolve() for file in scored}) < len(sources):
             raise KortspelError("One score file is named twice. Name each of them once.")
-        return _compared(scores, with_baselines)
+        return _compared(scored, with_baselines)
     alone = sources[0][1] if len(sources) == 1 else None
     if alone and not isinstance(alone, History | SweepState):
         return alone
-    runs = [run for file, stored in sources for run in _runs_in(stored, file)]
+    stored_runs = [run for file, stored in sources for run in _runs_in(stored, file)]
     sweep = alone if isinstance(alone, SweepState) else None
-    if not (runs or sweep):
+    if not (stored_runs or sweep):
         raise KortspelError(f"{paths[0]}: no trial has finished yet.")
-    return RunGroups(grouped(runs), sweep)
+    return RunGroups(grouped(stored_runs), sweep)
 
 
-def _compared(scores: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
+def _compared(scored: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
     """Each is named for its file: as briefly as still tells all of them apart."""
-    baselines = published_baselines(next(iter(scores.values())).game) if with_baselines else {}
-    stems = [*(file.stem for file in scores), *baselines]
+    baselines = published_baselines(next(iter(scored.values())).game) if with_baselines else {}
+    stems = [*(file.stem for file in scored), *baselines]
     names = [
         file.stem if stems.count(file.stem) == 1 else "./" * (file.stem == str(file)) + str(file)
-        for file in scores
+        for file in scored
     ]
-    return ScoreComparison(dict(zip(names, scores.values(), strict=True)), baselines).checked()
+    return ScoreComparison(dict(zip(names, scored.values(), strict=True)), baselines).checked()
 
 
 def home_of(path: Path) -> Path:
@@ -104,3 +107,40 @@ def _runs_in(stored: Stored, file: Path) -> Iterator[StoredRun]:
 
 def _folder_name(file: Path) -> str:
     return str(file.parent) if file.parent.name else file.absolute().parent.name
+
+
+def content_of(found: Findings) -> Content:
+    match found:
+        case Report():
+            return win_rates.content(found)
+        case Exploitability():
+            return win_rates.exploitability_content(found)
+        case ScoreReport():
+            return scores.content(found)
+        case ScoreComparison():
+            return scores.comparison_content(found)
+        case ScoreCurve():
+            return scores.curve_content(found)
+        case RunGroups():
+            return runs.content(found)
+        case Record():
+            return _record_content(found)
+        case DependencyIndex():
+            rows = [Row([name, identity.sha256[:16]]) for name, identity in found.names.items()]
+            section = Section("Checkpoints and code", table=Table(["Name", "SHA-256"], rows))
+            verdict = "This file holds no results. For those, name its run's folder."
+            return Content("What a run depends on", verdict, "", [section])
+
+
+def _record_content(record: Record) -> Content:
+    *_, env = record.replay()
+    winner = env.result.winner if env.result else None
+    who = "Nobody" if winner is None else f"{record.players[winner]}, in seat {winner},"
+    rows = [Row([name, str(seat)]) for seat, name in enumerate(record.players)]
+    return Content(
+        f"{record.setup.game.title}: one game",
+        f"{who} had won this game after {counted(len(record.actions), 'decision')}.",
+        f"Seed {record.seed}, with {as_typed(record.setup.rules)}. `kortspel replay` steps through "
+        f"it.",
+        [Section("Players", table=Table(["Player", "Seat"], rows))],
+    )

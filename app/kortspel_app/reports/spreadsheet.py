@@ -14,8 +14,8 @@ from kortspel_agents.arena.score_curves import ScoreCurve
 from kortspel_agents.arena.score_results import ScoreReport
 from kortspel_agents.run_files.dependency_index import DependencyIndex
 from kortspel_agents.run_files.groups import RunGroups
-from kortspel_app.reports.contents.repeating import rules_as_typed
 from kortspel_app.reports.sources import Findings
+from kortspel_app.reports.wording import as_typed
 
 CsvRow = dict[str, object]
 
@@ -86,7 +86,7 @@ def _score_rows(report: ScoreReport) -> Iterator[CsvRow]:
         row = {"row": "scenario", "name": scenario.name} | _scored(scenario.score, scenario.ci95)
         row |= {"held_out": scenario.held_out, "num_players": scenario.num_players}
         row |= {"opponents": ", ".join(scenario.opponents)}
-        row |= {"rules": ", ".join(rules_as_typed(scenario.rules)), "games": scenario.games}
+        row |= {"rules": as_typed(scenario.rules), "games": scenario.games}
         rows.append(row | {"win_rate": scenario.win_rate, "truncated": scenario.truncated})
     for name, mean in (
         ("all", report),
@@ -139,7 +139,7 @@ def _exploitability_rows(found: Exploitability) -> Iterator[CsvRow]:
         "samples": found.samples,
         "samples_its_moves": found.samples_its_moves,
         "game": found.game,
-        "rules": ", ".join(rules_as_typed(found.rules)),
+        "rules": as_typed(found.rules),
         "seed": found.seed,
     }
 
