@@ -13,11 +13,10 @@ from manual import markdown, rewrite, with_reach
 
 from kortspel.engine.game import get_game
 from kortspel_agents.agent import AgentCore, Numbers, Turns
-from kortspel_agents.arena.match import Match
-from kortspel_agents.arena.playing import play_matches
-from kortspel_agents.arena.score_comparisons import published_baselines
-from kortspel_agents.arena.score_statistics import mean_score
-from kortspel_agents.arena.suites import Suite
+from kortspel_agents.arena.pairing import Match, play_matches
+from kortspel_agents.arena.score.comparison import published_baselines
+from kortspel_agents.arena.score.scoring import mean_score
+from kortspel_agents.arena.score.suite import Suite
 from kortspel_agents.games.banka_baver.search import BankaSearch
 from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs
 from kortspel_agents.games.stop_the_bus.search import BusSearch

@@ -13,9 +13,9 @@ from ours import GAMES, SCRIPTED
 
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark
-from kortspel_agents.arena.match import Match, play_deals
-from kortspel_agents.arena.score_statistics import mean_score
-from kortspel_agents.arena.suites import Suite
+from kortspel_agents.arena.pairing import Match, play_deals
+from kortspel_agents.arena.score.scoring import mean_score
+from kortspel_agents.arena.score.suite import Suite
 from kortspel_agents.policies.trained import Trained
 
 REPEATS = 2000

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from kortspel import banka_baver, stop_the_bus
-from kortspel.banka_baver.forecast import FORECAST
+from kortspel.banka_baver.encoders.features import FORECAST
 from kortspel.cards import parse_cards
 from kortspel.facade import core_of
 from kortspel.stop_the_bus.ranking import HIGH_CARD, PAIR, RANKING, strength

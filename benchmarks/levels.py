@@ -11,9 +11,9 @@ from manual import markdown, rewrite
 from scipy.stats import binomtest
 
 from kortspel import banka_baver
-from kortspel.banka_baver.drawing import match_in
 from kortspel.banka_baver.game import GAME
 from kortspel.banka_baver.rules import SLAP, WAIT
+from kortspel.banka_baver.story import match_in
 from kortspel.engine.game import Setup
 from kortspel.facade import core_of
 from kortspel_app.table.games import GUIDES

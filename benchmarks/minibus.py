@@ -20,8 +20,7 @@ from matplotlib.ticker import EngFormatter
 
 from kortspel.engine.game import Setup, get_game
 from kortspel_agents import exploitability, load_report
-from kortspel_agents.arena.exploitability import Exploitability
-from kortspel_agents.arena.exploiting import exploit_by_search
+from kortspel_agents.arena.exploit import Exploitability, exploit_by_search
 from kortspel_agents.loading import resolve
 
 SEEDS, REPORTING_SEED = range(3), 2026

@@ -15,7 +15,7 @@ from manual import markdown, rewrite
 import kortspel
 from kortspel.engine.game import get_game
 from kortspel_agents import load, tournament
-from kortspel_agents.arena.suites import Suite
+from kortspel_agents.arena.score.suite import Suite
 
 GAMES = {"stop_the_bus": 40_000, "banka_baver": 2000}  # for each pair
 SEED = 2026

@@ -10,8 +10,8 @@ from pathlib import Path
 import typer
 
 from kortspel import documents
-from kortspel.banka_baver.forecast import FORECAST
-from kortspel.banka_baver.history_encoders import PLACE
+from kortspel.banka_baver.encoders.features import FORECAST
+from kortspel.banka_baver.encoders.plain import PLACE
 from kortspel.engine import layout, tables
 from kortspel.engine.game import Game, get_game
 from kortspel.engine.layout import Layout
@@ -19,20 +19,19 @@ from kortspel.engine.view import property_names
 from kortspel.interfaces import recording
 from kortspel.minibus import features as minibus_features
 from kortspel.registry import GAMES
-from kortspel.stop_the_bus import features_v1, relations
-from kortspel.stop_the_bus.candidates import CANDIDATE
-from kortspel.stop_the_bus.history_encoders import MOVE
-from kortspel_agents.arena import exploitability, results, seeds, tournaments
-from kortspel_agents.arena.score_comparisons import published_baselines
-from kortspel_agents.arena.score_results import MeanScore, ScoreReport
+from kortspel.stop_the_bus.encoders import features_v1, features_v2
+from kortspel.stop_the_bus.encoders.candidates import CANDIDATE
+from kortspel.stop_the_bus.encoders.plain import MOVE
+from kortspel_agents.arena import exploit, results, tournament
+from kortspel_agents.arena.score import seeds
+from kortspel_agents.arena.score.comparison import published_baselines
+from kortspel_agents.arena.score.report import MeanScore, ScoreReport
 from kortspel_agents.loading import pretrained_names
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.stored import architectures, checkpoint
 from kortspel_app.main import app
-from kortspel_train.config import loading, parsing, reading, resolving, trees
-from kortspel_train.config.schema import dotted_keys
-from kortspel_train.config.stored import as_stored
-from kortspel_train.config.trees import flattened
+from kortspel_train.config import reading, resolving, schema
+from kortspel_train.config.schema import as_stored, dotted_keys, flattened
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -114,7 +113,7 @@ def game_table(name: str, what: str, after: str = "") -> str:
 
 
 def config_table() -> str:
-    defaults = [flattened(as_stored(loading.load_config(game).config)) for game in GAMES]
+    defaults = [flattened(as_stored(resolving.load_config(game).config)) for game in GAMES]
     meanings = {key: field.description for key, field in dotted_keys().items()}
     meanings["env.num_players"] = "the table sizes, of which each game draws one"
     meanings["env.reward"] = '`"shaped"` or `"win"`'
@@ -146,7 +145,7 @@ def limits_table() -> str:
     return table(
         ["What", "Limit"],
         [
-            ("A config", f"{mib(parsing.MAX_BYTES)}, nested {trees.MAX_NESTING} deep"),
+            ("A config", f"{mib(reading.MAX_BYTES)}, nested {schema.MAX_NESTING} deep"),
             ("Values that YAML aliases stand for", f"{reading.MAX_VALUES:,}"),
             ("A checkpoint", mib(checkpoint.MAX_BYTES)),
             ("A record", f"{mib(recording.MAX_BYTES)}, {recording.MAX_STEPS:,} steps"),
@@ -158,8 +157,8 @@ def limits_table() -> str:
             ("Hidden layers", f"{architectures.MAX_LAYERS}, each {architectures.MAX_WIDTH:,} wide"),
             ("A network's parameters", f"{architectures.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),
-            ("Draws for an exploitability", f"{exploitability.MAX_SAMPLES:,}"),
-            ("Agents in a tournament", tournaments.MAX_AGENTS),
+            ("Draws for an exploitability", f"{exploit.MAX_SAMPLES:,}"),
+            ("Agents in a tournament", tournament.MAX_AGENTS),
             ("Agents in a score", f"{seeds.MAX_SEEDS:,}"),
         ],
     )
@@ -169,7 +168,7 @@ OTHERS = {
     "candidate": lambda: layout_table(CANDIDATE),
     "candidate-v1": lambda: layout_table(features_v1.CANDIDATE, after=CANDIDATE),
     "minibus-candidate": lambda: layout_table(minibus_features.CANDIDATE),
-    "relations": lambda: layout_table(relations.CARD),
+    "relations": lambda: layout_table(features_v2.CARD),
     "headlines": headlines_table,
     "forecast": lambda: layout_table(FORECAST),
     "move": lambda: layout_table(MOVE),

@@ -106,8 +106,8 @@ json_values = st.recursive(
 def new_learner(config, overrides=None, saved=None):
     from stable_baselines3.common.logger import KVWriter, Logger
 
-    from kortspel_train.config.loading import load_config
-    from kortspel_train.learning.learner import Learner
+    from kortspel_train.config.resolving import load_config
+    from kortspel_train.ppo.learner import Learner
 
     class Keeping(KVWriter):
         def write(self, key_values, key_excluded, step=0):

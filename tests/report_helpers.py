@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from kortspel_agents.arena.results import Comparison, Lengths, Rating, Report, Result
-from kortspel_agents.arena.score_results import MeanScore, ScenarioScore, ScoreReport, SeedScore
-from kortspel_agents.run_files.history import Evaluation, History, Score
+from kortspel_agents.arena.score.report import MeanScore, ScenarioScore, ScoreReport, SeedScore
+from kortspel_agents.stored.runs import Evaluation, History, Score
 from kortspel_app.reports.runs import StoredRun
 
 BUS = "stop_the_bus"

@@ -15,7 +15,7 @@ import typer
 
 from helpers import ROOT
 from kortspel_app.main import app
-from kortspel_train.config.loading import load_config
+from kortspel_train.config.resolving import load_config
 
 TABLES = runpy.run_path(str(ROOT / "docs/tables.py"))
 TUTORIAL = ROOT / "docs/tutorial.md"

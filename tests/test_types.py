@@ -17,18 +17,18 @@ SOURCE = ROOT / "envs/kortspel"
 FAULTS = {
     "stop_the_bus/rules.py": ("view.stopper = seat", "view.stoper = seat", 'no attribute "stoper"'),
     "banka_baver/rules.py": ("view.layer = seat", "view.layor = seat", 'no attribute "layor"'),
-    "stop_the_bus/encoders.py": (
+    "stop_the_bus/encoders/plain.py": (
         "view.hand[slot]",
         "view.hands[1][slot]",
         '"BusView" has no attribute "hands"',
     ),
-    "banka_baver/encoders.py": (
+    "banka_baver/encoders/plain.py": (
         "view, view.face, row",
         "view, view.deck, row",
         '"BankaView" has no attribute "deck"',
     ),
     # An encoder that asks for the whole state cannot be given to the game.
-    "stop_the_bus/game.py": ("encoders.TABLE", "encoders.WHOLE_STATE", r"Encoding\[BusState\]"),
+    "stop_the_bus/game.py": ("plain.TABLE", "plain.WHOLE_STATE", r"Encoding\[BusState\]"),
 }
 USERS_CODE = """\
 import kortspel

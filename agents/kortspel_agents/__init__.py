@@ -4,11 +4,11 @@ The public names are those in `__all__`. Every module below is internal.
 """
 
 from kortspel_agents.agent import Agent
-from kortspel_agents.arena.benchmarks import benchmark
-from kortspel_agents.arena.exploitability import exploitability
+from kortspel_agents.arena.benchmark import benchmark
+from kortspel_agents.arena.exploit import exploitability
 from kortspel_agents.arena.report_files import load_report
-from kortspel_agents.arena.scores import score
-from kortspel_agents.arena.tournaments import tournament
+from kortspel_agents.arena.score.scoring import score
+from kortspel_agents.arena.tournament import tournament
 from kortspel_agents.loading import from_policy, load
 
 __all__ = [

@@ -1,7 +1,9 @@
-"""From the way a user names an agent to the agent."""
+"""From the way a user names an agent to the agent, and which held-out opponents it has met."""
 
 import os
 import re
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +14,46 @@ from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_false
 from kortspel.facade import core_of
-from kortspel_agents.adapters.functions import FromPolicy, Policy, Recurrent, RecurrentPolicy
-from kortspel_agents.adapters.objects import looks_like_an_agent, users_agent
 from kortspel_agents.adapters.openspiel import OpenSpielPolicy, is_openspiel_policy
+from kortspel_agents.adapters.own_code import (
+    FromPolicy,
+    Policy,
+    Recurrent,
+    RecurrentPolicy,
+    looks_like_an_agent,
+    users_agent,
+)
 from kortspel_agents.adapters.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.description import agents_of
-from kortspel_agents.policies.flat_search import FlatSearch
-from kortspel_agents.policies.population import member
 from kortspel_agents.policies.scripted import Scripted, scripted_names
-from kortspel_agents.policies.searching import Searching
+from kortspel_agents.policies.searching import FlatSearch, Searching
 from kortspel_agents.policies.trained import Trained
-from kortspel_agents.run_files.sweep_state import SWEEP_FILE
 from kortspel_agents.stored.checkpoint import FILE_NAME, NO_OWN_CODE, Checkpoint, OwnCode
+from kortspel_agents.stored.runs import SWEEP_FILE
+
+
+def member(game: Game, name: str) -> AgentCore:
+    if path := agents_of(game).trained_opponents.get(name):
+        return Trained(Checkpoint.shipped(path, game), name)
+    return Scripted(game, name)
+
+
+def held_out_behind(agents: Iterable[AgentCore]) -> tuple[str, ...]:
+    """The held-out opponents that these agents are, or have learnt from."""
+    marks = (agent.provenance().get("met_held_out") for agent in agents)
+    return tuple(sorted({str(name) for mark in marks if is_list(mark) for name in mark}))
+
+
+def warn_of_held_out(names: tuple[str, ...], stacklevel: int) -> None:
+    if names:
+        warnings.warn(
+            f"Held out for scoring: {', '.join(names)}. An agent that is trained or selected "
+            "against such an opponent, or learns from one that was, has no fair held-out score, "
+            "and is on no track.",
+            stacklevel=stacklevel + 1,
+        )
+
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
 _WITH_SEARCH = re.compile(r"(.+)\+search(?::([^/\\]*))?", re.DOTALL)

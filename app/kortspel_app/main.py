@@ -15,7 +15,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from kortspel_app.commands import comparing, exploiting, exporting, playing, scoring, training
+from kortspel_app.commands import measuring, playing, training
 
 _NOT_STORED = {"--json", "--csv", "--html", "--figure", "--save-losses", "--out"}
 _NOT_STORED |= {"--workers", "--scheduler"}
@@ -87,15 +87,15 @@ def _run(command: Callable[..., None], options: dict[str, object]) -> None:
 
 for _command in (
     training.train,
-    scoring.score,
-    comparing.benchmark,
-    comparing.tournament,
+    measuring.score,
+    measuring.benchmark,
+    measuring.tournament,
     playing.play,
     playing.replay,
-    exploiting.exploit,
+    measuring.exploit,
     training.sweep,
-    comparing.report,
-    exporting.export,
+    measuring.report,
+    training.export,
 ):
     app.command()(_with_exit_status(_command))
 

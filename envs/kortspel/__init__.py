@@ -31,9 +31,6 @@ registry.register_ids()
 
 # The rest brings in Numba, so it is imported on first use.
 if TYPE_CHECKING:
-    from kortspel import banka_baver as banka_baver
-    from kortspel import minibus as minibus
-    from kortspel import stop_the_bus as stop_the_bus
     from kortspel.public_types import (
         Batch,
         CardEnv,

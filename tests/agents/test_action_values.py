@@ -5,7 +5,7 @@ import pytest
 
 from helpers import random_actions, view_of
 from kortspel import KortspelError, stop_the_bus
-from kortspel.stop_the_bus.actions import AND_STOP
+from kortspel.stop_the_bus.state import AND_STOP
 from kortspel_agents import load
 
 BUS = "stop_the_bus"

@@ -7,7 +7,7 @@ from helpers import SCRIPTED
 from kortspel import KortspelError, Record
 from kortspel_agents import benchmark, load, tournament
 from kortspel_agents.arena.statistics import ELO_PER_LOGIT, fit_ratings, win_interval
-from kortspel_agents.arena.tournaments import rate
+from kortspel_agents.arena.tournament import rate
 
 
 @pytest.mark.parametrize("players", [2, 4])

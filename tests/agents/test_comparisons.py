@@ -11,7 +11,7 @@ from scipy.stats import ttest_rel
 from helpers import cli
 from kortspel_agents import load_report, tournament
 from kortspel_agents.arena.statistics import holm_adjusted, paired_test
-from kortspel_agents.arena.tournaments import compare
+from kortspel_agents.arena.tournament import compare
 
 
 def test_the_paired_test_is_students():

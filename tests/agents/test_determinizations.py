@@ -12,14 +12,17 @@ from kortspel.engine.game import get_game
 from kortspel.engine.views import ViewBatch
 from kortspel_agents import load
 from kortspel_agents.agent import Turns
-from kortspel_agents.games.banka_baver.search import BankaSearch
-from kortspel_agents.games.banka_baver.windows import WAITED_OR_POUNCED, as_asked, choices_seen
-from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs
-from kortspel_agents.games.stop_the_bus.replay import moves_made, rewind
+from kortspel_agents.games.banka_baver.search import (
+    WAITED_OR_POUNCED,
+    BankaSearch,
+    as_asked,
+    choices_seen,
+)
+from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs, moves_made, rewind
 from kortspel_agents.games.stop_the_bus.search import BusSearch
 from kortspel_agents.loading import resolve
 from kortspel_agents.search.determinizations import Determinizations
-from kortspel_agents.search.sampler import Sampler, even_places
+from kortspel_agents.search.playouts import Sampler, even_places
 
 BUS, BANKA = get_game("stop_the_bus"), get_game("banka_baver")
 FIRST = np.zeros(1, np.intp)

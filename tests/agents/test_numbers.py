@@ -9,7 +9,7 @@ from kortspel import KortspelError, stop_the_bus
 from kortspel.engine.game import Setup, get_game
 from kortspel.facade import core_of
 from kortspel_agents import Agent, benchmark, from_policy, load
-from kortspel_agents.arena.exploiting import exploit_by_search
+from kortspel_agents.arena.exploit import exploit_by_search
 from kortspel_agents.networks.architecture import Outputs
 from kortspel_agents.policies.searching import Searching
 from kortspel_agents.policies.trained import Trained

@@ -10,7 +10,7 @@ import pytest
 from helpers import IDS, QUICK, cli, python, quick_toml, stacks_starting, view_of
 from kortspel import KortspelError, banka_baver, stop_the_bus
 from kortspel.engine.game import get_game
-from kortspel.stop_the_bus.candidates import CANDIDATE
+from kortspel.stop_the_bus.encoders.candidates import CANDIDATE
 from kortspel_agents import benchmark, load, score
 from kortspel_agents.description import agents_of
 from kortspel_agents.policies.scripted import scripted_names

@@ -13,12 +13,12 @@ from kortspel import KortspelError
 from kortspel.engine import chance
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark, from_policy, score
-from kortspel_agents.arena.score_results import ScoreReport
-from kortspel_agents.arena.score_statistics import mean_score
-from kortspel_agents.arena.seeds import with_trials
-from kortspel_agents.arena.suites import Suite
+from kortspel_agents.arena.score.report import ScoreReport
+from kortspel_agents.arena.score.scoring import mean_score
+from kortspel_agents.arena.score.seeds import with_trials
+from kortspel_agents.arena.score.suite import Suite
 from kortspel_train import train
-from kortspel_train.evaluation import deals_for
+from kortspel_train.run.trainer import deals_for
 
 BUS = "stop_the_bus"
 LITTLE = {"fraction": 0.002}

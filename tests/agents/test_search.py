@@ -14,7 +14,7 @@ from kortspel.engine.game import get_game
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, load
 from kortspel_agents.agent import Turns
-from kortspel_agents.games.banka_baver.windows import WindowDeterminizations
+from kortspel_agents.games.banka_baver.search import WindowDeterminizations
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.search import determinizations, playouts
 from kortspel_train import train

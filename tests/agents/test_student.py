@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import t
 
-from kortspel_agents.arena.student import student_p_value, student_t95
+from kortspel_agents.arena.statistics import student_p_value, student_t95
 
 
 def test_students_t_is_scipys():

@@ -11,7 +11,7 @@ from helpers import QUICK, ROOT, cli, holds_all_of
 from kortspel import KortspelError, Record, stop_the_bus
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, from_policy, load, load_report, score
-from kortspel_agents.arena.tracks import track_of
+from kortspel_agents.arena.score.suite import track_of
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.checkpoint import Training
 from kortspel_train import train

@@ -74,7 +74,7 @@ def start_server():
 @pytest.fixture
 def seat(start_server):
     """Opens a table for a user, with the arguments of `room_for`, and gives its room."""
-    from kortspel_app.table.routes import live_routes
+    from kortspel_app.table.server import live_routes
 
     def open_table(user, *arguments, **options):
         room = room_for(*arguments, **options)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from helpers import play_out
 from kortspel import stop_the_bus
 from kortspel_app.table.replay import Replay
-from kortspel_app.table.routes import live_routes, replay_routes
+from kortspel_app.table.server import live_routes, replay_routes
 from table_helpers import DOOMED, played, room_for
 
 pytestmark = pytest.mark.slow

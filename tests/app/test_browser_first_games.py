@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from kortspel.banka_baver.drawing import match_in
+from kortspel.banka_baver.story import match_in
 from table_helpers import PACE
 
 pytestmark = pytest.mark.slow

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from kortspel_app.table.routes import live_routes
+from kortspel_app.table.server import live_routes
 from table_helpers import DOOMED, room_for
 
 pytestmark = pytest.mark.slow

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from helpers import stacks_starting
 from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
 from kortspel.cards import NAMES
-from kortspel.stop_the_bus.actions import KEEP
+from kortspel.stop_the_bus.state import KEEP
 from table_helpers import DOOMED, PACE, played
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from helpers import play_out, stacks_starting
 from kortspel import banka_baver, stop_the_bus
 from kortspel_app.table.replay import Replay
-from kortspel_app.table.routes import replay_routes
+from kortspel_app.table.server import replay_routes
 from table_helpers import DOOMED, LAPTOP, PACE, PHONE
 
 pytestmark = pytest.mark.slow

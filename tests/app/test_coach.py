@@ -9,12 +9,12 @@ import pytest
 
 from helpers import ROOT, SCRIPTED, play_out, stacks_starting
 from kortspel import KortspelError, banka_baver, stop_the_bus
-from kortspel.banka_baver.lessons import DELIBERATE_FOUL
 from kortspel.banka_baver.rules import SLAP, WAIT
+from kortspel.banka_baver.words import DELIBERATE_FOUL
 from kortspel.cards import NAMES, pretty
 from kortspel.engine.game import Setup, get_game
-from kortspel.stop_the_bus.actions import AND_STOP, KEEP
-from kortspel.stop_the_bus.lessons import CARD_LEFT
+from kortspel.stop_the_bus.state import AND_STOP, KEEP
+from kortspel.stop_the_bus.words import CARD_LEFT
 from kortspel_agents import load
 from kortspel_agents.search.determinizations import Determinizations
 from kortspel_app.table.coach import Coach

@@ -11,9 +11,9 @@ from scipy.stats import ttest_ind
 from helpers import QUICK, cli, quick_toml
 from kortspel.engine.game import get_game
 from kortspel_agents import load_report, score
-from kortspel_agents.arena.score_comparisons import ScoreComparison, published_baselines
-from kortspel_agents.arena.score_results import SeedScore
-from kortspel_agents.arena.suites import Suite
+from kortspel_agents.arena.score.comparison import ScoreComparison, published_baselines
+from kortspel_agents.arena.score.report import SeedScore
+from kortspel_agents.arena.score.suite import Suite
 from kortspel_train import train
 
 BUS, FEW = "stop_the_bus", 0.005

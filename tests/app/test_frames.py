@@ -12,7 +12,7 @@ from kortspel import banka_baver, stop_the_bus
 from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
 from kortspel.cards import pretty
 from kortspel.drawing.picture import HEIGHT, wrapped
-from kortspel.stop_the_bus.actions import KEEP
+from kortspel.stop_the_bus.state import KEEP
 from kortspel_app.table.replay import Replay
 
 

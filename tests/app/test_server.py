@@ -11,8 +11,7 @@ from helpers import SCRIPTED, cli
 from kortspel import Record, stop_the_bus
 from kortspel.cards import NAMES, pretty
 from kortspel_app.table.room import Room
-from kortspel_app.table.routes import live_routes
-from kortspel_app.table.server import USUAL_PORT, listen, make_app
+from kortspel_app.table.server import USUAL_PORT, listen, live_routes, make_app
 from table_helpers import room_for
 
 

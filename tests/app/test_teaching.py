@@ -6,12 +6,12 @@ import runpy
 import pytest
 
 from helpers import ROOT, play_out, stacks_starting
-from kortspel.banka_baver.lessons import DELIBERATE_FOUL
 from kortspel.banka_baver.rules import POUNCE
-from kortspel.drawing.lessons import OPENING
+from kortspel.banka_baver.words import DELIBERATE_FOUL
+from kortspel.drawing.scene import OPENING
 from kortspel.engine import chance
 from kortspel.engine.game import Setup, get_game
-from kortspel.stop_the_bus.lessons import CARD_LEFT
+from kortspel.stop_the_bus.words import CARD_LEFT
 from kortspel_agents import load
 from kortspel_agents.loading import pretrained_names
 from kortspel_app.table.games import GUIDES

@@ -6,8 +6,7 @@ import pytest
 
 from helpers import cli
 from kortspel_agents import benchmark, tournament
-from kortspel_agents.run_files.groups import RunGroups
-from kortspel_agents.run_files.sweep_state import SweepState, Trial
+from kortspel_agents.stored.runs import RunGroups, SweepState, Trial
 from kortspel_app.reports.runs import grouped
 from kortspel_app.reports.sources import content_of
 from report_helpers import BUS, exploit, ranking, report, result, run, scored

@@ -5,7 +5,7 @@ import pytest
 from helpers import cli
 from kortspel_agents import load_report
 from kortspel_app.table import room, server
-from kortspel_train.config.loading import load_config
+from kortspel_train.config.resolving import load_config
 
 BUS, TRAINS = "stop_the_bus", "--steps 32 --set num_envs=2 --set evaluation={times=1,games=2}"
 

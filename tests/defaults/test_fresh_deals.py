@@ -11,8 +11,8 @@ from kortspel import stop_the_bus
 from kortspel.engine.game import Setup, get_game
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, from_policy, load, load_report, score, tournament
-from kortspel_agents.arena import match
-from kortspel_agents.arena.exploiting import exploit_by_search
+from kortspel_agents.arena import pairing
+from kortspel_agents.arena.exploit import exploit_by_search
 from kortspel_train import save, train
 
 BUS = "stop_the_bus"
@@ -52,7 +52,7 @@ class Encoder:
 @pytest.fixture
 def dealt(monkeypatch):
     """How often each game's seed was dealt at a table with a user's code."""
-    times, seeds_of = Counter(), match.Match.seeds
+    times, seeds_of = Counter(), pairing.Match.seeds
 
     def counting(self, deals):
         seeds = seeds_of(self, deals)
@@ -61,7 +61,7 @@ def dealt(monkeypatch):
             times.update(seeds.tolist())
         return seeds
 
-    monkeypatch.setattr(match.Match, "seeds", counting)
+    monkeypatch.setattr(pairing.Match, "seeds", counting)
     return times
 
 

@@ -21,7 +21,7 @@ from helpers import IDS, QUICK, play_out, view_of
 from kortspel import KortspelError, Record, files, minibus, stop_the_bus
 from kortspel_agents import benchmark, load
 from kortspel_train import make_vec_env, train
-from kortspel_train.learning.optimiser import Soap, optimiser_state, restore_optimiser
+from kortspel_train.ppo.optimiser import Soap, optimiser_state, restore_optimiser
 
 SPIEL_GAMES = ["kortspel_minibus", "kortspel_stop_the_bus", "kortspel_banka_baver"]
 LARGEST = 2**64 - 1

@@ -8,12 +8,11 @@ import pytest
 
 import kortspel_agents
 from kortspel import banka_baver, stop_the_bus
-from kortspel.banka_baver.heaps import slots_in
-from kortspel.banka_baver.state import PENALTIES, PILE
+from kortspel.banka_baver.state import PENALTIES, PILE, slots_in
 from kortspel.cards import NAMES
-from kortspel.stop_the_bus import features_v1
-from kortspel.stop_the_bus.candidates import CANDIDATE
-from kortspel.stop_the_bus.likely_hands import GOOD, STRONG
+from kortspel.stop_the_bus.encoders import features_v1
+from kortspel.stop_the_bus.encoders.candidates import CANDIDATE
+from kortspel.stop_the_bus.encoders.likely_hands import GOOD, STRONG
 from kortspel.stop_the_bus.ranking import strengths_of_all_hands
 
 STRENGTH = strengths_of_all_hands().astype(int)

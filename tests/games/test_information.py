@@ -7,7 +7,7 @@ import pytest
 
 from helpers import play_out, random_moves, stacks_starting, view_of
 from kortspel import banka_baver, stop_the_bus
-from kortspel.banka_baver.forecast import FORECAST
+from kortspel.banka_baver.encoders.features import FORECAST
 from kortspel.cards import NAMES, UNKNOWN
 from kortspel.engine.game import get_game
 from kortspel.engine.view import facts
@@ -162,7 +162,7 @@ def test_changing_any_public_fact_changes_cards_and_the_text(game, package):
             views = ViewBatch.of(view, get_game(game))
             values = views.records[field].reshape(-1)
             values[place] = 4 if field == "num_players" else values[place] == 0
-            assert not np.array_equal(encoder._core.encode(views)[0], encoder(view)), (field, place)
+            assert not np.array_equal(encoder.encode(views)[0], encoder(view)), (field, place)
             if field not in OF_THE_SETUP:
                 assert views[0].describe() != view.describe(), (field, place)
 

@@ -8,7 +8,7 @@ import pytest
 
 from helpers import python
 from kortspel.engine import lanes
-from kortspel.engine.fingerprint import fingerprint
+from kortspel.engine.compiling import fingerprint
 
 TELLS_OF_COMPILING = """
 from kortspel.engine.compiling import on_first_compile

@@ -7,8 +7,7 @@ import pytest
 
 from helpers import python
 from kortspel.engine.compiling import compiled, kernel
-from kortspel.engine.lane_memory import read_lanes, write_columns, write_lanes
-from kortspel.engine.lanes import as_floats, lanes_of
+from kortspel.engine.lanes import as_floats, lanes_of, read_lanes, write_columns, write_lanes
 
 SHORTS = np.arange(10, 20, dtype=np.int16)
 

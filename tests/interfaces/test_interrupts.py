@@ -6,9 +6,9 @@ import pytest
 from helpers import SCRIPTED, view_of
 from kortspel import banka_baver, stop_the_bus
 from kortspel.engine.compiling import MOVES_PER_CALL
-from kortspel.interfaces import threads
+from kortspel.interfaces import batch
 from kortspel_agents import benchmark, lineup, load
-from kortspel_agents.policies import flat_search
+from kortspel_agents.policies import searching
 
 
 def count_calls(monkeypatch, module, name):
@@ -34,7 +34,7 @@ def test_a_deep_search_is_many_short_calls_and_the_same_wherever_they_end(monkey
     env = stop_the_bus.env(2)
     env.reset(seed=0)
     views = stop_the_bus.batch_from_view(view_of(env), 40, seed=0).views()
-    calls = count_calls(monkeypatch, flat_search, "_search_kernel")
+    calls = count_calls(monkeypatch, searching, "_search_kernel")
     together = load("search:2000", "stop_the_bus", seed=0).act(views)
     assert 3 <= len(calls) < 40
     alone = load("search:2000", "stop_the_bus", seed=0)
@@ -44,7 +44,7 @@ def test_a_deep_search_is_many_short_calls_and_the_same_wherever_they_end(monkey
 @pytest.mark.parametrize("helpers_were_told", [False, True])
 def test_an_interrupted_step_is_made_at_every_table(monkeypatch, helpers_were_told):
     tables, twin = (banka_baver.batch(500, num_players=2, threads=n, max_cards=1) for n in (3, 1))
-    waits, share = np.zeros(500, int), threads.share
+    waits, share = np.zeros(500, int), batch.share
     for each in (tables, twin):
         each.reset(seed=0), each.step(waits)
 
@@ -53,7 +53,7 @@ def test_an_interrupted_step_is_made_at_every_table(monkeypatch, helpers_were_to
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(threads, "share", interrupted)
+        patch.setattr(batch, "share", interrupted)
         tables.step(waits)
     assert twin.step(waits).truncated.all()
     assert np.array_equal(tables.state(), twin.state())

@@ -6,7 +6,6 @@ from numba import TypingError
 
 from kortspel.engine.compiling import kernel
 from kortspel.engine.intrinsics import scratch
-from kortspel.engine.lane_memory import read_lanes, write_columns, write_lanes
 from kortspel.engine.lanes import (
     as_floats,
     greatest,
@@ -14,9 +13,12 @@ from kortspel.engine.lanes import (
     lanes_of,
     larger,
     places,
+    read_lanes,
     smaller,
     total,
     where,
+    write_columns,
+    write_lanes,
 )
 
 SQUARES, HALVES = np.arange(64, dtype=np.uint16) ** 2, np.arange(64, dtype=np.float32) / 2

@@ -15,10 +15,9 @@ from helpers import cli, view_of
 from kortspel import Record
 from kortspel_agents import load, load_report
 from kortspel_train import to_torch, train
-from kortspel_train.config.loading import load_config
-from kortspel_train.config.stored import as_stored
-from kortspel_train.config.trees import flattened
-from kortspel_train.train_state import TrainState
+from kortspel_train.config.resolving import load_config
+from kortspel_train.config.schema import as_stored, flattened
+from kortspel_train.ppo.state import TrainState
 
 HERE = Path(__file__).parent
 NETWORKS = HERE / "networks"

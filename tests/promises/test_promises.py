@@ -13,10 +13,9 @@ from kortspel import Record
 from kortspel.facade import core_of
 from kortspel_agents import benchmark, load, load_report
 from kortspel_train import train
-from kortspel_train.config.loading import load_config
-from kortspel_train.config.parsing import parse_file
-from kortspel_train.config.stored import as_stored
-from kortspel_train.config.trees import flattened
+from kortspel_train.config.reading import parse_file
+from kortspel_train.config.resolving import load_config
+from kortspel_train.config.schema import as_stored, flattened
 
 HERE = Path(__file__).parent
 V1 = HERE / "v1"

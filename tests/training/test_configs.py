@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 from helpers import cli, command, json_values
 from kortspel import KortspelError
-from kortspel_train.config.loading import load_config
 from kortspel_train.config.reading import shipped_configs
-from kortspel_train.config.schema import dotted_keys
-from kortspel_train.config.stored import as_stored, as_toml
+from kortspel_train.config.resolving import load_config
+from kortspel_train.config.schema import as_stored, as_toml, dotted_keys
 
 CLEAN = 'game = "banka_baver"\nsteps = 1000000\n'
 CLEAN += "[env]\nmax_cards = 1000\n[ppo]\nlearning_rate = 0.0001\n"

@@ -10,9 +10,9 @@ import pytest
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import load, load_report
-from kortspel_agents.run_files.history import History
+from kortspel_agents.stored.runs import History
 from kortspel_train import train
-from kortspel_train.learning.learner import Learner
+from kortspel_train.ppo.learner import Learner
 
 BUS = {"game": "stop_the_bus", **QUICK}
 MORE = {"resume": True, "overrides": {"steps": 2048}}

@@ -12,9 +12,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_train import train
-from kortspel_train.config import hints
-from kortspel_train.config.loading import load_config
-from kortspel_train.config.stored import as_stored
+from kortspel_train.config import checking
+from kortspel_train.config.resolving import load_config
+from kortspel_train.config.schema import as_stored
 
 BUS = {"game": "stop_the_bus"}
 
@@ -85,7 +85,7 @@ def test_another_tools_key_is_answered_by_its_meaning(key, hint):
 
 
 def test_every_synonym_leads_to_a_key_that_exists():
-    for names in hints.SYNONYMS.values():
+    for names in checking.SYNONYMS.values():
         for name in names.split():
             assert "Did you mean" in refusal(BUS | {name: 1})
 

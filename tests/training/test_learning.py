@@ -12,8 +12,8 @@ from sb3_contrib import MaskablePPO
 from helpers import QUICK, new_learner
 from kortspel_agents.lineup import CALLER
 from kortspel_train import train
-from kortspel_train.learning.optimiser import Soap
-from kortspel_train.train_state import TrainState
+from kortspel_train.ppo.optimiser import Soap
+from kortspel_train.ppo.state import TrainState
 
 SHORT_GAMES = {"stop_the_bus": {}, "banka_baver": {"env.max_cards": 60}}
 RECURRENT = {"network.kind": "recurrent", "env.encoder": "events", "network.hidden": [8]}

@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli
 from kortspel import KortspelError
 from kortspel_agents import exploitability, load_report
-from kortspel_agents.run_files.history import Evaluation, History, Score, against_best_response
+from kortspel_agents.stored.runs import Evaluation, History, Score, against_best_response
 from kortspel_train import train
 
 SMALL = {"ranks": 5, "suits": 2}

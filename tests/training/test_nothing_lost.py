@@ -21,13 +21,14 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli, new_learner, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import load
-from kortspel_agents.run_files.history import History
-from kortspel_train import interrupts, train
-from kortspel_train.config.loading import load_config
-from kortspel_train.learning.learner import Learner
-from kortspel_train.learning.optimiser import OPTIMISERS, optimiser_state, restore_optimiser
-from kortspel_train.learning.ppo import PPO
-from kortspel_train.train_state import TrainState
+from kortspel_agents.stored.runs import History
+from kortspel_train import train
+from kortspel_train.config.resolving import load_config
+from kortspel_train.ppo.learner import Learner
+from kortspel_train.ppo.loss import PPO
+from kortspel_train.ppo.optimiser import OPTIMISERS, optimiser_state, restore_optimiser
+from kortspel_train.ppo.state import TrainState
+from kortspel_train.run import progress
 
 BUS = {"game": "stop_the_bus", **QUICK, "steps": 2048, "opponents": {"past_share": 1}}
 BUS["evaluation"] = {"times": 8, "games": 8}
@@ -39,7 +40,7 @@ def at_step(steps, act):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_resume_carries_on_with_everything(tmp_path, monkeypatch, number):
-    monkeypatch.setattr(interrupts, "GRACE_SECONDS", 600)
+    monkeypatch.setattr(progress, "GRACE_SECONDS", 600)
     with pytest.raises(KeyboardInterrupt, match=r"Saved at step 1,024.*--resume"):
         train(BUS, tmp_path, progress=at_step(768, lambda: signal.raise_signal(number)))
 

@@ -12,7 +12,7 @@ from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError, stop_the_bus
 from kortspel_agents import benchmark, load
 from kortspel_train import to_torch, train
-from kortspel_train.train_state import TrainState
+from kortspel_train.ppo.state import TrainState
 
 BUS = "stop_the_bus"
 MINE = """

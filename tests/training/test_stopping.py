@@ -9,10 +9,10 @@ import time
 import pytest
 
 from helpers import QUICK, command, quick_toml
-from kortspel_agents.run_files.history import History
+from kortspel_agents.stored.runs import History
 from kortspel_train import train
-from kortspel_train.learning.optimiser import Soap
-from kortspel_train.train_state import TrainState
+from kortspel_train.ppo.optimiser import Soap
+from kortspel_train.ppo.state import TrainState
 
 BUS = {"game": "stop_the_bus", **QUICK}
 

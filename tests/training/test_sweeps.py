@@ -4,8 +4,8 @@ import pytest
 
 from helpers import cli, quick_toml
 from kortspel_train import train
-from kortspel_train.config.loading import load_config
-from kortspel_train.running import run_training
+from kortspel_train.config.resolving import load_config
+from kortspel_train.run.start import run_training
 
 RANGES = """
 [ranges]
@@ -49,7 +49,7 @@ def test_a_search_survives_a_failure_and_an_interruption_and_writes_the_best_con
             raise KeyboardInterrupt
         return run_training(resolved, folder, *rest)
 
-    monkeypatch.setattr("kortspel_train.trials.run_training", troubled)
+    monkeypatch.setattr("kortspel_train.sweep.run_training", troubled)
     for status in (130, 0):
         assert cli("sweep", "c.toml", "--trials", 4).exit_code == status
         (here / "c.toml").write_text(quick_toml(steps=256) + RANGES)

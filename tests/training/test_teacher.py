@@ -10,7 +10,7 @@ from kortspel.facade import core_of
 from kortspel_agents import load
 from kortspel_train import train
 from kortspel_train.config.schema import Teacher
-from kortspel_train.learning.teacher import teacher_loss
+from kortspel_train.ppo.teacher import teacher_loss
 
 TAUGHT = QUICK | {"game": "stop_the_bus", "teacher": {"share": 1}, "steps": 20_000}
 FINE_TUNED = TAUGHT | {"init_from": "pretrained"}

@@ -10,12 +10,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import benchmark, load, load_report
-from kortspel_agents.run_files.history import History
+from kortspel_agents.stored.runs import History
 from kortspel_train import train
-from kortspel_train.config.loading import load_config
+from kortspel_train.config.resolving import load_config
 from kortspel_train.config.schema import Opponents
-from kortspel_train.league import League, PastSelf
-from kortspel_train.learning.scaling import measure_inputs
+from kortspel_train.ppo.league import League, PastSelf
+from kortspel_train.ppo.preparation import measure_inputs
 
 BUS = {"game": "stop_the_bus", **QUICK}
 

@@ -10,8 +10,8 @@ from helpers import QUICK, cli
 from kortspel import KortspelError, stop_the_bus
 from kortspel_agents import benchmark, from_policy, load, score
 from kortspel_train import train
+from kortspel_train.api import checkpoint_of
 from kortspel_train.export import as_onnx
-from kortspel_train.runs import checkpoint_of
 
 BUS = "stop_the_bus"
 

@@ -3,7 +3,7 @@
 The public names are those in `__all__`. Every module below is internal.
 """
 
-from kortspel_train.running import Run
-from kortspel_train.runs import make_vec_env, save, to_torch, train
+from kortspel_train.api import make_vec_env, save, to_torch, train
+from kortspel_train.run.start import Run
 
 __all__ = ["Run", "make_vec_env", "save", "to_torch", "train"]

@@ -11,8 +11,8 @@ import filelock
 from kortspel import files
 from kortspel.documents import MAX_BYTES
 from kortspel.errors import KortspelError
-from kortspel_agents.run_files.history import HISTORY_FILE
 from kortspel_agents.stored.checkpoint import FILE_NAME
+from kortspel_agents.stored.runs import HISTORY_FILE
 
 RUN_CONFIG, BEST_CONFIG = "config.toml", "best.toml"
 _RUNS = Path("runs")

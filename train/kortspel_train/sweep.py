@@ -1,22 +1,29 @@
 """One config over several seeds, or a search over its ranges."""
 
-from collections.abc import Callable, Mapping
+import _thread
+import tempfile
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path
 
 from kortspel import files
 from kortspel.errors import KortspelError, about, whole_number
+from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
-from kortspel_agents.policies.population import warn_of_held_out
-from kortspel_agents.run_files.history import History
-from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState, Trial
+from kortspel_agents.loading import warn_of_held_out
+from kortspel_agents.stored.runs import SWEEP_FILE, History, SweepState, Trial
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
-from kortspel_train.config.loading import check_config
 from kortspel_train.config.reading import read_config
-from kortspel_train.config.resolving import ResolvedConfig, resolve_config, warn_of_overshoot
-from kortspel_train.config.stored import as_stored, as_toml
+from kortspel_train.config.resolving import (
+    ResolvedConfig,
+    check_config,
+    resolve_config,
+    warn_of_overshoot,
+)
+from kortspel_train.config.schema import Range, as_stored, as_toml
 from kortspel_train.folder import (
     BEST_CONFIG,
     RUN_CONFIG,
@@ -26,8 +33,98 @@ from kortspel_train.folder import (
     home_of,
     new_default_folder,
 )
-from kortspel_train.ranges import extremes, suggest, values_at
-from kortspel_train.trials import TrialResult, run_here, run_on_cluster, run_on_local_worker
+from kortspel_train.run.start import choose_folder, run_training
+
+# A trial's place in each range: a number, or an index into its choices.
+Point = dict[str, int | float]
+
+
+def extremes(key: str, allowed: Range, rule_options: Collection[str]) -> Sequence[object]:
+    """The values which, if each makes a valid config, show the range to be sound."""
+    section, _, name = key.partition(".")
+    changes_the_game = section == "env" and (not name or name in rule_options)
+    if changes_the_game or section in ("game", "evaluation", "ranges", "format_version"):
+        raise KortspelError("cannot be searched: all trials must be scored alike.")
+    if allowed.choices is not None and allowed.low is None and allowed.high is None:
+        return allowed.choices
+    if allowed.low is None or allowed.high is None or allowed.choices is not None:
+        raise KortspelError("give either low and high, or choices.")
+    if allowed.low > allowed.high or (allowed.log and allowed.low <= 0):
+        raise KortspelError("low must be at most high, and above 0 for a log range.")
+    return [allowed.low, allowed.high]
+
+
+def values_at(point: Point, ranges: Mapping[str, Range]) -> dict[str, object]:
+    return {
+        key: choices[int(place)] if (choices := ranges[key].choices) else place
+        for key, place in point.items()
+    }
+
+
+def suggest(
+    ranges: Mapping[str, Range], whole: set[str], scored: Sequence[tuple[Point, float]], seed: int
+) -> Point:
+    """The study is built anew from the scores, so that the sweep's own file is all its state."""
+    try:
+        import optuna
+    except ImportError:
+        raise KortspelError('A search needs Optuna: install the "sweep" extra.') from None
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    kinds = optuna.distributions
+
+    def distribution(key: str, allowed: Range) -> optuna.distributions.BaseDistribution:
+        if allowed.choices:
+            return kinds.CategoricalDistribution(range(len(allowed.choices)))
+        assert allowed.low is not None and allowed.high is not None
+        if key in whole:
+            return kinds.IntDistribution(int(allowed.low), int(allowed.high), log=allowed.log)
+        return kinds.FloatDistribution(allowed.low, allowed.high, log=allowed.log)
+
+    space = {key: distribution(key, allowed) for key, allowed in ranges.items()}
+    sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    for point, score in scored:
+        study.add_trial(optuna.trial.create_trial(params=point, distributions=space, value=score))
+    return dict(study.ask(space).params)
+
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+# What went wrong, or else the files to bring home: none if it trained in place.
+TrialResult = str | dict[str, bytes]
+
+
+def run_here(resolved: ResolvedConfig, folder: Path) -> TrialResult:
+    try:
+        run_training(resolved, choose_folder(resolved, folder), True, None)
+    except Exception as error:
+        return str(error) if isinstance(error, KortspelError) else describe(error)
+    return {}
+
+
+def run_on_local_worker(resolved: ResolvedConfig, folder: Path, stop_file: Path) -> TrialResult:
+    """The stop file is its Ctrl-C, since a signal to the sweep need not reach the workers."""
+    over = threading.Event()
+
+    def watch() -> None:
+        while not over.wait(_SECONDS_BETWEEN_LOOKS):
+            if stop_file.exists():
+                _thread.interrupt_main()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        return run_here(resolved, folder)
+    finally:
+        over.set()
+
+
+def run_on_cluster(resolved: ResolvedConfig) -> TrialResult:
+    with tempfile.TemporaryDirectory() as scratch:
+        if failure := run_here(resolved, Path(scratch)):
+            return failure
+        written = (path for path in Path(scratch).rglob("*") if path.is_file())
+        return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in written}
+
 
 MAX_TRIALS = 100_000
 _STOP_FILE = ".stop"  # while it is there, trials on local workers save and stop

@@ -14,11 +14,11 @@ from kortspel.engine.actions import actions_array
 from kortspel.engine.layout import Observations
 from kortspel.engine.tables import Rows
 from kortspel.errors import checked_seed, listed
-from kortspel.interfaces.rendering import METADATA
+from kortspel.interfaces.table import METADATA
 from kortspel_agents.interfaces.attributes import LIVE_OPTIONS
-from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.interfaces.single import Info
+from kortspel_agents.interfaces.vector import BATCHED_METHODS, ManyTables
 
 
 class SeatVecEnv(ManyTables, VecEnv):

@@ -7,15 +7,18 @@ from typing import Any, get_args
 from kortspel import Record, files
 from kortspel.documents import MAX_BYTES
 from kortspel.errors import KortspelError, shown
-from kortspel_agents.arena.exploitability import Exploitability
+from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Report
-from kortspel_agents.arena.score_comparisons import ScoreComparison
-from kortspel_agents.arena.score_curves import ScoreCurve
-from kortspel_agents.arena.score_results import ScoreReport
-from kortspel_agents.run_files.dependency_index import DependencyIndex
-from kortspel_agents.run_files.groups import RunGroups
-from kortspel_agents.run_files.history import HISTORY_FILE, History
-from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
+from kortspel_agents.arena.score.comparison import ScoreComparison, ScoreCurve
+from kortspel_agents.arena.score.report import ScoreReport
+from kortspel_agents.stored.runs import (
+    HISTORY_FILE,
+    SWEEP_FILE,
+    DependencyIndex,
+    History,
+    RunGroups,
+    SweepState,
+)
 
 Stored = (
     Report

@@ -1,8 +1,9 @@
 """What benchmarks and tournaments find, and how it is stored."""
 
 import platform
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from itertools import chain, combinations, count
 from typing import Annotated, Literal, Self
@@ -14,7 +15,7 @@ from kortspel import __version__
 from kortspel.documents import Count, Document, Share
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.arena.match import Match, Tally
+from kortspel_agents.arena.pairing import Match, Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
 
 MAX_GAMES = 10**9
@@ -231,3 +232,14 @@ def named_apart(agents: Iterable[AgentCore]) -> dict[str, AgentCore]:
     for agent in agents:
         named[unused_name(agent.name, named)] = agent
     return named
+
+
+@contextmanager
+def keeping_results(report_so_far: Callable[[], Report]) -> Iterator[None]:
+    """Whatever stops the play carries the results so far, or None, as its `partial_report`."""
+    try:
+        yield
+    except BaseException as stop:
+        report = replace(report_so_far(), interrupted=True)
+        stop.partial_report = report if report.results else None  # type: ignore[attr-defined]
+        raise

@@ -1,10 +1,32 @@
-"""What setting an attribute does on a one-seat env: it takes effect, or it raises."""
+"""What setting an attribute does on a one-seat env: it takes effect, or it raises.
+
+Wrappers do not pass assignments on. Yet `DummyVecEnv.set_attr` assigns to the outermost one, and
+Stable-Baselines3 puts every env in a `Monitor`, so that is where a self-play callback's opponents
+land. An env has no reference to its wrappers: it can see them only while they are calling it.
+"""
+
+import inspect
+from collections.abc import Iterator
 
 from kortspel.engine.tables import Rows
 from kortspel.interfaces.config import fix_options, fixed_option
-from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.interfaces.opponents import Pool
-from kortspel_agents.interfaces.wrappers import calling_wrappers
+from kortspel_agents.interfaces.one_seat import OneSeat, Pool
+
+# A user's own wrapper is left alone, since its attributes may mean something else.
+_LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.")
+_PASSED_ON = ("reset", "step", "step_wait")
+
+
+def calling_wrappers(env: object) -> Iterator[object]:
+    """Those whose `reset` or `step` has led to the present call, innermost first."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name in _PASSED_ON:
+            caller = frame.f_locals.get("self")
+            from_library = type(caller).__module__.startswith(_LIBRARIES)
+            if from_library and getattr(caller, "unwrapped", None) is env:
+                yield caller
+
 
 LIVE_OPTIONS = ("opponents", "render_mode")
 

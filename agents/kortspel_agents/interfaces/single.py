@@ -11,7 +11,7 @@ from kortspel.engine.layout import Row
 from kortspel.engine.view import View
 from kortspel.errors import KortspelError, checked_seed
 from kortspel.interfaces.config import fixed_option, game_over
-from kortspel.interfaces.rendering import METADATA
+from kortspel.interfaces.table import METADATA
 from kortspel_agents.interfaces.attributes import LiveOptions
 from kortspel_agents.interfaces.one_seat import OneSeat
 

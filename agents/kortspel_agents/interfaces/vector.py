@@ -1,6 +1,7 @@
-"""One seat at each of many tables, as a native Gymnasium vector env."""
+"""One seat at each of many tables: what vector envs share, and Gymnasium's vector env."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,47 @@ from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine.actions import actions_array
 from kortspel.engine.layout import Observations
+from kortspel.engine.tables import Rows
 from kortspel.errors import KortspelError, is_list, shown
-from kortspel.interfaces.rendering import METADATA
+from kortspel.interfaces.table import METADATA
 from kortspel_agents.agent import Flags
-from kortspel_agents.interfaces.many import BATCHED_METHODS, ManyTables
-from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.interfaces.single import Info
+from kortspel_agents.interfaces.attributes import LiveOptions
+from kortspel_agents.interfaces.one_seat import OneSeat, Pool, by_value
+from kortspel_agents.interfaces.single import Info, TableEnv
+
+# Trainers ask for these at every step, so they are answered for all tables in one call.
+BATCHED_METHODS = ("action_masks", "state")
+
+
+class ManyTables(LiveOptions):
+    def __init__(self, core: OneSeat) -> None:
+        super().__init__(core, core.tables.all_rows)
+        self.observation_layout = dict(core.settings.encoder.layout)
+
+    @cached_property
+    def envs(self) -> list[TableEnv]:
+        """Each table as a one-seat env. They are the tables themselves, not copies."""
+        return [TableEnv(self._core, row) for row in range(len(self._rows))]
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """A row for each table, with 1 for each legal action."""
+        return self._core.masks()
+
+    def state(self) -> NDArray[np.float32]:
+        """Each table's whole game, hidden cards included, for a centralised critic."""
+        return self._core.state()
+
+    def _set_at_tables(self, name: str, rows: Rows, values: Sequence[object]) -> None:
+        if name != "opponents":
+            for row, value in zip(rows, values, strict=True):
+                setattr(self.envs[row], name, value)
+            return
+        # Tables that are given the same opponents share them, so that they play as one batch.
+        core = self._core
+        pools = [(Pool.of(value, core.settings), where) for value, where in by_value(rows, values)]
+        for pool, where in pools:
+            core.opponents.change(where, pool)
+
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 

@@ -5,13 +5,89 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine import chance
+from kortspel.engine.state import MAX_PLAYERS
 from kortspel.engine.tables import Rows
 from kortspel_agents.agent import Actions, AgentCore, Flags, Numbers, Turns
 from kortspel_agents.search.determinizations import Determinizations, Seating, Seeds
-from kortspel_agents.search.values import ActionValues
+
+
+class ActionValues:
+    """By view and action. All of a view's actions meet the same deals, until they drop out."""
+
+    def __init__(self, shape: tuple[int, ...], spread: float) -> None:
+        """`spread` is how far apart two actions' outcomes on one deal usually are."""
+        self._spread = spread
+        self._deals, self._sums = np.zeros(shape), np.zeros(shape)
+        self._products = np.zeros((*shape, shape[1]))
+
+    def add(self, rows: Rows, played: Flags, outcomes: Numbers) -> None:
+        """`outcomes` is by view, deal and action, and is 0 for an action that was not played."""
+        self._deals[rows] += played * outcomes.shape[1]
+        self._sums[rows] += outcomes.sum(axis=1)
+        self._products[rows] += outcomes.swapaxes(1, 2) @ outcomes
+
+    @property
+    def deals(self) -> Numbers:
+        """NaN for an action that was never played, and so is all that follows from it."""
+        return np.where(self._deals, self._deals, np.nan)
+
+    @property
+    def means(self) -> Numbers:
+        return self._sums / self.deals
+
+    @property
+    def errors(self) -> Numbers:
+        """The standard errors of the means. One deal shows no spread, so it gets the usual."""
+        squares = self._products.diagonal(axis1=1, axis2=2) - self._sums * self.means
+        variances = np.maximum(squares, 0) / np.maximum(self.deals - 1, 1)
+        return np.asarray(
+            np.sqrt(np.where(self.deals == 1, self._spread**2, variances) / self.deals)
+        )
+
+    def errors_against(self, others: Actions) -> Numbers:
+        """Of each mean less that of one other action in each view, paired by deal."""
+        each, means = np.arange(len(others)), self.means
+        squares = self._products.diagonal(axis1=1, axis2=2)
+        squares = squares + squares[each, others, None] - 2 * self._products[each, others]
+        squares -= self.deals * (means - means[each, others, None]) ** 2
+        # One more deal of the usual spread keeps a few alike from claiming certainty.
+        return np.asarray(np.sqrt(np.maximum(squares, 0) + self._spread**2) / self.deals)
+
+
+_BITS = 32
+# No two of them ever fall into step, so the seats' draws are as if independent.
+_STRIDES = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53])
+assert len(_STRIDES) == MAX_PLAYERS
+
+
+def random_places(rng_keys: Seeds, index: ArrayLike) -> Numbers:
+    """From 0 up to 1."""
+    return chance.derive(rng_keys, chance.SEATING, index) / chance.DRAW_LIMIT
+
+
+def even_places(rng_keys: Seeds, seat: ArrayLike, numbers: Rows) -> Numbers:
+    """Each is uniform from 0 up to 1, and those of one key and seat leave no large gap."""
+    return np.asarray((random_places(rng_keys, seat) + numbers * _STRIDES.take(np.array(seat))) % 1)
+
+
+class Sampler:
+    """One for each view and seat, among the last axis of the weights."""
+
+    def __init__(self, log_weights: Numbers) -> None:
+        _, self._seats, self._size = log_weights.shape
+        edges = np.exp(log_weights - log_weights.max(axis=2, keepdims=True)).cumsum(axis=2)
+        edges = (edges / edges[..., -1:] * 2**_BITS).astype(np.int64).reshape(-1, self._size)
+        # End to end, so that one search serves all. Whole numbers keep each as it would be alone.
+        self._edges = (edges + (np.arange(len(edges))[:, None] << _BITS)).ravel()
+
+    def draw(self, views: Rows, seats: Rows | int, places: Numbers) -> Rows:
+        which = views * self._seats + seats
+        tickets = (which << _BITS) + (places * 2**_BITS).astype(np.int64)
+        return np.asarray(np.searchsorted(self._edges, tickets, "right") - which * self._size)
+
 
 GAMES_AT_ONCE = 4096
 _MOST_DEALS_IN_A_STAGE = 512

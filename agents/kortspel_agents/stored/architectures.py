@@ -9,9 +9,7 @@ from kortspel.errors import KortspelError, one_of, whole_number
 from kortspel.user_code import Named
 from kortspel_agents.description import agents_of
 from kortspel_agents.networks.architecture import Architecture, Layered
-from kortspel_agents.networks.candidates import CandidateScorer
-from kortspel_agents.networks.mlp import Mlp
-from kortspel_agents.networks.recurrent import Recurrent
+from kortspel_agents.networks.kinds import CandidateScorer, Mlp, Recurrent
 from kortspel_agents.networks.users import UsersArchitecture
 
 MAX_LAYERS, MAX_WIDTH, MAX_PARAMETERS = 16, 4096, 20_000_000

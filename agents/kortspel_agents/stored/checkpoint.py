@@ -1,17 +1,22 @@
-"""A trained agent as data: weights, and all that is needed to play them."""
+"""A trained agent as a safetensors file: its weights, and all that is needed to play them."""
 
 import hashlib
+import json
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from kortspel import __version__
+import numpy as np
+import safetensors.numpy
+
+from kortspel import __version__, files
 from kortspel.documents import Document
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup
 from kortspel.engine.options import RuleOptions
-from kortspel.errors import KortspelError, about, shown
+from kortspel.errors import KortspelError, about, quoted, shown
 from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import Named, same_attribute
 from kortspel_agents.networks.architecture import Architecture
@@ -19,7 +24,49 @@ from kortspel_agents.networks.layers import Weights
 from kortspel_agents.networks.users import Module, UsersArchitecture
 from kortspel_agents.stored.architectures import architecture_of
 from kortspel_agents.stored.probes import checked_answers
-from kortspel_agents.stored.tensor_files import check_shapes, read_tensors, write_tensors
+
+_MAX_BYTES = 2**31
+_KEY = "kortspel"
+
+Stored = TypeVar("Stored", bound=Document)
+
+
+def write_tensors(path: Path, tensors: dict[str, Any], document: Document) -> None:
+    files.write_atomically(
+        path, safetensors.numpy.save(tensors, {_KEY: json.dumps(document.to_dict())})
+    )
+
+
+def read_tensors(
+    path: Path, kind: type[Stored], limit: int = _MAX_BYTES
+) -> tuple[dict[str, Any], Stored]:
+    """The tensors, all finite float32, and the document."""
+    files.check_size(path, limit)
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get(_KEY, "null")
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except Exception as error:  # the library has no one class for a file that it cannot read
+        if path.suffix == ".zip" or zipfile.is_zipfile(path):
+            raise KortspelError(
+                f"{path}: a zip, as Stable-Baselines3 and torch save, can run code when opened, "
+                "so Kortspel does not open it. If you trust it, load it yourself, as in "
+                "MaskablePPO.load(path), and give the model as the agent."
+            ) from None
+        raise KortspelError(f"{path}: not a whole safetensors file ({quoted(error)}).") from error
+    document = kind.parse(files.parse_json(text, path), path)
+    for name, tensor in tensors.items():
+        if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
+            raise KortspelError(f"{path}: tensor {name!r} does not hold finite float32 numbers.")
+    return tensors, document
+
+
+def check_shapes(tensors: dict[str, Any], expected: dict[str, tuple[int, ...]]) -> None:
+    for name in sorted(tensors.keys() | expected.keys()):
+        found = tensors[name].shape if name in tensors else None
+        if found != expected.get(name):
+            raise KortspelError(f"tensor {name!r} has shape {found}, not {expected.get(name)}.")
+
 
 MAX_BYTES = 128 * 2**20
 FILE_NAME = "agent.safetensors"

@@ -69,7 +69,7 @@ NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address witho
 
 
 def assignments(texts: list[str] | None) -> dict[str, object]:
-    from kortspel_train.config.parsing import parse_assignment
+    from kortspel_train.config.reading import parse_assignment
 
     return dict(map(parse_assignment, texts or []))
 

@@ -43,8 +43,7 @@ def play(
     from kortspel_app.table.games import GUIDES
     from kortspel_app.table.opponents import UsersCode
     from kortspel_app.table.room import USUAL_PLAYERS, Room
-    from kortspel_app.table.routes import live_routes
-    from kortspel_app.table.server import listen, serve
+    from kortspel_app.table.server import listen, live_routes, serve
 
     if game is None and (against or rule or encoder or network):
         raise KortspelError(
@@ -78,11 +77,10 @@ def replay(
 ) -> None:
     """Step through a recorded game in the browser."""
     from kortspel import Record
-    from kortspel_app.reports.destinations import checked_outputs
+    from kortspel_app.reports.outputs import checked_outputs
     from kortspel_app.table.gif import write_gif
     from kortspel_app.table.replay import Replay
-    from kortspel_app.table.routes import replay_routes
-    from kortspel_app.table.server import listen, serve
+    from kortspel_app.table.server import listen, replay_routes, serve
     from kortspel_app.terminal import say
 
     path = checked_outputs({"GIF": gif}).get("GIF")

@@ -1,16 +1,16 @@
-"""train and sweep."""
+"""The commands `train`, `sweep` and `export`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from kortspel_app.commands import options as opt
 
 if TYPE_CHECKING:
-    from kortspel_agents.run_files.sweep_state import Trial
-    from kortspel_train.progress import Progress, ProgressCallback
+    from kortspel_agents.stored.runs import Trial
+    from kortspel_train.run.progress import Progress, ProgressCallback
 
 
 def train(
@@ -98,3 +98,31 @@ def sweep(
         raise KortspelError(f"Every trial failed. The last: {runs.state.trials[-1].error}")
     Outputs().present(read_sources([runs.folder]))
     say(f"\nBest on the selection deals: {best.folder}. Its config is {runs.folder / BEST_CONFIG}")
+
+
+def export(
+    game: opt.GameName,
+    agent: Annotated[
+        str, Argument(metavar="AGENT", help="A checkpoint, a run's folder, or pretrained.")
+    ],
+    onnx: Annotated[str, Option(metavar="FILE", help="Write the policy as ONNX.")],
+    masks: Annotated[
+        str,
+        Option(help="The masks' type: int8, as the envs give them, or bool, as from_policy does."),
+    ] = "int8",
+    encoder: opt.OwnEncoder = None,
+    network: opt.OwnNetworks = None,
+) -> None:
+    """Export a trained agent as an ONNX file."""
+    from kortspel import files
+    from kortspel_agents import load
+    from kortspel_app.reports.outputs import checked_outputs
+    from kortspel_app.terminal import say
+    from kortspel_train.api import checkpoint_of
+
+    path = checked_outputs({"ONNX": onnx})["ONNX"]
+    checkpoint = checkpoint_of(load(agent, game, encoder=encoder, network=network))
+    from kortspel_train.export import as_onnx
+
+    files.write_atomically(path, as_onnx(checkpoint, masks))
+    say(f"Wrote {path}. It takes the observations of the encoder {checkpoint.encoder.name}.")

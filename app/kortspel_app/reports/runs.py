@@ -12,10 +12,16 @@ from kortspel import __version__
 from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError
 from kortspel_agents.arena.results import unused_name
-from kortspel_agents.arena.student import student_t95
-from kortspel_agents.run_files.groups import RunGroup, RunGroups
-from kortspel_agents.run_files.history import History, Score, exploitability_ci95
-from kortspel_agents.run_files.sweep_state import SweepState, Trial
+from kortspel_agents.arena.statistics import student_t95
+from kortspel_agents.stored.runs import (
+    History,
+    RunGroup,
+    RunGroups,
+    Score,
+    SweepState,
+    Trial,
+    exploitability_ci95,
+)
 from kortspel_app.reports import win_rates, wording
 from kortspel_app.reports.layout import Content, Picture, Row, Section, Table
 from kortspel_app.reports.win_rates import WinRate
@@ -162,7 +168,7 @@ def _curves(groups: Sequence[RunGroup]) -> Section:
 
 def _draw_curves(groups: Sequence[RunGroup]) -> list[Picture]:
     """A picture for each match-up, so that they can stand in one column or in several."""
-    from kortspel_train.curves import as_png, learning_curves
+    from kortspel_train.run.curves import as_png, learning_curves
 
     pictures = []
     for game in dict.fromkeys(group.game for group in groups):

@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from kortspel.engine.game import get_game
-from kortspel_agents.arena.score_comparisons import ScoreComparison
-from kortspel_agents.arena.score_curves import MeanPoint, ScoreCurve, SnapshotScore
-from kortspel_agents.arena.score_results import ScenarioScore, ScoreReport
+from kortspel_agents.arena.score.comparison import (
+    MeanPoint,
+    ScoreComparison,
+    ScoreCurve,
+    SnapshotScore,
+)
+from kortspel_agents.arena.score.report import ScenarioScore, ScoreReport
 from kortspel_app.reports import wording
 from kortspel_app.reports.layout import Content, Picture, Plot, Row, Section, Span, Table
 from kortspel_app.reports.wording import counted, interval, joined, with_reach
@@ -144,7 +148,7 @@ def comparison_content(found: ScoreComparison) -> Content:
 
 def curve_content(curve: ScoreCurve) -> Content:
     def pictures() -> list[Picture]:
-        from kortspel_train.curves import as_png
+        from kortspel_train.run.curves import as_png
 
         return [Picture("The score over the steps of training", as_png(figure_of(curve)))]
 

@@ -5,22 +5,25 @@ from pathlib import Path
 
 from kortspel import Record, files
 from kortspel.errors import KortspelError
-from kortspel_agents.arena.exploitability import Exploitability
+from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.report_files import Stored, file_for, read_stored
 from kortspel_agents.arena.results import Report
-from kortspel_agents.arena.score_comparisons import ScoreComparison, published_baselines
-from kortspel_agents.arena.score_curves import ScoreCurve
-from kortspel_agents.arena.score_results import ScoreReport
-from kortspel_agents.run_files.dependency_index import DependencyIndex
-from kortspel_agents.run_files.groups import RunGroups
-from kortspel_agents.run_files.history import HISTORY_FILE, History
-from kortspel_agents.run_files.sweep_state import SWEEP_FILE, SweepState
+from kortspel_agents.arena.score.comparison import ScoreComparison, ScoreCurve, published_baselines
+from kortspel_agents.arena.score.report import ScoreReport
+from kortspel_agents.stored.runs import (
+    HISTORY_FILE,
+    SWEEP_FILE,
+    DependencyIndex,
+    History,
+    RunGroups,
+    SweepState,
+)
 from kortspel_app.reports import runs, scores, win_rates
 from kortspel_app.reports.layout import Content, Row, Section, Table
 from kortspel_app.reports.runs import StoredRun, grouped
 from kortspel_app.reports.wording import as_typed, counted
 from kortspel_train.config.dependencies import DependencyRecord
-from kortspel_train.config.parsing import MAX_BYTES
+from kortspel_train.config.reading import MAX_BYTES
 from kortspel_train.folder import RunFolder
 
 Findings = (

@@ -7,13 +7,11 @@ from dataclasses import asdict
 
 from kortspel import Record
 from kortspel.documents import FORMAT_VERSION
-from kortspel_agents.arena.exploitability import Exploitability
+from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Report
-from kortspel_agents.arena.score_comparisons import ScoreComparison
-from kortspel_agents.arena.score_curves import ScoreCurve
-from kortspel_agents.arena.score_results import ScoreReport
-from kortspel_agents.run_files.dependency_index import DependencyIndex
-from kortspel_agents.run_files.groups import RunGroups
+from kortspel_agents.arena.score.comparison import ScoreComparison, ScoreCurve
+from kortspel_agents.arena.score.report import ScoreReport
+from kortspel_agents.stored.runs import DependencyIndex, RunGroups
 from kortspel_app.reports.sources import Findings
 from kortspel_app.reports.wording import as_typed
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kortspel.engine.game import get_game
-from kortspel_agents.arena.exploitability import Exploitability
+from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Report, Result
 from kortspel_app.reports import wording
 from kortspel_app.reports.layout import Content, Plot, Row, Section, Span, Table

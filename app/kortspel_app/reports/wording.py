@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from kortspel.drawing.story import joined as joined
-from kortspel_agents.arena.exploitability import Exploitability
+from kortspel.drawing.scene import joined as joined
+from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Comparison, Report
-from kortspel_agents.arena.score_results import ScoreReport
+from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_app.reports.layout import Row, Section, Span, Table
 
 Outcome = Literal["better", "worse", "unclear"]

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from kortspel import KortspelError, Record, View
-from kortspel.drawing.story import Frame
+from kortspel.drawing.scene import Frame
 from kortspel.engine.events import Event, read_events
 from kortspel.engine.game import Setup
 from kortspel.engine.memory import Origin
@@ -20,10 +20,10 @@ from kortspel_agents import load
 from kortspel_agents.agent import Turns
 from kortspel_agents.loading import built_in
 from kortspel_agents.policies.searching import Searching
-from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.opponents import SeatedAgents
 from kortspel_app.table.playouts import Playout, Reason, Tried
+from kortspel_app.table.replay import Camera
 
 Item = TypeVar("Item")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kortspel import View
-from kortspel.drawing.story import Frame
+from kortspel.drawing.scene import Frame
 from kortspel.engine.events import Event
 from kortspel.engine.game import Setup
 from kortspel_agents.agent import Numbers

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 from kortspel import CardEnv, KortspelError, Record, View
 from kortspel.banka_baver.options import MAX_REACTION_MS
-from kortspel.drawing.story import Frame
+from kortspel.drawing.scene import Frame
 from kortspel.engine.actions import action_in_space, refusal
 from kortspel.engine.game import Setup
 from kortspel.errors import real_number
@@ -13,10 +13,10 @@ from kortspel.facade import core_of
 from kortspel.interfaces.config import EnvConfig
 from kortspel.interfaces.table import Table
 from kortspel_app.table.coach import USER, Coach
-from kortspel_app.table.frames import Camera
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
 from kortspel_app.table.opponents import SeatedAgents, UsersCode
+from kortspel_app.table.replay import Camera
 
 _LINES_KEPT = 80
 # Once the user is out, a reply holds about so many frames, or a skip passes so many.

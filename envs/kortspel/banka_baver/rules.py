@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
-from kortspel.banka_baver.events import (
+from kortspel.banka_baver.state import (
     BARRED,
     CLAIMS,
     GOES_OUT,
     LAYS,
+    NUM_HEAPS,
     PASSED_OVER,
     PAYS,
+    PENALTIES,
+    PILE,
     POUNCES_EARLY,
     POUNCES_ON_TIME,
     SLAPS,
@@ -18,9 +21,15 @@ from kortspel.banka_baver.events import (
     STEPS_PER_MS,
     TAKES,
     TURNS_UP,
+    BankaState,
+    BankaView,
+    add,
+    back_card,
+    front_card,
+    move_all,
+    show,
+    take_top,
 )
-from kortspel.banka_baver.heaps import add, back_card, front_card, move_all, show, take_top
-from kortspel.banka_baver.state import NUM_HEAPS, PENALTIES, PILE, BankaState, BankaView
 from kortspel.cards import ALL_CARDS, DECK_SIZE, UNKNOWN
 from kortspel.engine.cards import rank_of
 from kortspel.engine.chance import (

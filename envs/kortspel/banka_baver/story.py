@@ -1,21 +1,120 @@
-"""A move of Banka bäver as frames, one for each card that it is about.
+"""Banka bäver as people see it: the table, and each move as frames.
 
 One move closes a window, and may then lay several cards. The pictures in between are of a table
 that no view ever shows, so they are made by following the events from the view before.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from kortspel.banka_baver.drawing import Spread, match_in, worth_a_claim
-from kortspel.banka_baver.state import BankaState
+from kortspel.banka_baver.state import BankaState, slots_in
 from kortspel.banka_baver.view import BankaBaverView
-from kortspel.banka_baver.wording import deed
-from kortspel.cards import pretty
-from kortspel.drawing.scene import counted
-from kortspel.drawing.story import Frame, joined, whose
+from kortspel.banka_baver.words import deed
+from kortspel.cards import NAMES, pretty
+from kortspel.drawing.scene import Frame, Place, Scene, counted, joined, tags, whose
 from kortspel.engine.events import Event
 from kortspel.engine.game import Sight
+
+_OPEN_CARDS = 3
+_TOP_CARDS = 5  # an ace, and the four cards paid for it
+
+
+def scene(view: BankaBaverView, state: BankaState | None) -> Scene:
+    return Spread.of(view, state).scene()
+
+
+def match_in(pile: Sequence[str]) -> tuple[str, ...]:
+    """The card that the top one matches, and the top one; or nothing."""
+    if len(pile) < 2:
+        return ()
+    top = pile[-1]
+    return next(((card, top) for card in (pile[-2], pile[0]) if card[0] == top[0]), ())
+
+
+def worth_a_claim(card: str) -> bool:
+    return card[0] in "JQKA"
+
+
+@dataclass
+class Spread:
+    """The cards as they lie. It can follow events as far as the taking of the pile."""
+
+    stacks: list[list[str | None]]  # top first, and None for face down
+    pile: list[str]
+    dealt: int  # how many cards of the pile were left over from the deal
+    penalties: int
+    claimant: int | None
+    owed: int
+    next_to_lay: int | None
+    barred: list[bool]
+    lost_turn: list[bool]
+    out: list[bool]
+    early_costs_turn: bool
+
+    @classmethod
+    def of(cls, view: BankaBaverView, state: BankaState | None) -> "Spread":
+        """With the state, every stack lies open."""
+        stacks: list[list[str | None]] = [[None] * len(stack) for stack in view.stacks]
+        if state is not None:
+            stacks = [
+                [NAMES[state.deck[slot]] for slot in slots_in(state.seen, seat)]
+                for seat in range(view.num_players)
+            ]
+        return cls(
+            stacks=stacks,
+            pile=list(view.pile),
+            dealt=0 if view.piles_taken else len(view.pile) - view.cards_laid,
+            penalties=len(view.penalty_cards),
+            claimant=view.claimant,
+            owed=view.owed,
+            next_to_lay=view.next_to_lay,
+            barred=list(view.barred),
+            lost_turn=list(view.lost_turn),
+            out=list(view.out),
+            early_costs_turn=view.rules["early_penalty"] == "turn",
+        )
+
+    def follow(self, events: Sequence[Event]) -> None:
+        for event in events:
+            seat = event.seat
+            match event.kind:
+                case "lay":
+                    del self.stacks[seat][0]
+                    self.pile += event.cards
+                    self.owed = max(self.owed - 1, 0)
+                case "claim":
+                    self.claimant, self.owed = seat, int(event.amount)
+                case "penalty":
+                    del self.stacks[seat][0]
+                    self.penalties += 1
+                case "barred":
+                    self.barred[seat] = True
+                case "early_pounce":
+                    self.lost_turn[seat] |= self.early_costs_turn
+                case "passed_over":
+                    self.lost_turn[seat] = False
+                case "out":
+                    self.out[seat] = True
+
+    def scene(self) -> Scene:
+        places = []
+        for seat, stack in enumerate(self.stacks):
+            notes = tags(
+                claimant=seat == self.claimant,
+                barred=self.barred[seat],
+                lost_turn=self.lost_turn[seat] and not self.out[seat],
+                out=self.out[seat],
+            )
+            cards = tuple(stack[: _OPEN_CARDS if any(stack) else 1])
+            places.append(Place(cards, notes, active=seat == self.next_to_lay, stack=len(stack)))
+        caption = [f"{counted(len(self.pile), 'card')} in the pile"] if self.pile else []
+        if self.penalties:
+            caption.append(counted(self.penalties, "penalty card"))
+        if self.owed:
+            caption.append(f"{self.owed} owed")
+        middle = (*self.pile[:1], *self.pile[1:][-_TOP_CARDS:])
+        return Scene(tuple(places), middle, ", ".join(caption), piled=True)
+
 
 _Sight = Sight[BankaBaverView, BankaState]
 

@@ -1,8 +1,6 @@
 """What a player of Banka bäver knows."""
 
-from kortspel.banka_baver.events import KINDS
-from kortspel.banka_baver.heaps import slots_in
-from kortspel.banka_baver.state import PENALTIES, PILE, BankaView
+from kortspel.banka_baver.state import KINDS, PENALTIES, PILE, BankaView, slots_in
 from kortspel.cards import NAMES
 from kortspel.engine.sets import has
 from kortspel.engine.view import View, seat_or_none

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from kortspel.cards import pretty
-from kortspel.drawing.scene import counted
-from kortspel.drawing.story import joined
+from kortspel.drawing.scene import counted, joined
 from kortspel.engine.events import Event
 from kortspel.engine.view import View
 

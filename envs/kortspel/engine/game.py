@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
-from kortspel.drawing.lessons import Lesson
-from kortspel.drawing.scene import Scene
-from kortspel.drawing.story import Frame
+from kortspel.drawing.scene import Frame, Lesson, Scene
 from kortspel.engine.events import Event, EventKind
 from kortspel.engine.layout import Encoding
 from kortspel.engine.options import RuleOptions
@@ -18,8 +16,7 @@ from kortspel.engine.sets import ActionSet
 from kortspel.engine.state import MAX_PLAYERS, MIN_PLAYERS, USUAL_PLAYERS, StateRecord, ViewRecord
 from kortspel.engine.structs import Structs
 from kortspel.engine.view import View
-from kortspel.errors import KortspelError, shown, whole_number
-from kortspel.hints import check_options
+from kortspel.errors import KortspelError, check_options, shown, whole_number
 from kortspel.registry import load_game
 
 # A game's own types are checked where it is described. Code for all games leaves them out.

@@ -13,8 +13,7 @@ from kortspel.engine.views import ViewType
 from kortspel.errors import KortspelError, shown
 from kortspel.interfaces.config import game_over, not_reset
 from kortspel.interfaces.recording import Recording, moves_at, recorded, table_for
-from kortspel.interfaces.table import Result, Table
-from kortspel.interfaces.table_env import Observation, TableEnv
+from kortspel.interfaces.table import Observation, Result, Table, TableEnv
 
 _INT8 = np.dtype(np.int8)
 

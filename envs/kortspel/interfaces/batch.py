@@ -1,9 +1,17 @@
-"""Many tables in one compiled call."""
+"""Many tables in one compiled call, on any number of threads.
 
+The threads take their work from a queue that is written in C. An executor's Python locks can be
+left held by a KeyboardInterrupt, and the next step would then wait for ever.
+"""
+
+import os
+import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from queue import SimpleQueue
 from typing import Generic
 
 import numpy as np
@@ -11,15 +19,37 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kortspel.engine.actions import actions_array, refusal
-from kortspel.engine.batch_kernel import accept_kernel
-from kortspel.engine.kernels import kernels_for
+from kortspel.engine.kernels import accept_kernel, kernels_for
 from kortspel.engine.layout import Observations, check_observation_memory
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.views import ViewBatch, Views, ViewType
 from kortspel.errors import KortspelError, whole_number
-from kortspel.interfaces import threads
 from kortspel.interfaces.config import EnvConfig, fix_options, not_reset
+
+Job = Callable[[], object]
+
+
+def share(job: Job, helpers: int) -> None:
+    """Have so many threads call `job`, which the caller must call too: their errors are dropped."""
+    for _ in range(helpers):
+        _queue(helpers, os.getpid()).put(job)
+
+
+@cache
+def _queue(helpers: int, process_id: int) -> "SimpleQueue[Job]":
+    """Keyed by process, because a forked child has none of its parent's threads."""
+    jobs: SimpleQueue[Job] = SimpleQueue()
+    for _ in range(helpers):
+        threading.Thread(target=_serve, args=(jobs,), name="kortspel", daemon=True).start()
+    return jobs
+
+
+def _serve(jobs: "SimpleQueue[Job]") -> None:
+    while True:
+        with suppress(Exception):
+            jobs.get()()
+
 
 MAX_THREADS = 256
 _NAP_SECONDS = 1e-4
@@ -135,7 +165,7 @@ class Batch(Generic[ViewType]):
         )
         self._under_way = work, step
         if self._compiled:  # Ctrl-C could not stop a helper that compiles
-            threads.share(work, self._helpers)
+            share(work, self._helpers)
         step = self._finish_step() or step
         if not encoder.built_in:
             self._observe(tables.all_rows, step)

@@ -6,8 +6,7 @@ from typing import Literal, get_args
 
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup
-from kortspel.errors import KortspelError, is_list, one_of
-from kortspel.hints import check_options
+from kortspel.errors import KortspelError, check_options, is_list, one_of
 
 Reward = Literal["win", "shaped"]
 OnIllegal = Literal["forfeit", "raise"]

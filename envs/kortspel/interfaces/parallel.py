@@ -15,8 +15,7 @@ from kortspel.errors import KortspelError, shown
 from kortspel.interfaces.aec import Record
 from kortspel.interfaces.config import game_over
 from kortspel.interfaces.recording import recorded
-from kortspel.interfaces.table import Table
-from kortspel.interfaces.table_env import Observation, TableEnv
+from kortspel.interfaces.table import Observation, Table, TableEnv
 
 ByAgent = dict[str, Observation]
 Infos = dict[str, dict[str, NDArray[np.int8]]]

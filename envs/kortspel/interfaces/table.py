@@ -1,20 +1,51 @@
-"""One game in progress: the core of the AEC and Parallel envs, and of a replay."""
+"""One game in progress, how it is rendered, and the base of the AEC and Parallel envs."""
 
+import sys
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Generic, TypedDict, get_args
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import NDArray
 
+from kortspel.drawing.text import as_text, printable
 from kortspel.engine.actions import refusal
 from kortspel.engine.events import Event, read_events
+from kortspel.engine.game import Game
 from kortspel.engine.kernels import ILLEGAL, REWARDS_DUE
+from kortspel.engine.layout import Observations
 from kortspel.engine.state import NOBODY, StateRecord
 from kortspel.engine.tables import Position, Tables
 from kortspel.engine.view import View, seat_or_none
+from kortspel.engine.views import ViewBatch, ViewType
 from kortspel.errors import KortspelError, unknown
-from kortspel.interfaces.config import EnvConfig, not_reset
-from kortspel.interfaces.rendering import Rendered, render
+from kortspel.facade import Facade
+from kortspel.interfaces.config import EnvConfig, RenderMode, fix_options, not_reset
+
+Rendered = str | NDArray[np.uint8] | None
+METADATA: dict[str, Any] = {"render_modes": list(get_args(RenderMode)), "render_fps": 2}
+
+
+def render(mode: str | None, game: Game, view: View, state: StateRecord | None) -> Rendered:
+    """Draw what the view shows, or all cards if the state is given."""
+    if mode is None:
+        warnings.warn("render() does nothing without a render_mode.", stacklevel=4)
+        return None
+    if game.scene is None:
+        raise KortspelError(f"{game.title} cannot be drawn.")
+    scene = game.scene(view, state)
+    names = [f"player_{seat}" for seat in range(view.num_players)]
+    if mode == "rgb_array":
+        from kortspel.drawing.picture import as_picture
+
+        return np.array(as_picture(scene, names, nearest=view.seat))
+    if mode == "ansi":
+        return as_text(scene, names, colour=False)
+    text = as_text(scene, names, colour=sys.stdout.isatty())
+    print(printable(text, sys.stdout.encoding), end="\n\n")
+    return None
 
 
 @dataclass(frozen=True)
@@ -108,3 +139,66 @@ class Table:
     def need_a_game(self) -> None:
         if not self.tables.seeded:
             raise not_reset()
+
+
+class Observation(TypedDict):
+    observation: Observations
+    action_mask: NDArray[np.int8]
+
+
+class TableEnv(Facade[Table], Generic[ViewType]):
+    def __init__(self, table: Table, parallel: bool) -> None:
+        super().__init__(table)
+        game, encoder = table.config.game, table.config.encoder
+        fix_options(TableEnv, game)
+        name = f"{game.name}_v{game.version}"
+        self.metadata = {"name": name, "is_parallelizable": parallel, **METADATA}
+        self.render_mode = table.config.render_mode
+        self.possible_agents = list(table.seats)
+        self.agents: list[str] = []
+        self.observation_layout = dict(encoder.layout)
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(encoder.space.low, encoder.space.high),
+                action_mask=spaces.Box(0, 1, (game.num_actions,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self.action_spaces: Mapping[str, spaces.Discrete[np.int64]] = {
+            agent: spaces.Discrete(game.num_actions) for agent in self.possible_agents
+        }
+        self.state_space = game.whole_state.space()
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        """A dict of `observation` and `action_mask`."""
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        """The same for every agent."""
+        return self.action_spaces[agent]
+
+    @property
+    def result(self) -> Result | None:
+        """How the game ended, or None while it goes on."""
+        return self._core.result
+
+    def view(self, agent: str) -> ViewType:
+        """What that seat knows."""
+        seat = self._core.seat_of(agent)
+        self._core.need_a_game()
+        view: ViewType = self._view_of(seat)[0]
+        return view
+
+    def _view_of(self, seat: int) -> ViewBatch:
+        return self._core.tables.observe(self._core.tables.all_rows, [seat])
+
+    def state(self) -> NDArray[np.float32]:
+        """The whole game, hidden cards included, for a centralised critic."""
+        return self._core.whole_state()
+
+    def render(self) -> Rendered:
+        """The table with all cards open, as `render_mode` says."""
+        return self._core.render(self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""

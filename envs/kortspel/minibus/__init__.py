@@ -2,7 +2,7 @@
 
 from kortspel.minibus.game import GAME
 from kortspel.minibus.options import MinibusRules
-from kortspel.minibus.view import MinibusView
+from kortspel.minibus.state import MinibusView
 from kortspel.stop_the_bus.hidden import ApiWithHands
 
 __all__ = ["MinibusView", "batch", "batch_from_view", "encoder", "env", "from_view", "rules_text"]

@@ -16,10 +16,8 @@ from kortspel.engine.sets import CardSet, has, only, without_lowest
 from kortspel.engine.state import NOBODY
 from kortspel.engine.structs import Array
 from kortspel.minibus.state import LAST_TURN, MiniView
-from kortspel.stop_the_bus.actions import NUM_SWAPS, slots_swapped
-from kortspel.stop_the_bus.candidates import HANDS, NUM_CANDIDATES, TABLES
-from kortspel.stop_the_bus.events import SWAPS
-from kortspel.stop_the_bus.features import CHOICES
+from kortspel.stop_the_bus.encoders.candidates import HANDS, NUM_CANDIDATES, TABLES
+from kortspel.stop_the_bus.encoders.features import CHOICES
 from kortspel.stop_the_bus.ranking import (
     NUM_STRENGTHS,
     SHARE_BEATEN,
@@ -28,7 +26,7 @@ from kortspel.stop_the_bus.ranking import (
     strongest_with,
 )
 from kortspel.stop_the_bus.rules import bus_has_stopped
-from kortspel.stop_the_bus.state import HAND_SIZE
+from kortspel.stop_the_bus.state import HAND_SIZE, NUM_SWAPS, SWAPS, slots_swapped
 
 MOST_HANDS = 20  # all that the opponent can hold, with the default deck
 _THREE_CARDS = HAND_SIZE * CARD_SIZE

@@ -1,19 +1,19 @@
 """Minibus, described for the interfaces. What it does not change, it takes from Stop the Bus."""
 
 from kortspel.engine.game import Game
-from kortspel.minibus import features, options, rules, story, wording
-from kortspel.minibus.state import NUM_PLAYERS, MiniState, MiniView
-from kortspel.minibus.view import MinibusView
-from kortspel.stop_the_bus import actions, compact, encoders, events, history_encoders
+from kortspel.minibus import features, options, rules, words
+from kortspel.minibus.state import NUM_PLAYERS, MinibusView, MiniState, MiniView
+from kortspel.stop_the_bus import state
+from kortspel.stop_the_bus.encoders import compact, plain
 from kortspel.stop_the_bus.rules import begin_round, observe, pot_share
-from kortspel.stop_the_bus.wording import name_move
+from kortspel.stop_the_bus.words import name_move
 
 GAME = Game[MiniState, MiniView, options.MinibusRules, MinibusView](
     name="minibus",
     title="Minibus",
     max_players=NUM_PLAYERS,
-    actions=actions.MEANINGS,
-    event_kinds=events.KINDS,
+    actions=state.MEANINGS,
+    event_kinds=state.KINDS,
     rules=options.MinibusRules,
     state=MiniState,
     view=MinibusView,
@@ -26,19 +26,19 @@ GAME = Game[MiniState, MiniView, options.MinibusRules, MinibusView](
     resample=rules.resample,
     encoders={
         "features": features.FEATURES,
-        "cards": encoders.CARDS,
-        "table": encoders.TABLE,
-        "cards-v1": history_encoders.CARDS_V1,
-        "events": history_encoders.EVENTS,
+        "cards": plain.CARDS,
+        "table": plain.TABLE,
+        "cards-v1": plain.CARDS_V1,
+        "events": plain.EVENTS,
         "compact": compact.COMPACT,
     },
-    whole_state=encoders.WHOLE_STATE,
+    whole_state=plain.WHOLE_STATE,
     write_rules=options.write_rules,
     position_keys=options.POSITION_KEYS,
     set_up=options.set_up,
-    scene=story.scene,
-    tell=story.tell,
+    scene=words.scene,
+    tell=words.tell,
     name_move=name_move,
-    describe=wording.describe,
-    rules_text=wording.rules_text,
+    describe=words.describe,
+    rules_text=words.rules_text,
 )

@@ -10,8 +10,6 @@ from kortspel.engine.intrinsics import count, lowest, scratch
 from kortspel.engine.sets import ActionSet, has, only, without, without_lowest
 from kortspel.engine.state import NOT_YET, declare_winner
 from kortspel.minibus.state import LAST_TURN, NUM_PLAYERS, MiniState, MiniView
-from kortspel.stop_the_bus.actions import ANY_SWAP, ANY_SWAP_AND_STOP, KEEP
-from kortspel.stop_the_bus.events import GOES_OUT, LOSES_TOKEN
 from kortspel.stop_the_bus.hidden import resample_from
 from kortspel.stop_the_bus.rules import (
     bus_has_stopped,
@@ -20,6 +18,7 @@ from kortspel.stop_the_bus.rules import (
     strongest_swap,
     take_turn,
 )
+from kortspel.stop_the_bus.state import ANY_SWAP, ANY_SWAP_AND_STOP, GOES_OUT, KEEP, LOSES_TOKEN
 
 
 @compiled

@@ -20,17 +20,14 @@ from kortspel.engine.sets import (
 )
 from kortspel.engine.state import NOBODY, declare_winner, left_of
 from kortspel.engine.structs import Array
-from kortspel.stop_the_bus.actions import (
+from kortspel.stop_the_bus.ranking import NUM_STRENGTHS, in_order, strength
+from kortspel.stop_the_bus.state import (
     ANY_SWAP,
     ANY_SWAP_AND_STOP,
-    KEEP,
-    asks_to_stop,
-    slots_swapped,
-    swap_action,
-)
-from kortspel.stop_the_bus.events import (
     DEALS,
     GOES_OUT,
+    HAND_SIZE,
+    KEEP,
     KEEPS,
     LOSES_TOKEN,
     SHOWS,
@@ -38,9 +35,13 @@ from kortspel.stop_the_bus.events import (
     STOPS,
     SWAPS,
     TURNS_UP,
+    BusState,
+    BusView,
+    ThreeCards,
+    asks_to_stop,
+    slots_swapped,
+    swap_action,
 )
-from kortspel.stop_the_bus.ranking import NUM_STRENGTHS, in_order, strength
-from kortspel.stop_the_bus.state import HAND_SIZE, BusState, BusView, ThreeCards
 
 
 @compiled

@@ -1,18 +1,35 @@
-"""A move of Stop the Bus as frames: what happened, and why the loser lost."""
+"""Stop the Bus as people see it: the table, and each move as frames."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from kortspel.cards import NAMES, RANKS, pretty
-from kortspel.drawing.scene import Place, Scene, tags
-from kortspel.drawing.story import Frame, joined, whose
+from kortspel.drawing.scene import Frame, Place, Scene, joined, tags, whose
 from kortspel.engine.events import Event
 from kortspel.engine.game import Sight
-from kortspel.stop_the_bus.drawing import scene
 from kortspel.stop_the_bus.ranking import KINDS, RANKING, name_hand, strength
 from kortspel.stop_the_bus.state import BusState
 from kortspel.stop_the_bus.view import StopTheBusView
-from kortspel.stop_the_bus.wording import event_lines
+from kortspel.stop_the_bus.words import event_lines
+
+
+def scene(view: StopTheBusView, state: BusState | None) -> Scene:
+    places = []
+    for seat, (tokens, known) in enumerate(zip(view.tokens, view.known, strict=True)):
+        cards: tuple[str | None, ...]
+        if not tokens:
+            cards = ()
+        elif state is not None:
+            cards = tuple(NAMES[card] for card in state.hands[seat])
+        elif seat == view.seat:
+            cards = view.hand
+        else:
+            cards = known + (None,) * (3 - len(known))
+        notes = tags(dealer=seat == view.dealer, stopped=seat == view.stopper, out=not tokens)
+        places.append(Place(cards, notes, active=seat == view.to_act, tokens=tokens))
+    last_turns = view.stopper is not None and view.to_act is not None
+    return Scene(tuple(places), view.table, "The bus has stopped" if last_turns else "")
+
 
 _Sight = Sight[StopTheBusView, BusState]
 

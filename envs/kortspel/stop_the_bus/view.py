@@ -4,8 +4,7 @@ from kortspel.cards import NAMES, names_in
 from kortspel.engine.events import Event, read_events
 from kortspel.engine.sets import has
 from kortspel.engine.view import View, seat_or_none
-from kortspel.stop_the_bus.events import KINDS
-from kortspel.stop_the_bus.state import BusView
+from kortspel.stop_the_bus.state import KINDS, BusView
 
 
 class StopTheBusView(View):

@@ -1,1 +1,1 @@
-"""From a config as people write it to one that is ready to train. Start in `loading.py`."""
+"""From a config as people write it to one that is ready to train: reading, checking, resolving."""

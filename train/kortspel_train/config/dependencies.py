@@ -34,10 +34,9 @@ from kortspel_agents.loading import (
     without_search,
 )
 from kortspel_agents.policies.trained import Trained
-from kortspel_agents.run_files.dependency_index import DependencyIndex, Identity
 from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint, OwnCode
-from kortspel_train.config.stored import stored_value
-from kortspel_train.config.trees import flattened
+from kortspel_agents.stored.runs import DependencyIndex, Identity
+from kortspel_train.config.schema import flattened, stored_value
 from kortspel_train.folder import RunFolder
 
 _PARSING = threading.Lock()  # Python 3.11 can fail if two threads parse source at once

@@ -1,28 +1,34 @@
-"""Step 4: everything that a config names is loaded, and the limits that need it are checked."""
+"""Step 3: everything that a config names is loaded, and the limits that need it are checked."""
 
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from kortspel import files
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, about
 from kortspel.interfaces.config import EnvConfig, defaults_of
 from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.arena.exploitability import MAX_POSITIONS
+from kortspel_agents.arena.exploit import MAX_POSITIONS
 from kortspel_agents.description import agents_of
-from kortspel_agents.loading import without_search
+from kortspel_agents.loading import held_out_behind, without_search
 from kortspel_agents.networks.architecture import Architecture
-from kortspel_agents.policies.population import held_out_behind
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.architectures import KINDS, architecture_of, usual_kind
 from kortspel_agents.stored.checkpoint import Checkpoint, OwnCode
-from kortspel_train.config.checking import CheckedConfig
+from kortspel_train.config.checking import CheckedConfig, check, merge_layers
 from kortspel_train.config.dependencies import MODULE, AgentLoader, Dependencies
-from kortspel_train.config.schema import Config, Network, whole_if_possible
-from kortspel_train.config.stored import stored_value
-from kortspel_train.config.trees import Tree
+from kortspel_train.config.reading import ConfigSource, read_config, read_overrides
+from kortspel_train.config.schema import (
+    Config,
+    Network,
+    Tree,
+    flattened,
+    stored_value,
+    whole_if_possible,
+)
 
 MAX_ROLLOUT_BYTES = MAX_MINIBATCH_BYTES = 4 * 2**30
 _SILENT_OVERSHOOT = 0.1
@@ -288,3 +294,20 @@ def _check_memory(config: Config, architecture: Architecture) -> None:
             raise KortspelError(
                 f"{keys}: needs {needed / 2**30:,.1f} GiB of memory. The limit is {limit // 2**30}."
             )
+
+
+def load_config(
+    config: files.PathLike | Mapping[str, object], overrides: Mapping[str, object] | None = None
+) -> ResolvedConfig:
+    return resolve_config(check_config(read_config(config), overrides), AgentLoader())
+
+
+def check_config(source: ConfigSource, overrides: Mapping[str, object] | None) -> CheckedConfig:
+    """The steps that load no agent. A run that carries on picks its folder before the last."""
+    origin = f"{source.path or 'config'}{' with its overrides' if overrides else ''}"
+    with about(origin):
+        changes = read_overrides(overrides or {})
+        merged = merge_layers(source, changes)
+        config = check(merged, source.lines_without(changes))
+    own_keys = flattened(source.tree).keys() | flattened(changes).keys()
+    return CheckedConfig(source.name or config.game, origin, config, frozenset(own_keys))

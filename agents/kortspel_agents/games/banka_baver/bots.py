@@ -1,8 +1,6 @@
 """`reflex` and `counter`, and how `search` plays Banka bäver out."""
 
-from kortspel.banka_baver.forecast import worth
-from kortspel.banka_baver.heaps import front_card
-from kortspel.banka_baver.hidden import resample
+from kortspel.banka_baver.encoders.features import worth
 from kortspel.banka_baver.rules import (
     POUNCE,
     SLAP,
@@ -12,7 +10,7 @@ from kortspel.banka_baver.rules import (
     step,
     would_match,
 )
-from kortspel.banka_baver.state import PENALTIES, PILE, BankaState, BankaView
+from kortspel.banka_baver.state import PENALTIES, PILE, BankaState, BankaView, front_card, resample
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.intrinsics import count
 from kortspel.engine.sets import has

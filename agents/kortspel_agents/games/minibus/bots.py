@@ -1,10 +1,13 @@
-"""`greedy`, which makes its strongest swap and stops at once."""
+"""The agents that Minibus takes from Stop the Bus: `greedy`, and the search."""
 
 from kortspel.engine.compiling import inlined
 from kortspel.minibus.state import MiniView
-from kortspel.stop_the_bus.actions import AND_STOP
 from kortspel.stop_the_bus.rules import bus_has_stopped, strongest_swap
+from kortspel.stop_the_bus.state import AND_STOP
+from kortspel_agents.agent import Turns
 from kortspel_agents.description import Bots
+from kortspel_agents.games.stop_the_bus.beliefs import CardSets
+from kortspel_agents.games.stop_the_bus.search import BusSearch
 
 
 @inlined
@@ -14,3 +17,8 @@ def _greedy(number: int, view: MiniView, rng_key: int) -> int:
 
 
 BASELINES = Bots[MiniView](("greedy",), _greedy)
+
+
+class MinibusSearch(BusSearch):
+    def decks(self, turns: Turns) -> CardSets:
+        return turns.views.records["deck"].astype("int64")

@@ -21,9 +21,8 @@ from kortspel.cards import DECK_SIZE
 from kortspel.engine.compiling import compiled, inlined, kernel
 from kortspel.engine.intrinsics import scratch
 from kortspel.engine.structs import Array
-from kortspel.stop_the_bus.actions import AND_STOP, KEEP, NUM_SWAPS, slots_swapped
 from kortspel.stop_the_bus.ranking import in_order, strength, strongest_with
-from kortspel.stop_the_bus.state import HAND_SIZE
+from kortspel.stop_the_bus.state import AND_STOP, HAND_SIZE, KEEP, NUM_SWAPS, slots_swapped
 from kortspel_agents.agent import Numbers
 
 Cards = NDArray[np.int64]

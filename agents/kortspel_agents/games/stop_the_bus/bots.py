@@ -4,7 +4,6 @@ import numpy as np
 
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.sets import has
-from kortspel.stop_the_bus.actions import AND_STOP, KEEP
 from kortspel.stop_the_bus.hidden import resample
 from kortspel.stop_the_bus.ranking import SHARE_BEATEN, strength
 from kortspel.stop_the_bus.rules import (
@@ -13,7 +12,7 @@ from kortspel.stop_the_bus.rules import (
     pot_share,
     strongest_swap,
 )
-from kortspel.stop_the_bus.state import BusState, BusView
+from kortspel.stop_the_bus.state import AND_STOP, KEEP, BusState, BusView
 from kortspel_agents.description import Bots, FlatPlayouts
 
 _STRONG = int(np.searchsorted(SHARE_BEATEN, 0.8))

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kortspel import View
-from kortspel.banka_baver.drawing import match_in
 from kortspel.banka_baver.rules import HESITATION_MS, POUNCE, SLAP, WAIT, slap_ms
 from kortspel.banka_baver.state import BankaState
+from kortspel.banka_baver.story import match_in
 from kortspel.banka_baver.view import BankaBaverView
 from kortspel.cards import DECK_SIZE
-from kortspel.drawing.story import Frame
+from kortspel.drawing.scene import Frame
 from kortspel.engine.events import Event
 from kortspel.engine.game import Setup
 from kortspel_agents.agent import Numbers

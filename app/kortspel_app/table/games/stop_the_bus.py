@@ -6,10 +6,10 @@ import numpy as np
 
 from kortspel import View
 from kortspel.engine.game import Setup
-from kortspel.stop_the_bus.actions import KEEP, NUM_SWAPS
 from kortspel.stop_the_bus.ranking import name_hand
+from kortspel.stop_the_bus.state import KEEP, NUM_SWAPS
 from kortspel.stop_the_bus.view import StopTheBusView
-from kortspel.stop_the_bus.wording import hand_after, name_move
+from kortspel.stop_the_bus.words import hand_after, name_move
 from kortspel_agents.agent import Numbers
 from kortspel_agents.games.stop_the_bus.search import tokens_lost
 from kortspel_agents.search.determinizations import Determinizations

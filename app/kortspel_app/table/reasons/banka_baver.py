@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kortspel.banka_baver.drawing import match_in
-from kortspel.banka_baver.lessons import DELIBERATE_FOUL
 from kortspel.banka_baver.rules import POUNCE, SLAP, WAIT
+from kortspel.banka_baver.story import match_in
 from kortspel.banka_baver.view import BankaBaverView
+from kortspel.banka_baver.words import DELIBERATE_FOUL
 from kortspel.cards import pretty
 from kortspel.drawing.scene import counted
 from kortspel_app.table.playouts import Playout, Reason, Tried, commonest, how_often, share

@@ -9,13 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from kortspel.cards import NAMES, pretty
-from kortspel.drawing.story import joined
+from kortspel.drawing.scene import joined
 from kortspel.engine.describing import in_a_row
-from kortspel.stop_the_bus.actions import KEEP, asks_to_stop
-from kortspel.stop_the_bus.lessons import CARD_LEFT
 from kortspel.stop_the_bus.ranking import KINDS, RANKING, name_hand, strength
+from kortspel.stop_the_bus.state import KEEP, asks_to_stop
 from kortspel.stop_the_bus.view import StopTheBusView
-from kortspel.stop_the_bus.wording import cards_swapped, hand_after
+from kortspel.stop_the_bus.words import CARD_LEFT, cards_swapped, hand_after
 from kortspel_app.table.playouts import Playout, Reason, Tried, commonest, how_often, share
 
 _LEAST_SHARE = 0.3  # of the saved deals, for a cause to be the reason

@@ -1,1 +1,0 @@
-"""The JSON files of runs and sweeps. They are here so that they open without the trainer."""

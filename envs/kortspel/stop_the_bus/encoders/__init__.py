@@ -1,0 +1,1 @@
+"""The built-in encoders of Stop the Bus."""
