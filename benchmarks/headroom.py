@@ -13,7 +13,7 @@ from manual import markdown, rewrite, with_reach
 
 from kortspel.engine.game import get_game
 from kortspel_agents.agent import AgentCore, Numbers, Turns
-from kortspel_agents.arena.pairing import Match, play_matches
+from kortspel_agents.arena.pairing import Pairing, play_pairings
 from kortspel_agents.arena.score.comparison import published_baselines
 from kortspel_agents.arena.score.scoring import mean_score
 from kortspel_agents.arena.score.suite import Suite
@@ -72,9 +72,9 @@ def told_score(game: str, workers: int) -> object:
     for each in suite.scenarios:
         seated, games = suite.seated(each), each.games(FRACTIONS[game])
         agent = ToldAgent(policy, seated)
-        matches.append(Match(suite.setup(each), agent, seated, suite.seed(each), games))
+        matches.append(Pairing(suite.setup(each), agent, seated, suite.seed(each), games))
     won = [[] for _ in matches]
-    for index, _, outcomes in play_matches(matches, workers, None, None):
+    for index, _, outcomes in play_pairings(matches, workers, None, None):
         won[index].append(outcomes.won)
     return mean_score([np.concatenate(batches)[None] for batches in won])
 

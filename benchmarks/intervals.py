@@ -13,7 +13,7 @@ from ours import GAMES, SCRIPTED
 
 from kortspel.engine.game import get_game
 from kortspel_agents import benchmark
-from kortspel_agents.arena.pairing import Match, play_deals
+from kortspel_agents.arena.pairing import Pairing, play_deals
 from kortspel_agents.arena.score.scoring import mean_score
 from kortspel_agents.arena.score.suite import Suite
 from kortspel_agents.policies.trained import Trained
@@ -54,7 +54,7 @@ def pool_of_games(game: str, rng: np.random.Generator) -> Iterator[np.ndarray]:
     agents = [disturbed(suite.opponents["pretrained"], rng) for _ in range(POOL_OF_SEEDS)]
     for seed, scenario in enumerate(suite.scenarios[::4]):
         deals, setup = range(round(scenario.deals * POOL_FRACTION)), suite.setup(scenario)
-        matches = (Match(setup, agent, suite.seated(scenario), seed, 1) for agent in agents)
+        matches = (Pairing(setup, agent, suite.seated(scenario), seed, 1) for agent in agents)
         yield np.array([play_deals(match, deals).won for match in matches])
 
 

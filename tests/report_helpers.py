@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kortspel_agents.arena.results import Comparison, Lengths, Rating, Report, Result
+from kortspel_agents.arena.results import Comparison, Lengths, PairingResult, Rating, Report
 from kortspel_agents.arena.score.report import MeanScore, ScenarioScore, ScoreReport, SeedScore
 from kortspel_agents.stored.runs import Evaluation, History, Score
 from kortspel_app.reports.runs import StoredRun
@@ -13,7 +13,7 @@ BUS = "stop_the_bus"
 def result(opponent, rate, reach=0.02, players=2, agent="mine", **changes):
     ci95, lengths = (max(rate - reach, 0), min(rate + reach, 1)), Lengths(50, *range(20, 90, 10))
     figures = 2000, round(2000 * rate), rate, ci95, 0, (rate,) * players, 0.4, lengths
-    return replace(Result(agent, opponent, *figures), **changes)
+    return replace(PairingResult(agent, opponent, *figures), **changes)
 
 
 def report(*results, kind="benchmark", **changes):

@@ -112,7 +112,7 @@ class AgentCore:
     def check_setup(self, setup: Setup) -> None:
         """Refuse rules under which it cannot play."""
 
-    def meet(self, setup: Setup) -> None:
+    def warn_of_other_rules(self, setup: Setup) -> None:
         """Outside a measurement there is no report to name other rules, so a warning does."""
         if setup.rules not in self._rules_met:
             self.check_setup(setup)
@@ -123,7 +123,7 @@ class AgentCore:
                 warnings.warn(message, stacklevel=5)
 
     def facts_at(self, setup: Setup) -> dict[str, object]:
-        """Its provenance, and whatever it was trained with that this setup lacks."""
+        """The agent's provenance, and whatever it was trained with that this setup lacks."""
         own = self._rules_unlike(setup.rules)
         if self.own_sizes and setup.num_players not in self.own_sizes:
             own["num_players"] = self.own_sizes
@@ -144,7 +144,7 @@ class AgentCore:
         return {}
 
     def lineage(self) -> dict[str, object]:
-        """All that it has learnt from, where that is known."""
+        """The steps and the checkpoints that the agent has learnt from, where they are known."""
         return {}
 
     def method(self) -> dict[str, object]:
@@ -157,7 +157,7 @@ class AgentCore:
             return {COPIES: tuple(map(digest_of, own)), "are one object": tuple(map(id, own))}
         return {COPIES: self.name}
 
-    def another(self) -> Self:
+    def fresh_copy(self) -> Self:
         """A copy that remembers no game."""
         twin = copy.copy(self)
         twin.forget()
@@ -235,13 +235,13 @@ class Agent(Facade[AgentCore]):
     def _views(self, given: object) -> ViewBatch:
         views = ViewBatch.of(given, self._core.game)
         for setup in views.setups:
-            self._core.meet(setup)
+            self._core.warn_of_other_rules(setup)
         if isinstance(given, Views) or not self._core.remembers:
             return views if views.origin else replace(views, origin=self._origin)
         return self._placed(views)
 
     def _placed(self, view: ViewBatch) -> ViewBatch:
-        """One view for an agent with a memory, as of the game that `reset` last began."""
+        """The view, marked with the table and the game whose memory the agent is to use."""
         seat, move = int(view.seats[0]), int(view.records["moves"][0])
         place = id(view.origin), int(view.tables[0]), seat
         if not view.origin and move < self._latest_moves.get(place, 0):

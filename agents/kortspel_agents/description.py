@@ -62,13 +62,13 @@ class Scenario:
         return any(name.startswith(HELD_OUT) for name in self.opponents)
 
     def games(self, fraction: float) -> int:
-        """At least two deals, for there to be a spread."""
+        """The games to play. They are at least two deals, so that there is a spread."""
         return max(math.ceil(round(self.deals * fraction, 6)), 2) * self.num_players
 
 
 @dataclass(frozen=True)
 class BestResponse:
-    """For a game that is small enough: what a best response wins beyond the agent's own payoff.
+    """A small game's way to find what a best response wins beyond the agent's own payoff.
 
     The mean of that gain over all tables is exact, and its mean over draws is unbiased.
     """
@@ -93,7 +93,7 @@ def table(name: str, opponents: str, deals: int, **rules: object) -> Scenario:
 
 @dataclass(frozen=True, kw_only=True)
 class GameAgents(Generic[State, Seen]):
-    """Every part is optional. Without any, a game still has `random` and the general networks."""
+    """A game's agents. Without any, it still has `random` and the general networks."""
 
     baselines: Bots[Seen] = field(default_factory=Bots)  # the weakest first
     others: Mapping[str, Callable[[Game], AgentCore]] = field(default_factory=dict)  # by name
@@ -116,7 +116,7 @@ class GameAgents(Generic[State, Seen]):
 
 
 def weights_beside(module: str) -> dict[str, Path]:
-    """By name, the checkpoints in the folder `weights` of a game's package."""
+    """The checkpoints in the folder `weights` of a game's package, by name."""
     found = Path(module).with_name("weights").glob("*.safetensors")
     by_half = sorted(found, key=lambda path: (path.stem.startswith(HELD_OUT), path.stem))
     return {path.stem: path for path in by_half}

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from kortspel import files, user_code
 from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Game, get_game
-from kortspel.errors import KortspelError, is_list, nearest, shown, true_or_false
+from kortspel.errors import KortspelError, is_list, nearest, short_repr, true_or_false
 from kortspel.facade import core_of
 from kortspel_agents.adapters.openspiel import OpenSpielPolicy, is_openspiel_policy
 from kortspel_agents.adapters.own_code import (
     FromPolicy,
+    FromPolicyWithState,
     Policy,
-    Recurrent,
     RecurrentPolicy,
     looks_like_an_agent,
     users_agent,
@@ -95,7 +95,7 @@ def load(
     own_encoder = None if encoder is None else get_encoder(found_game, encoder)
     networks = [] if network is None else network if is_list(network) else [network]
     own = OwnCode(own_encoder, [user_code.Named.of(each) for each in networks])
-    loaded = resolve(agent, found_game, own).another()
+    loaded = resolve(agent, found_game, own).fresh_copy()
     deterministic = true_or_false("deterministic", deterministic)
     if deterministic and isinstance(loaded, Trained | SB3Model | Searching):
         loaded.deterministic = True
@@ -122,11 +122,11 @@ def from_policy(
             start of every game; `state` has a row for each decision.
     """
     if not callable(choose):
-        raise KortspelError(f"choose must be a function of (obs, masks), not {shown(choose)}.")
+        raise KortspelError(f"choose must be a function of (obs, masks), not {short_repr(choose)}.")
     found = get_encoder(get_game(game), encoder)
     if initial_state is None:
         return Agent(FromPolicy(choose, found, str(name)))
-    return Agent(Recurrent(choose, found, str(name), initial_state))
+    return Agent(FromPolicyWithState(choose, found, str(name), initial_state))
 
 
 def pretrained_names(game: Game) -> list[str]:
@@ -177,7 +177,7 @@ def with_search(agent: AgentCore, text: str) -> AgentCore:
     assert found
     budget, name = found[2], agent.name + text.removeprefix(found[1])
     if budget is not None and not re.fullmatch("[0-9]{1,12}", budget):
-        raise KortspelError(f"The search budget must be a whole number, not {shown(budget)}.")
+        raise KortspelError(f"The search budget must be a whole number, not {short_repr(budget)}.")
     return Searching(agent, None if budget is None else int(budget), name)
 
 
@@ -202,7 +202,7 @@ def _is_stored(text: str, folder: Path) -> bool:
 
 
 def resolve_all(agents: object, game: Game, own: OwnCode = NO_OWN_CODE) -> list[AgentCore]:
-    """One agent, or a list of them."""
+    """The agents for one name or object, or for a list of them."""
     wanted = list(agents) if is_list(agents) else [agents]
     if not wanted:
         raise KortspelError("The list of agents is empty.")
@@ -231,7 +231,7 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return OpenSpielPolicy(agent, game, type(agent).__name__)
     if not isinstance(agent, str):
         if not isinstance(agent, type) and not looks_like_an_agent(agent):
-            raise KortspelError(f"{shown(agent)} is not an agent: it has no act(view) method.")
+            raise KortspelError(f"{short_repr(agent)} is not an agent: it has no act(view) method.")
         kind = agent if isinstance(agent, type) else type(agent)
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
     if is_built_in(agent, game):
@@ -257,7 +257,7 @@ def _users(found: Any, game: Game, name: str, own: OwnCode = NO_OWN_CODE) -> Age
         return OpenSpielPolicy(made, game, name)
     if not isinstance(made, Agent):
         return users_agent(game, name, made, factory)
-    renamed = resolve(made, game).another()
+    renamed = resolve(made, game).fresh_copy()
     renamed.name = name
     return renamed
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.errors import KortspelError, listed, shown
+from kortspel.errors import KortspelError, listed, short_repr
 
 RANKS = "23456789TJQKA"
 SUITS = "CDHS"
@@ -27,7 +27,7 @@ def parse_card(text: object, where: str) -> int:
         if name in _NUMBERS:
             return _NUMBERS[name]
     raise KortspelError(
-        f"{where}: {shown(text)} is not a card. Write a rank ({RANKS}) and a suit ({SUITS}), "
+        f"{where}: {short_repr(text)} is not a card. Write a rank ({RANKS}) and a suit ({SUITS}), "
         "as in 'TS'."
     )
 
@@ -56,7 +56,7 @@ def card_array(rows: object, where: str, width: int) -> NDArray[np.int64]:
 
 
 def _as_name(card: object) -> object:
-    """For a number among names, or in an array of objects."""
+    """The name of a card that came as a number among names, or in an array of objects."""
     if isinstance(card, int | np.integer) and not isinstance(card, bool) and 0 <= card < DECK_SIZE:
         return NAMES[card]
     return card

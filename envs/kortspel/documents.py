@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 from annotated_types import Ge, Le
 
 from kortspel import files
-from kortspel.errors import KortspelError, about, shown
+from kortspel.errors import KortspelError, error_prefix, short_repr
 from kortspel.migrations import migrated
 
 FORMAT_VERSION = 1  # of every format
@@ -45,13 +45,13 @@ class Document:
 
     @classmethod
     def parse(cls, stored: object, where: object) -> Self:
-        """From what `to_dict` gave, in this release or an earlier one."""
+        """Reads what `to_dict` gave, in this release or an earlier one."""
         import pydantic  # slow to import, and only readers need it
 
-        with about(where):
+        with error_prefix(where):
             if not isinstance(stored, dict) or stored.get("format") != f"kortspel-{cls.KIND}":
                 other = stored.get("format") if isinstance(stored, dict) else None
-                hint = f" Its format is {shown(other)}." if other else ""
+                hint = f" Its format is {short_repr(other)}." if other else ""
                 raise KortspelError(f"not a Kortspel {cls.KIND} file.{hint}")
             check_version(stored.get("format_version"), cls.KIND)
             try:
@@ -70,9 +70,9 @@ class Document:
 
 def check_version(found: object, kind: str) -> None:
     if type(found) is not int or found < 1:
-        raise KortspelError(f"format_version {shown(found)} is not a version.")
+        raise KortspelError(f"format_version {short_repr(found)} is not a version.")
     if found > FORMAT_VERSION:
         raise KortspelError(
-            f"this {kind} has format version {shown(found)}, from a later Kortspel. "
+            f"this {kind} has format version {short_repr(found)}, from a later Kortspel. "
             f"This one reads up to version {FORMAT_VERSION}: upgrade it."
         )

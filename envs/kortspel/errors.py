@@ -26,7 +26,7 @@ class ForfeitWarning(UserWarning):
 
 
 @contextmanager
-def about(subject: object) -> Iterator[None]:
+def error_prefix(subject: object) -> Iterator[None]:
     """Start any error's message with the file or key that it is about."""
     try:
         yield
@@ -34,7 +34,7 @@ def about(subject: object) -> Iterator[None]:
         raise KortspelError(f"{subject}: {error}") from error.__cause__
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A user's value for a message, cut short if it is long."""
     short = reprlib.Repr()
     short.maxstring = short.maxother = 80
@@ -60,28 +60,30 @@ def nearest(word: object, known: Iterable[str], likeness: float = 0.6) -> str | 
 def unknown(what: str, word: object, known: Collection[str]) -> KortspelError:
     guess = nearest(word, known)
     hint = f"Did you mean {guess!r}? " if guess else ""
-    return KortspelError(f"Unknown {what} {shown(word)}. {hint}Choose from: {', '.join(known)}.")
+    return KortspelError(
+        f"Unknown {what} {short_repr(word)}. {hint}Choose from: {', '.join(known)}."
+    )
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise KortspelError(f"{name} must be a whole number, not {shown(value)}.")
+        raise KortspelError(f"{name} must be a whole number, not {short_repr(value)}.")
     if not low <= int(value) <= high:
-        raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {shown(value)}.")
+        raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {short_repr(value)}.")
     return int(value)
 
 
 def real_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise KortspelError(f"{name} must be a number, not {shown(value)}.")
+        raise KortspelError(f"{name} must be a number, not {short_repr(value)}.")
     if value < low or not value <= high:
-        raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {shown(value)}.")
+        raise KortspelError(f"{name} must be from {low:,} to {high:,}, not {short_repr(value)}.")
     return float(value)
 
 
 def true_or_false(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise KortspelError(f"{name} must be true or false, not {shown(value)}.")
+        raise KortspelError(f"{name} must be true or false, not {short_repr(value)}.")
     return bool(value)
 
 
@@ -92,7 +94,7 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 
 def is_list(value: object) -> TypeGuard[Sequence[object]]:
-    """Any sequence but text: a tuple, a range, an array, or a list from Hydra."""
+    """Whether it is any sequence but text: a tuple, a range, an array, or a list from Hydra."""
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
@@ -102,7 +104,7 @@ def listed(name: str, value: object, length: int | None = None) -> list[object]:
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if not is_list(value):
-        raise KortspelError(f"{name} must be a list, not {shown(value)}.")
+        raise KortspelError(f"{name} must be a list, not {short_repr(value)}.")
     if length is not None and len(value) != length:
         raise KortspelError(f"{name} must have {length} entries, not {len(value)}.")
     return list(value)
@@ -145,7 +147,7 @@ ADVICE: Advice = {
 def hint_for(
     word: str, known: Mapping[str, str], synonyms: Synonyms = SYNONYMS, advice: Advice = ADVICE
 ) -> str | None:
-    """One sentence. `known` maps each name that is accepted here to the way it is written."""
+    """A sentence of advice. `known` maps each accepted name to the way it is written."""
     hints = {name: sentence for sentence, names in advice.items() for name in names.split()}
     for ours, theirs in synonyms.items():
         sentence = f"Did you mean {known[ours]}?" if ours in known else f"Kortspel calls it {ours}."
@@ -159,5 +161,9 @@ def check_options(what: str, given: Iterable[object], known: Collection[str]) ->
     for name in given:
         if name not in known:
             hint = hint_for(str(name), {each: repr(each) for each in known})
-            sentences = f"Unknown {what} {shown(name)}.", hint, f"Choose from: {', '.join(known)}."
+            sentences = (
+                f"Unknown {what} {short_repr(name)}.",
+                hint,
+                f"Choose from: {', '.join(known)}.",
+            )
             raise KortspelError(" ".join(filter(None, sentences)))

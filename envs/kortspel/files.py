@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 
 PathLike = str | os.PathLike[str]
 
@@ -30,7 +30,7 @@ _PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 3)  # in seconds
 def as_path(path: PathLike) -> Path:
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str) or not text or "\0" in text:
-        raise KortspelError(f"{shown(path)} is not a path.")
+        raise KortspelError(f"{short_repr(path)} is not a path.")
     return Path(os.path.expanduser(text))
 
 
@@ -58,13 +58,13 @@ def parse_json(text: str, where: object) -> Any:
         found: dict[str, object] = {}
         for key, value in pairs:
             if key in found:
-                raise ValueError(f"the key {shown(key)} is given twice")
+                raise ValueError(f"the key {short_repr(key)} is given twice")
             found[key] = value
         return found
 
     def bounded(digits: str) -> int:
         if abs(float(digits)) > 2**64:
-            raise ValueError(f"the number {shown(digits)} is too large")
+            raise ValueError(f"the number {short_repr(digits)} is too large")
         return int(digits)
 
     try:

@@ -14,7 +14,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kortspel.errors import KortspelError, quoted, shown
+from kortspel.errors import KortspelError, quoted, short_repr
 
 Made = TypeVar("Made")
 
@@ -49,12 +49,12 @@ class Named:
 
     @classmethod
     def of(cls, wanted: object) -> "Named":
-        """From such a name, or from the thing itself."""
+        """The class or function for a `module:attribute`, or for the thing itself."""
         if isinstance(wanted, Named):
             return wanted
         found = look_up(wanted) if isinstance(wanted, str) and is_reference(wanted) else wanted
         if not (callable(found) and hasattr(found, "__qualname__")):
-            raise KortspelError(f"{shown(wanted)} is not a class, or one as module:attribute.")
+            raise KortspelError(f"{short_repr(wanted)} is not a class, or one as module:attribute.")
         own_name = f"{found.__module__}:{found.__qualname__}"
         return cls(wanted if isinstance(wanted, str) else own_name, found)
 
@@ -81,7 +81,7 @@ def is_users_module(module_globals: Mapping[str, object]) -> bool:
 
 
 def describe(error: BaseException) -> str:
-    """With the last line of the user's own that it passed, since commands show no traceback."""
+    """An error, with the last line of the user's own that it passed: commands show no traceback."""
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)

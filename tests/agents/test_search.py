@@ -97,11 +97,11 @@ def test_a_choice_does_not_depend_on_the_rest_of_the_batch(game, package, monkey
     views = core_of(some_views(package))
     turns = Turns(views, np.arange(len(views)))
     agent = core_of(load(f"{UNTRAINED[game]}+search:30", game))
-    together = agent.another().choose(turns).tolist()
-    alone = [agent.another().choose(turns.take(row))[0] for row in np.c_[:24]]
+    together = agent.fresh_copy().choose(turns).tolist()
+    alone = [agent.fresh_copy().choose(turns.take(row))[0] for row in np.c_[:24]]
     monkeypatch.setattr(playouts, "GAMES_AT_ONCE", 100)
     monkeypatch.setattr(determinizations, "_ASKED_AT_ONCE", 50)
-    assert together == alone == agent.another().choose(turns).tolist()
+    assert together == alone == agent.fresh_copy().choose(turns).tolist()
     assert len(set(together)) > 1
 
 

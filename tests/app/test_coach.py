@@ -22,7 +22,7 @@ from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
 from kortspel_app.table.opponents import SeatedAgents
 from kortspel_app.table.playouts import Tried
-from kortspel_app.table.reasons.stop_the_bus import Comparison
+from kortspel_app.table.reasons.stop_the_bus import Contrast
 from table_helpers import room_for
 
 NINES = {
@@ -208,7 +208,7 @@ def test_a_hint_names_the_very_move_whose_risk_it_quotes():
     view = env.view("player_0")
     tried = coach_for("stop_the_bus")._try(view, {1, 3, AND_STOP + 3})
     going_on, stopping = (
-        Comparison(view, tried[1], tried[worse], ["You", "Elk"], is_hint=True).risks()
+        Contrast(view, tried[1], tried[worse], ["You", "Elk"], is_hint=True).risks()
         for worse in (3, AND_STOP + 3)
     )
     assert going_on.endswith("swapping 9♣ for 4♣.")

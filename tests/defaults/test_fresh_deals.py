@@ -52,7 +52,7 @@ class Encoder:
 @pytest.fixture
 def dealt(monkeypatch):
     """How often each game's seed was dealt at a table with a user's code."""
-    times, seeds_of = Counter(), pairing.Match.seeds
+    times, seeds_of = Counter(), pairing.Pairing.seeds
 
     def counting(self, deals):
         seeds = seeds_of(self, deals)
@@ -61,7 +61,7 @@ def dealt(monkeypatch):
             times.update(seeds.tolist())
         return seeds
 
-    monkeypatch.setattr(pairing.Match, "seeds", counting)
+    monkeypatch.setattr(pairing.Pairing, "seeds", counting)
     return times
 
 

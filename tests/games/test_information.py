@@ -102,7 +102,7 @@ def test_a_search_imagines_and_chooses_the_same_whatever_the_secrets(
 
     def searched(seat):
         """As the arena seats it, at the real table."""
-        lineup, before = Lineup(tables, [search.another()]), tables.states.copy()
+        lineup, before = Lineup(tables, [search.fresh_copy()]), tables.states.copy()
         lineup.seated[:], choices = CALLER, []
         lineup.seated[0, seat] = 0
         imagined.clear()

@@ -35,7 +35,7 @@ def test_a_negative_index_counts_from_the_end_in_arrays_and_lanes(at):
 def test_the_bounds_check_reaches_into_called_functions_and_lanes(here):
     (here / "reader.py").write_text(
         "from kortspel.engine.compiling import compiled, kernel\n"
-        "from kortspel.engine.lane_memory import read_lanes\n"
+        "from kortspel.engine.lanes import read_lanes\n"
         "from kortspel.engine.lanes import lanes_of, total\n"
         "@compiled\ndef inner(array, i): return array[i]\n"
         "@kernel\ndef item(array, i): return inner(array, i)\n"

@@ -9,7 +9,7 @@ from kortspel import KortspelError, stop_the_bus
 from kortspel.facade import core_of
 from kortspel_agents import load
 from kortspel_train import train
-from kortspel_train.config.schema import Teacher
+from kortspel_train.config.schema import TeacherConfig
 from kortspel_train.ppo.teacher import teacher_loss
 
 TAUGHT = QUICK | {"game": "stop_the_bus", "teacher": {"share": 1}, "steps": 20_000}
@@ -28,7 +28,7 @@ def weights(run):
 
 
 def test_the_loss_is_least_where_the_logits_are_the_values_over_the_temperature():
-    values, settings = torch.tensor([[0.1, torch.nan, 0.3, 0.0]]), Teacher(temperature=0.1)
+    values, settings = torch.tensor([[0.1, torch.nan, 0.3, 0.0]]), TeacherConfig(temperature=0.1)
     assert teacher_loss(torch.tensor([[6.0, -50, 8, 5]]), values, settings) == pytest.approx(
         0, abs=1e-9
     )

@@ -13,7 +13,7 @@ from kortspel_agents import benchmark, load, load_report
 from kortspel_agents.stored.runs import History
 from kortspel_train import train
 from kortspel_train.config.resolving import load_config
-from kortspel_train.config.schema import Opponents
+from kortspel_train.config.schema import OpponentsConfig
 from kortspel_train.ppo.league import League, PastSelf
 from kortspel_train.ppo.preparation import measure_inputs
 
@@ -140,7 +140,7 @@ def test_house_rules_get_their_share_of_games():
 
 def test_past_selves_are_frozen_and_finish_their_games(bus_run):
     snapshot = bus_run.agent._core.checkpoint
-    config = Opponents(current_share=1.0, past_share=1.0, past_selves=2)
+    config = OpponentsConfig(current_share=1.0, past_share=1.0, past_selves=2)
     league, nobody = League(config, [], snapshot), np.zeros(1, int)
     assert league.shares() == [2]
     for steps in (1, 2):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from kortspel import files
 from kortspel.engine.game import get_game
-from kortspel.errors import KortspelError, shown, whole_number
+from kortspel.errors import KortspelError, short_repr, whole_number
 from kortspel.facade import core_of
 from kortspel_agents import Agent, load
 from kortspel_agents.interfaces.one_seat import OneSeat
@@ -63,7 +63,9 @@ def train(
         KeyboardInterrupt: Ctrl-C or SIGTERM came. The run has been saved.
     """
     if not isinstance(overrides, Mapping | None):
-        raise KortspelError(f"overrides must map dotted keys to values, not {shown(overrides)}.")
+        raise KortspelError(
+            f"overrides must map dotted keys to values, not {short_repr(overrides)}."
+        )
     source = read_config(config)
     changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
     checked = check_config(source, changes)
@@ -142,7 +144,7 @@ def save(
     from kortspel_train.export import as_checkpoint
 
     if not isinstance(options, Mapping | None):
-        raise KortspelError(f"options must be a dict, not {shown(options)}.")
+        raise KortspelError(f"options must be a dict, not {short_repr(options)}.")
     if steps is not None:
         steps = whole_number("steps", whole_if_possible(steps), 0, 10**15)
     file, found = files.as_path(path), get_game(game)
@@ -178,7 +180,7 @@ def checkpoint_of(agent: object) -> Checkpoint:
         agent = load(path, Checkpoint.metadata_in(path / FILE_NAME if path.is_dir() else path).game)
     if not isinstance(agent, Agent):
         raise KortspelError(
-            f"{shown(agent)} is not an agent, a run or a file. For a built-in one, give "
+            f"{short_repr(agent)} is not an agent, a run or a file. For a built-in one, give "
             "kortspel_agents.load(name, game)."
         )
     if not isinstance(core := core_of(agent), Trained):

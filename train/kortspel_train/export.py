@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from kortspel.engine.game import Game
-from kortspel.errors import KortspelError, about, one_of, shown
+from kortspel.errors import KortspelError, error_prefix, one_of, short_repr
 from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import Named, describe
 from kortspel_agents.networks.architecture import Architecture
@@ -61,7 +61,7 @@ class _Probabilities(nn.Module):
 
 
 def as_onnx(checkpoint: Checkpoint, masks: str = "int8") -> bytes:
-    """From observations and masks to probabilities, for any number of rows."""
+    """An ONNX file that turns any number of observations and masks into probabilities."""
     if not find_spec("onnxscript"):
         raise KortspelError('Writing ONNX needs onnxscript: install the "onnx" extra.')
     architecture, space = checkpoint.architecture, checkpoint.encoder.space
@@ -172,16 +172,16 @@ def as_checkpoint(
     steps: int | None,
     options: Mapping[str, object],
 ) -> Checkpoint:
-    """It is rebuilt and tried first, so that no file is written that would play differently."""
+    """A module as a checkpoint. It is rebuilt and tried, so that it cannot play differently."""
     if not isinstance(module, nn.Module):
-        raise KortspelError(f"save takes a torch module, not {shown(module)}.")
+        raise KortspelError(f"save takes a torch module, not {short_repr(module)}.")
     module = dict(module.named_children()).get("_orig_mod", module)  # if it was compiled
     pasts: list[_Past] = [getattr(each, _PAST) for each in module.modules() if hasattr(each, _PAST)]
     inherited = next((past.env_options for past in pasts if past.game == game.name), {})
     env_options = {**inherited, **env_options}
     settings = EnvConfig.of(game, env_options, mixed=True)
     architecture, weights = _architecture_of(module, settings, options), weights_of(module)
-    with about(
+    with error_prefix(
         f"{architecture.kind}, rebuilt for the encoder {settings.encoder.name} with options="
         f"{dict(options)}, does not fit the module's weights"
     ):

@@ -41,7 +41,7 @@ class RunFolder:
 
 
 def default_folders(name: str) -> list[Path]:
-    """Those of runs/NAME, runs/NAME-2 and so on that exist, the latest first."""
+    """The folders runs/NAME, runs/NAME-2 and so on that exist, the latest first."""
     return [_numbered(name, number) for number in sorted(_numbers_taken(name), reverse=True)]
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from kortspel import files
-from kortspel.errors import KortspelError, about, whole_number
+from kortspel.errors import KortspelError, error_prefix, whole_number
 from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
 from kortspel_agents.loading import warn_of_held_out
@@ -132,7 +132,7 @@ _SECONDS_TO_STOP = 1.25
 
 
 class Sweep:
-    """Its folder holds all of its state, so the same command carries it on."""
+    """A sweep. Its folder holds all of its state, so the same command carries it on."""
 
     folder: Path  # from `run` on
 
@@ -182,7 +182,7 @@ class Sweep:
     def _check_range(self, key: str) -> bool:
         """Whether the key takes whole numbers."""
         base = self._base
-        with about(f"{base.origin}: ranges.{key}"):
+        with error_prefix(f"{base.origin}: ranges.{key}"):
             values = extremes(key, base.config.ranges[key], list(base.settings.setup.rules))
             configs = [self._resolve({key: value}).config for value in values]
         value: object = as_stored(configs[0])
@@ -235,7 +235,7 @@ class Sweep:
         count: int,
         report: Callable[[Trial], None],
     ) -> None:
-        """Until all is done, or a worker dies and takes the pool with it."""
+        """Runs trials until all are done, or until a worker dies and takes the pool with it."""
         running: dict[Future[TrialResult], Trial] = {}
         broken = False
         try:

@@ -22,7 +22,7 @@ from kortspel_agents.interfaces.vector import BATCHED_METHODS, ManyTables
 
 
 class SeatVecEnv(ManyTables, VecEnv):
-    """What `make_vec_env` gives. It behaves as a `DummyVecEnv` of one-seat envs in `Monitor`s.
+    """What `make_vec_env` gives. It behaves as a `DummyVecEnv` of one-seat envs in a `Monitor`.
 
     A finished table is dealt again in the same step, and no array is ever reused.
     """

@@ -19,7 +19,7 @@ def is_openspiel_policy(candidate: object) -> bool:
 
 
 class OpenSpielPolicy(AgentCore):
-    """It is shown states that fit each view, with the hidden cards dealt anew, and no history."""
+    """An OpenSpiel policy. It is shown states that fit each view, with hidden cards dealt anew."""
 
     is_users_code, tables_at_once = True, 128
 

@@ -15,7 +15,7 @@ from kortspel.engine.memory import Copies, Memories
 from kortspel.engine.sets import has
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel.user_code import describe
 from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Flags, Turns
 from kortspel_agents.networks.hidden_states import HiddenStates
@@ -169,7 +169,7 @@ class FromPolicy(AgentCore):
         return self._encoder.encode(views), views.masks().view(np.bool_)
 
 
-class Recurrent(FromPolicy):
+class FromPolicyWithState(FromPolicy):
     def __init__(
         self, policy: Callable[..., object], encoder: Encoder, name: str, initial: ArrayLike
     ) -> None:
@@ -199,7 +199,7 @@ class Recurrent(FromPolicy):
 
 
 def _checked_initial(initial: ArrayLike) -> NDArray[np.generic]:
-    problem = f"initial_state must be one array of numbers, not {shown(initial)}."
+    problem = f"initial_state must be one array of numbers, not {short_repr(initial)}."
     try:
         state = np.asarray(initial).copy()
     except (ValueError, TypeError, RuntimeError) as error:

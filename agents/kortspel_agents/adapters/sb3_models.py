@@ -38,7 +38,7 @@ def is_sb3_model(candidate: object) -> bool:
 
 
 class SB3Model(AgentCore):
-    """It plays with the model's weights as they are at each move, and only legal actions.
+    """A model that plays legal actions, with its weights as they are at each move.
 
     `predict` is not used: it would let a model without masks play illegal moves, and would draw
     from torch's global generator, so that no seed of ours could repeat a game.
@@ -144,7 +144,7 @@ def _owner_of(policy: Any) -> Any:
 
 
 def _settings_of(model: Any, game: Game) -> EnvConfig | None:
-    """Those of the model's env, if that is one of ours in this process."""
+    """The settings of the model's env, if that is one of ours in this process."""
     if not model or model.env is None:
         return None
     env = model.env.unwrapped
@@ -175,7 +175,7 @@ def _encoder_for(space: object, game: Game, name: str, likely: list[Encoder]) ->
 
 
 def _observation_in(given: Any) -> Any:
-    """Of a space or an observation, which the PettingZoo envs give in a dict with the mask."""
+    """The encoder's part of a space or an observation, which PettingZoo pairs with a mask."""
     is_dict = isinstance(given, Mapping) and set(given) == {"observation", "action_mask"}
     return given["observation"] if is_dict else given
 

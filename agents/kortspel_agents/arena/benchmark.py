@@ -11,7 +11,7 @@ from kortspel.engine.state import MAX_PLAYERS
 from kortspel.errors import KortspelError, is_list, true_or_false, whole_number
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.defaults import seed_for, setup_for
-from kortspel_agents.arena.pairing import Match, Progress, Tally, play_matches
+from kortspel_agents.arena.pairing import GamesCallback, Pairing, Tally, play_pairings
 from kortspel_agents.arena.results import (
     MAX_GAMES,
     Report,
@@ -26,7 +26,7 @@ from kortspel_agents.policies.scripted import Scripted, scripted_names
 
 @dataclass(frozen=True)
 class OtherSeats:
-    """Those in the other seats for one result, in the order of play after the agent."""
+    """The opponents of one result, in the order of play after the agent."""
 
     name: str
     seated: tuple[AgentCore, ...]
@@ -67,7 +67,7 @@ class Against:
         return sizes[0] + 1 if sizes else None
 
     def seated(self, num_players: int) -> list[OtherSeats]:
-        """One for each entry, in order."""
+        """The opponents for each entry, in order."""
         if (needed := self.table_size) not in (None, num_players):
             raise KortspelError(
                 f"The line-up and the agent make {needed} players, not {num_players}. "
@@ -92,7 +92,7 @@ class Against:
 
 
 def _identity(wanted: object) -> object:
-    """Equal for two mentions of one agent, which is then loaded once and asked once a turn."""
+    """A key that is equal for two mentions of one agent, so that it is loaded once."""
     return os.fspath(wanted) if isinstance(wanted, str | os.PathLike) else id(wanted)
 
 
@@ -112,7 +112,7 @@ def benchmark(
     workers: int = 1,
     scheduler: str | None = None,
     save_losses: files.PathLike | None = None,
-    progress: Progress | None = None,
+    progress: GamesCallback | None = None,
     **rules: object,
 ) -> Report:
     """Seat an agent against each opponent or line-up in turn, playing every deal from every seat.
@@ -156,24 +156,24 @@ def benchmark(
     agents = entries.agents | {subject.name: subject}
     seed = seed_for([subject, *entries.agents.values()], seed)
     fresh = true_or_false("fresh_deals", fresh_deals)
-    matches = [
-        Match(setup, subject, each.seated, seed, games, place, fresh)
+    pairings = [
+        Pairing(setup, subject, each.seated, seed, games, place, fresh)
         for place, each in enumerate(opponents)
     ]
-    tallies = [Tally.empty(setup.num_players) for _ in matches]
-    losses_wanted = [LOSSES_KEPT if folder else 0] * len(matches)
+    tallies = [Tally.empty(setup.num_players) for _ in pairings]
+    losses_wanted = [LOSSES_KEPT if folder else 0] * len(pairings)
 
     def report() -> Report:
         results = (
-            summarise(subject.name, each.name, tally, match.fresh_deals, each.lineup)
-            for each, match, tally in zip(opponents, matches, tallies, strict=True)
+            summarise(subject.name, each.name, tally, pairing.fresh_deals, each.lineup)
+            for each, pairing, tally in zip(opponents, pairings, tallies, strict=True)
             if tally.deals
         )
-        return make_report("benchmark", matches, agents, results)
+        return make_report("benchmark", pairings, agents, results)
 
     with keeping_results(report):
-        for index, _, outcomes in play_matches(
-            matches, workers, scheduler, progress, losses_wanted.__getitem__
+        for index, _, outcomes in play_pairings(
+            pairings, workers, scheduler, progress, losses_wanted.__getitem__
         ):
             tallies[index] = tallies[index].plus(outcomes)
             for record in outcomes.lost_games[: losses_wanted[index]]:

@@ -47,7 +47,7 @@ def _agreed(option: str, agents_by_value: Mapping[Value, str], flag: str) -> Val
 
 
 def seed_for(agents: Iterable[AgentCore], seed: int | None) -> int:
-    """By default 0. An object that has changed since it met those deals may have noted them."""
+    """The given seed, or 0, or a new one for an object that may have noted the deals of 0."""
     objects = [each for agent in agents for each in agent.users_objects()]
     if seed is None:
         seed = None if any(map(_has_changed, objects)) else 0

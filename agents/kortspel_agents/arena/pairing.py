@@ -21,7 +21,7 @@ from kortspel_agents.lineup import Lineup
 
 
 @dataclass(frozen=True)
-class Match:
+class Pairing:
     setup: Setup
     agent: AgentCore
     opponents: tuple[AgentCore, ...]  # one for each other seat, in the order of play
@@ -54,7 +54,7 @@ class Match:
         return np.array([np.roll(around, seat) for seat in range(len(around))])
 
     def seeds(self, deals: range) -> NDArray[np.int64]:
-        """By deal, and then by the agent's seat."""
+        """The seed of each game, by deal and then by the agent's seat."""
         seats, numbers = self.setup.num_players, np.arange(deals.start, deals.stop)
         if not self.fresh_deals:
             return chance.derive(self.seed, chance.DEAL, numbers).repeat(seats)
@@ -64,7 +64,7 @@ class Match:
         )
 
     def batches(self) -> Iterator[range]:
-        """Its deals in batches. They are the same however many workers share them."""
+        """The deals in batches, which are the same however many workers share them."""
         seats = self.setup.num_players
         deals = -(-self.games // seats)
         size = min(agent.tables_at_once for agent in self.agents) // seats
@@ -73,7 +73,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """By deal and by the agent's seat."""
+    """The winners and lengths of some games, by deal and by the agent's seat."""
 
     winners: NDArray[np.int8]
     lengths: NDArray[np.int64]
@@ -88,18 +88,18 @@ class Outcomes:
         return np.asarray((self.winners != NOBODY) & ~self.won)
 
     def from_the_other_side(self) -> "Outcomes":
-        """Of a match between two players."""
+        """The same games between two players, as the opponent saw them."""
         return Outcomes(self.winners[:, ::-1], self.lengths[:, ::-1])
 
 
-def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
-    seats = match.setup.num_players
-    seeds = match.seeds(deals)
-    tables = Tables([match.setup], len(deals) * seats)
+def play_deals(pairing: Pairing, deals: range, keep_losses: int = 0) -> Outcomes:
+    seats = pairing.setup.num_players
+    seeds = pairing.seeds(deals)
+    tables = Tables([pairing.setup], len(deals) * seats)
     tables.seed_each(seeds)
     tables.deal(tables.all_rows)
-    lineup = Lineup(tables, match.agents, logging=keep_losses > 0)
-    lineup.seated[:, :seats] = np.tile(match.seating(), (len(deals), 1))
+    lineup = Lineup(tables, pairing.agents, logging=keep_losses > 0)
+    lineup.seated[:, :seats] = np.tile(pairing.seating(), (len(deals), 1))
     with single_threaded():
         lineup.play(tables.all_rows)
 
@@ -112,13 +112,13 @@ def play_deals(match: Match, deals: range, keep_losses: int = 0) -> Outcomes:
         rows = np.flatnonzero(outcomes.lost)[:keep_losses]
         for row, actions in zip(rows, lineup.logged_actions(rows), strict=True):
             players = tuple(lineup.agents[agent].name for agent in lineup.seated[row, :seats])
-            outcomes.lost_games.append(Record(match.setup, int(seeds[row]), actions, players))
+            outcomes.lost_games.append(Record(pairing.setup, int(seeds[row]), actions, players))
     return outcomes
 
 
 @dataclass(frozen=True)
 class Tally:
-    """A match's outcomes, summed so that memory does not grow with the games.
+    """A pairing's outcomes, summed so that memory does not grow with the games.
 
     It is never changed in place, so an interrupt cannot leave a batch half counted.
     """
@@ -147,31 +147,33 @@ class Tally:
 
 
 # Called with the games played and the games in all.
-Progress = Callable[[int, int], None]
+GamesCallback = Callable[[int, int], None]
 
 _BATCHES_PER_WORKER = 4
 
 
-def play_matches(
-    matches: Sequence[Match],
+def play_pairings(
+    pairings: Sequence[Pairing],
     workers: int,
     scheduler: str | None,
-    progress: Progress | None,
-    losses_wanted: Callable[[int], int] = lambda match: 0,
+    progress: GamesCallback | None,
+    losses_wanted: Callable[[int], int] = lambda pairing: 0,
 ) -> Iterator[tuple[int, range, Outcomes]]:
-    """For each batch: its match's index, its deals, and how they went.
+    """Yields each batch's pairing by its index, its deals, and how they went.
 
-    A match's batches come in order, so those so far are always a shorter match. A slow match
+    A pairing's batches come in order, so those so far are always a shorter pairing. A slow pairing
     does not hold back another's.
     """
-    to_send = ((index, deals) for index, match in enumerate(matches) for deals in match.batches())
+    to_send = (
+        (index, deals) for index, pairing in enumerate(pairings) for deals in pairing.batches()
+    )
     under_way: deque[tuple[int, range, Future[Outcomes]]] = deque()
-    played, total = 0, sum(match.games for match in matches)
+    played, total = 0, sum(pairing.games for pairing in pairings)
     with open_workers(workers, scheduler) as pool:
         at_once = 1 if pool.is_here else _BATCHES_PER_WORKER * pool.count
         while True:
             for index, deals in islice(to_send, at_once - len(under_way)):
-                task = partial(play_deals, matches[index], deals, losses_wanted(index))
+                task = partial(play_deals, pairings[index], deals, losses_wanted(index))
                 under_way.append((index, deals, pool.submit(task)))
             if not under_way:
                 return

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from kortspel import Record, files
 from kortspel.documents import MAX_BYTES
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Report
 from kortspel_agents.arena.score.comparison import ScoreComparison, ScoreCurve
@@ -79,7 +79,7 @@ def read_stored(path: Path) -> Stored:
         return Record.load(path)
     if kind not in _KINDS:
         raise KortspelError(
-            f"{path}: its format {shown(kind)} is not known here. "
+            f"{path}: its format {short_repr(kind)} is not known here. "
             "If it is from a later Kortspel, upgrade this one."
         )
     document: Stored = _KINDS[kind].parse(stored, path)

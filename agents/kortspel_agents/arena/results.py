@@ -15,7 +15,7 @@ from kortspel import __version__
 from kortspel.documents import Count, Document, Share
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import AgentCore
-from kortspel_agents.arena.pairing import Match, Tally
+from kortspel_agents.arena.pairing import Pairing, Tally
 from kortspel_agents.arena.statistics import variance_saved, win_interval
 
 MAX_GAMES = 10**9
@@ -47,7 +47,7 @@ class Lengths:
 
 
 @dataclass(frozen=True)
-class Result:
+class PairingResult:
     """How one agent did against copies of one opponent, or against one line-up.
 
     Attributes:
@@ -147,7 +147,7 @@ class Report(Document):
     seed: int
     agents: dict[str, dict[str, object]]
     versions: dict[str, str]
-    results: tuple[Result, ...]
+    results: tuple[PairingResult, ...]
     ratings: tuple[Rating, ...] = ()
     too_close: tuple[tuple[str, str], ...] = ()
     comparisons: tuple[Comparison, ...] = ()
@@ -179,34 +179,34 @@ def versions() -> dict[str, str]:
 
 def make_report(
     kind: Literal["benchmark", "tournament"],
-    matches: Sequence[Match],
+    pairings: Sequence[Pairing],
     agents: dict[str, AgentCore],
-    results: Iterable[Result],
+    results: Iterable[PairingResult],
 ) -> Report:
-    setup = matches[0].setup
+    setup = pairings[0].setup
     return Report(
         kind=kind,
         game=setup.game.name,
         game_version=setup.game.version,
         num_players=setup.num_players,
         rules=dict(setup.rules),
-        seed=matches[0].seed,
+        seed=pairings[0].seed,
         agents={name: agent.facts_at(setup) for name, agent in agents.items()},
         versions=versions(),
         results=tuple(results),
-        fresh_deals=any(match.fresh_deals for match in matches),
+        fresh_deals=any(pairing.fresh_deals for pairing in pairings),
     )
 
 
 def summarise(
     agent: str, opponent: str, tally: Tally, fresh_deals: bool, lineup: tuple[str, ...] = ()
-) -> Result:
+) -> PairingResult:
     deals, wins = tally.deals, int(tally.wins_by_seat.sum())
     games = deals * len(tally.wins_by_seat)
     lengths, times = np.array(sorted(tally.lengths.items())).T
     ranks = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]) * games
     quantiles = lengths[np.searchsorted(times.cumsum(), ranks)].tolist()
-    return Result(
+    return PairingResult(
         agent=agent,
         opponent=opponent,
         games=games,
@@ -236,7 +236,7 @@ def named_apart(agents: Iterable[AgentCore]) -> dict[str, AgentCore]:
 
 @contextmanager
 def keeping_results(report_so_far: Callable[[], Report]) -> Iterator[None]:
-    """Whatever stops the play carries the results so far, or None, as its `partial_report`."""
+    """Gives any exception the results so far, or None, as its `partial_report`."""
     try:
         yield
     except BaseException as stop:

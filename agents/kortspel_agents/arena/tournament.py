@@ -12,7 +12,7 @@ from kortspel.engine.game import get_game
 from kortspel.errors import listed, whole_number
 from kortspel_agents.agent import Numbers
 from kortspel_agents.arena.defaults import seed_for, setup_for
-from kortspel_agents.arena.pairing import Match, Progress, Tally, play_matches
+from kortspel_agents.arena.pairing import GamesCallback, Pairing, Tally, play_pairings
 from kortspel_agents.arena.results import (
     MAX_GAMES,
     Comparison,
@@ -45,7 +45,7 @@ def tournament(
     seed: int | None = None,
     workers: int = 1,
     scheduler: str | None = None,
-    progress: Progress | None = None,
+    progress: GamesCallback | None = None,
     **rules: object,
 ) -> Report:
     """Seat each agent against copies of each other one, and rate them.
@@ -79,13 +79,17 @@ def tournament(
     seed = seed_for(players, seed)
 
     cells = list(permutations(range(len(names)), 2))
-    # With two players, one match fills both of a pair's cells.
-    pairings = [(i, j) for i, j in cells if i < j or seats > 2]
-    matches = [
-        Match(setup, players[i], (players[j],) * (seats - 1), seed, games, series)
-        for series, (i, j) in enumerate(pairings)
+    # With two players, one pairing fills both of a pair's cells.
+    pairs_played = [(i, j) for i, j in cells if i < j or seats > 2]
+    pairings = [
+        Pairing(setup, players[i], (players[j],) * (seats - 1), seed, games, series)
+        for series, (i, j) in enumerate(pairs_played)
     ]
-    fresh = {frozenset(p) for p, match in zip(pairings, matches, strict=True) if match.fresh_deals}
+    fresh = {
+        frozenset(p)
+        for p, pairing in zip(pairs_played, pairings, strict=True)
+        if pairing.fresh_deals
+    }
     tallies = dict.fromkeys(cells, Tally.empty(seats))
     num_deals = -(-games // seats)
     blocks = min(num_deals, _MAX_BLOCKS)
@@ -97,11 +101,11 @@ def tournament(
             for (i, j), tally in tallies.items()
             if tally.deals
         )
-        return make_report("tournament", matches, named, results)
+        return make_report("tournament", pairings, named, results)
 
     with keeping_results(unrated):
-        for index, deals, outcomes in play_matches(matches, workers, scheduler, progress):
-            i, j = pairings[index]
+        for index, deals, outcomes in play_pairings(pairings, workers, scheduler, progress):
+            i, j = pairs_played[index]
             tallies[i, j] = tallies[i, j].plus(outcomes)
             if seats == 2:
                 tallies[j, i] = tallies[j, i].plus(outcomes.from_the_other_side())
@@ -133,7 +137,7 @@ def with_snapshots(agents: Sequence[object]) -> list[object]:
 def rate(
     names: list[str], wins: Numbers, losses: Numbers, seats: int, seed: int
 ) -> tuple[Rating, ...]:
-    """Best first."""
+    """The agents' ratings, the best first."""
     elo = fit_ratings(wins.sum(axis=0), losses.sum(axis=0), seats)
     low, high = np.percentile(resampled_ratings(wins, losses, seats, seed), [2.5, 97.5], axis=0)
     return tuple(
@@ -143,7 +147,7 @@ def rate(
 
 
 def compare(won: dict[str, Numbers], games: Numbers) -> tuple[Comparison, ...]:
-    """Every pair of agents, from what each won of its `games` in each block of deals."""
+    """Tests every pair of agents, by what each won of its `games` in each block of deals."""
     pairs = list(combinations(won, 2))
     tests = [paired_test(won[first] - won[second], games) for first, second in pairs]
     p_values = holm_adjusted([test.p_value for test in tests])

@@ -41,7 +41,7 @@ def single_threaded() -> Iterator[None]:
 
 
 class Workers:
-    """Without `send`, a task is run in this process as soon as it is submitted."""
+    """Runs tasks. Without `send`, a task runs in this process as soon as it is submitted."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Workers:
             return self._send(_unpack_and_run, packed, __version__)
 
     def wait_for_any(self, futures: Collection[Future[Answer]]) -> set[Future[Answer]]:
-        """Those that are done, once one is. It warns whenever a cluster runs out of workers."""
+        """Waits for a future, and gives all that are done. Warns if a cluster loses its workers."""
         had_workers = True
         while not (done := wait(futures, _CHECK_SECONDS, FIRST_COMPLETED).done):
             with self._explaining():
@@ -116,7 +116,7 @@ def _unpack_and_run(packed: bytes, version: str) -> Any:
 
 
 def useful_workers(agents: object, tasks: int) -> int:
-    """One for each core that a task would keep busy, if the agents can be sent to them."""
+    """How many cores the tasks would keep busy, or 1 if the agents cannot be sent."""
     import loky
 
     try:

@@ -18,7 +18,7 @@ _PASSED_ON = ("reset", "step", "step_wait")
 
 
 def calling_wrappers(env: object) -> Iterator[object]:
-    """Those whose `reset` or `step` has led to the present call, innermost first."""
+    """The wrappers whose `reset` or `step` has led to the present call, innermost first."""
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
         if frame.f_code.co_name in _PASSED_ON:

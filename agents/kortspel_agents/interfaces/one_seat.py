@@ -43,7 +43,7 @@ class Pool:
 
     @classmethod
     def of(cls, wanted: object, settings: EnvConfig) -> "Pool":
-        """From a user's agent or list of them. None is the game's strongest scripted agent."""
+        """A pool from a user's agent or list of them. None is the game's strongest bot."""
         if wanted is None:
             best = scripted_names(settings.game)[-1]
             return cls([Scripted(settings.game, best)], best)
@@ -57,7 +57,7 @@ class Pool:
         return [1.0] * len(self.agents)
 
     def pick(self, draws: NDArray[np.int64]) -> NDArray[np.intp]:
-        """From a draw for each table and seat, an index into `agents`."""
+        """An index into `agents` for each table's and seat's draw."""
         return chance.pick(self.shares(), draws)
 
     def report(self, opponents: NDArray[np.int64], outlasted: Flags) -> None:
@@ -70,7 +70,7 @@ class Group(NamedTuple):
 
 
 class Opponents:
-    """Each table's pool. A game is finished by the opponents that began it.
+    """Each table's pool of opponents. A game is finished by the opponents that began it.
 
     Every pool has a lineup of its own, so it plays just as it would in an env made with it, and
     is let go of once no table needs it.
@@ -87,9 +87,9 @@ class Opponents:
         return self._groups[self._group_next[row]]
 
     def change(self, rows: Rows, pool: Pool) -> None:
-        """From the next game of each of these tables."""
+        """Gives these tables the pool, from their next games on."""
         for agent in pool.agents:
-            agent.meet(self._tables.setups[0])
+            agent.warn_of_other_rules(self._tables.setups[0])
         number = next(number for number in count() if number not in self._groups)
         self._groups[number] = Group(pool, Lineup(self._tables, pool.agents))
         self._group_next[rows] = number
@@ -137,7 +137,7 @@ Value = TypeVar("Value")
 
 
 class UnknownOptionError(KortspelError, TypeError):
-    """Also a TypeError in Python's own words, by which TorchRL learns what an env does not take."""
+    """An unknown option. It is also a TypeError, by which TorchRL learns what an env lacks."""
 
 
 def _option_names(game: Game) -> list[str]:
@@ -145,7 +145,7 @@ def _option_names(game: Game) -> list[str]:
 
 
 def by_value(rows: Rows, values: Sequence[Value]) -> list[tuple[Value, Rows]]:
-    """Given a value for each row: each distinct object, and the rows that have it."""
+    """Each distinct object among the rows' values, with the rows that have it."""
     groups: dict[int, tuple[Value, list[int]]] = {}
     for row, value in zip(rows.tolist(), values, strict=True):
         groups.setdefault(id(value), (value, []))[1].append(row)
@@ -189,7 +189,7 @@ class OneSeat:
 
     @classmethod
     def of(cls, game: str, size: int, options: Mapping[str, object]) -> "OneSeat":
-        """From a user's keyword options."""
+        """Tables from a user's keyword options."""
         found_game, options = get_game(game), dict(options)
         known = _option_names(found_game)
         for name in options:
@@ -204,7 +204,7 @@ class OneSeat:
 
     @property
     def lineup(self) -> Lineup:
-        """Of the first table's pool, which is every table's unless some were given another."""
+        """The lineup of the first table's pool, which all share unless some were given another."""
         return self.opponents.next_at(0).lineup
 
     def table_seeds(self, seed: object) -> list[int | None]:
@@ -310,7 +310,7 @@ class OneSeat:
         forfeit_or_raise(self.settings.on_illegal, message)
 
     def observe(self, rows: Rows) -> Observations:
-        """Also brings the masks of these rows up to date."""
+        """The observations of these rows. It also brings their masks up to date."""
         observations, legal = self.tables.encode(rows, self.seats[rows], self.settings.encoder)
         # Trainers cannot sample from an empty mask, even where the episode is over.
         legal[self.ended[rows]] = 1

@@ -18,7 +18,7 @@ from kortspel_agents.interfaces.one_seat import OneSeat
 Info = dict[str, Any]
 
 
-class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
+class OneTableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
     """One of a core's tables. A vector env has one of these for each, as its `envs`."""
 
     metadata = METADATA
@@ -106,7 +106,7 @@ class TableEnv(LiveOptions, gymnasium.Env[NDArray[Any], np.int64]):
         return observation, {"action_mask": self.action_masks(), "seat": seat}
 
 
-class SeatEnv(TableEnv, gymnasium.Env[NDArray[Any], np.int64]):  # skrl reads the direct bases
+class SeatEnv(OneTableEnv, gymnasium.Env[NDArray[Any], np.int64]):  # skrl reads the direct bases
     """What `gymnasium.make` gives: one seat, with the opponents playing inside `step`.
 
     Args:

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from kortspel.engine.actions import actions_array
 from kortspel.engine.layout import Observations
 from kortspel.engine.tables import Rows
-from kortspel.errors import KortspelError, is_list, shown
+from kortspel.errors import KortspelError, is_list, short_repr
 from kortspel.interfaces.table import METADATA
 from kortspel_agents.agent import Flags
 from kortspel_agents.interfaces.attributes import LiveOptions
 from kortspel_agents.interfaces.one_seat import OneSeat, Pool, by_value
-from kortspel_agents.interfaces.single import Info, TableEnv
+from kortspel_agents.interfaces.single import Info, OneTableEnv
 
 # Trainers ask for these at every step, so they are answered for all tables in one call.
 BATCHED_METHODS = ("action_masks", "state")
@@ -29,9 +29,9 @@ class ManyTables(LiveOptions):
         self.observation_layout = dict(core.settings.encoder.layout)
 
     @cached_property
-    def envs(self) -> list[TableEnv]:
+    def envs(self) -> list[OneTableEnv]:
         """Each table as a one-seat env. They are the tables themselves, not copies."""
-        return [TableEnv(self._core, row) for row in range(len(self._rows))]
+        return [OneTableEnv(self._core, row) for row in range(len(self._rows))]
 
     def action_masks(self) -> NDArray[np.int8]:
         """A row for each table, with 1 for each legal action."""
@@ -220,7 +220,8 @@ def _mode_named(mode: str | AutoresetMode) -> AutoresetMode:
     typed = str(getattr(mode, "value", mode)).lower().replace("_", "").replace("-", "")
     if typed not in _MODES:
         raise KortspelError(
-            f'autoreset_mode must be "next_step", "same_step" or "disabled", not {shown(mode)}.'
+            f'autoreset_mode must be "next_step", "same_step" or "disabled", '
+            f"not {short_repr(mode)}."
         )
     return _MODES[typed]
 

@@ -75,11 +75,11 @@ class Architecture(ABC):
 
     @abstractmethod
     def activations(self) -> int:
-        """About how many numbers one observation gives rise to."""
+        """Roughly how many numbers one observation gives rise to."""
 
     @abstractmethod
     def network(self, weights: Weights) -> Network:
-        """With its own copy of the weights."""
+        """A network that is ready to play, with its own copy of the weights."""
 
 
 class Layered(Architecture):
@@ -91,7 +91,7 @@ class Layered(Architecture):
 
     @abstractmethod
     def widths(self) -> dict[str, tuple[int, ...]]:
-        """Of each stack of layers, from its input to its output."""
+        """The widths of each stack of layers, from its input to its output."""
 
     @abstractmethod
     def run(self, layers: Layers[Array], inputs: Array, with_critic: bool) -> Outputs[Array]: ...
@@ -121,7 +121,7 @@ class Layered(Architecture):
 
 
 def through(layers: Layers[Array], stack: str, numbers: range, signal: Array) -> Array:
-    """These layers of a stack, each with a ReLU after it."""
+    """Passes a signal through these layers of a stack, each with a ReLU after it."""
     for number in numbers:
         signal = layers.relu(layers.linear(f"{stack}.{number}", signal))
     return signal

@@ -8,7 +8,7 @@ from kortspel.engine.views import ViewBatch
 
 
 class HiddenStates:
-    """By table and seat: the last decision, and the state before and after it.
+    """Each table's and seat's last decision, and the state before and after it.
 
     A decision that is asked about twice, as by `probabilities` and then `act`, counts once.
     """

@@ -74,7 +74,7 @@ class CandidateScorer(Layered):
         return Outputs(logits, values[:, 0], inputs[:, :0])
 
     def candidates(self, layers: Layers[Array], inputs: Array) -> Array:
-        """By candidate and row, so that what all share is added and pooled in long strides."""
+        """The inputs by candidate and row, so that what all share is pooled in long strides."""
         described = layers.reshaped(inputs[:, self.context :], -1, self._number, self.size)
         return described.swapaxes(0, 1)
 
@@ -87,7 +87,7 @@ class CandidateScorer(Layered):
         return self._number * sum(self.hidden)
 
     def input_moments(self, picked: NDArray[np.float64]) -> Moments:
-        """All candidates alike, since one network reads them all."""
+        """The same moments for all candidates, since one network reads them all."""
         mean, variance = super().input_moments(picked)
         described = picked[:, self.context :].reshape(-1, self.size)
         mean[self.context :] = np.tile(described.mean(axis=0), self._number)

@@ -55,7 +55,7 @@ class Layers(Protocol[Array]):
     def constant(self, numbers: Floats) -> Array: ...
 
     def relu(self, signal: Array) -> Array:
-        """In place."""
+        """Applies a ReLU in place."""
 
     def sigmoid(self, signal: Array) -> Array: ...
 
@@ -75,7 +75,7 @@ class Layers(Protocol[Array]):
     def columns(self, signal: Array, which: Sequence[int]) -> Array: ...
 
     def rows_at(self, grids: Array, numbers: Array) -> Array:
-        """Of each grid, the rows with these numbers, which are rounded and kept within it."""
+        """Each grid's rows with these numbers, which are rounded and kept within the grid."""
 
     def side_by_side(self, *signals: Array) -> Array: ...
 
@@ -94,7 +94,7 @@ def _zeros(size: int) -> Floats:
 
 
 class NumpyLayers(Layers[Floats]):
-    """Each row is a decision of its own: none continues another."""
+    """The layers in NumPy. Each row is a decision of its own, and continues no other."""
 
     def __init__(self, weights: Weights) -> None:
         self._weights = {name: array.T.copy() for name, array in weights.items()}

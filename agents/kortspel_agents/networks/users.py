@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from kortspel.engine.encoders import Encoder
-from kortspel.errors import KortspelError, shown, whole_number
+from kortspel.errors import KortspelError, short_repr, whole_number
 from kortspel.user_code import Named, describe
 from kortspel_agents.networks.architecture import Architecture, Network, Outputs
 from kortspel_agents.networks.layers import Floats, Shapes, Weights
@@ -35,12 +35,12 @@ def borrowed_generator() -> Iterator[None]:
 
 
 def stored_name(key: str) -> str:
-    """Without what `torch.compile` adds to a state dict's keys."""
+    """A state dict's key without what `torch.compile` adds to it."""
     return key.replace("_orig_mod.", "")
 
 
 def weights_of(module: "nn.Module") -> Weights:
-    """All as float32, which holds a batch norm's count or a buffer of flags too."""
+    """The state dict as float32, which holds a batch norm's count or a buffer of flags too."""
     state = module.state_dict().items()
     return {stored_name(name): tensor.cpu().float().numpy().copy() for name, tensor in state}
 
@@ -70,7 +70,7 @@ class UsersArchitecture(Architecture):
             self.draws_noise = not torch.equal(before, torch.get_rng_state())
 
     def module(self) -> "nn.Module":
-        """With new weights, drawn from torch's global generator."""
+        """A new module, whose weights are drawn from torch's global generator."""
         from torch import nn
 
         call = f"{self.kind}(observation_space, num_actions, **{dict(self.options)})"
@@ -79,7 +79,7 @@ class UsersArchitecture(Architecture):
         except Exception as error:
             raise KortspelError(f"{call} gave {describe(error)}") from error
         if not isinstance(made, nn.Module):
-            raise KortspelError(f"{call} must give a torch module, not {shown(made)}.")
+            raise KortspelError(f"{call} must give a torch module, not {short_repr(made)}.")
         return made
 
     def _shapes_of(self, module: "nn.Module") -> Shapes:

@@ -19,7 +19,7 @@ _RANDOM = 0
 
 
 def scripted_names(game: Game) -> tuple[str, ...]:
-    """Without the styles. The strongest comes last."""
+    """The names of `random` and the baselines, with the strongest last."""
     return ("random", *agents_of(game).baselines.names)
 
 

@@ -102,7 +102,7 @@ MAX_BUDGET = 100_000
 
 
 class Searching(AgentCore):
-    """Without a target, it infers how each opponent plays."""
+    """A checkpoint with search. Without a target, it infers how each opponent plays."""
 
     tables_at_once = 256
     asked_last = True

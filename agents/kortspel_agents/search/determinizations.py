@@ -78,7 +78,7 @@ def _advance_kernel(game: Game, far_enough: FarEnough) -> Callable[..., None]:
 
 
 def _taken(records: NDArray[np.void], rows: Rows) -> NDArray[np.void]:
-    """As bytes, which NumPy copies many times faster than records."""
+    """Copies of some records. They go as bytes, which NumPy copies many times faster."""
     as_bytes = records.view(np.uint8).reshape(len(records), -1)
     return as_bytes.take(rows, axis=0).reshape(-1).view(records.dtype)
 
@@ -92,7 +92,7 @@ class Determinizations:
 
     @classmethod
     def from_views(cls, real: ViewBatch, sources: Rows) -> Self:
-        """One for each of these views. Their secrets are yet to be dealt."""
+        """A game for each of these views. Their secrets are yet to be dealt."""
         needed, places = np.unique(sources, return_inverse=True)
         states = np.zeros(len(needed), real.game.state.dtype)
         whole = f"V{real.records.itemsize}"
@@ -130,7 +130,7 @@ class Determinizations:
         return ViewBatch(records, legal, self.real.setups, setup_of, self._origin, rows, rows)
 
     def turns(self, rows: Rows) -> Turns:
-        """Of the seats to act."""
+        """The decisions of the seats to act."""
         rng_keys = derive(self.states["seed"][rows], AGENT, self.public("moves")[rows])
         return Turns(self.views(rows, self.public("to_act")[rows].astype(np.intp)), rng_keys)
 

@@ -15,7 +15,7 @@ from kortspel_agents.search.determinizations import Determinizations, Seating, S
 
 
 class ActionValues:
-    """By view and action. All of a view's actions meet the same deals, until they drop out."""
+    """Outcomes by view and action. A view's actions meet the same deals, until they drop out."""
 
     def __init__(self, shape: tuple[int, ...], spread: float) -> None:
         """`spread` is how far apart two actions' outcomes on one deal usually are."""
@@ -48,7 +48,7 @@ class ActionValues:
         )
 
     def errors_against(self, others: Actions) -> Numbers:
-        """Of each mean less that of one other action in each view, paired by deal."""
+        """The standard error of each mean's lead over one other action, paired by deal."""
         each, means = np.arange(len(others)), self.means
         squares = self._products.diagonal(axis1=1, axis2=2)
         squares = squares + squares[each, others, None] - 2 * self._products[each, others]
@@ -64,17 +64,17 @@ assert len(_STRIDES) == MAX_PLAYERS
 
 
 def random_places(rng_keys: Seeds, index: ArrayLike) -> Numbers:
-    """From 0 up to 1."""
+    """Independent draws from 0 up to 1."""
     return chance.derive(rng_keys, chance.SEATING, index) / chance.DRAW_LIMIT
 
 
 def even_places(rng_keys: Seeds, seat: ArrayLike, numbers: Rows) -> Numbers:
-    """Each is uniform from 0 up to 1, and those of one key and seat leave no large gap."""
+    """Uniform draws from 0 up to 1. The draws of one key and seat leave no large gap."""
     return np.asarray((random_places(rng_keys, seat) + numbers * _STRIDES.take(np.array(seat))) % 1)
 
 
 class Sampler:
-    """One for each view and seat, among the last axis of the weights."""
+    """Draws one index for each view and seat, along the last axis of the weights."""
 
     def __init__(self, log_weights: Numbers) -> None:
         _, self._seats, self._size = log_weights.shape
@@ -97,7 +97,7 @@ _DOUBT_OF_A_MODEL, _DOUBT_OF_A_TARGET = 0.01, 1e-4  # the chance that it plays j
 
 
 class Beliefs(ABC):
-    """For some views: what the hidden cards may be, and which model each opponent may be."""
+    """What the hidden cards of some views may be, and which model each opponent may be."""
 
     caution: Numbers | float = 1.0  # for each view, it multiplies the trust in the policy
 
@@ -107,7 +107,7 @@ class Beliefs(ABC):
 
 
 class Search(ABC):
-    """It takes each opponent for one of `models`, and plays its own later moves by `policy`.
+    """A search that takes each opponent for one of `models`, and plays on by `policy`.
 
     The only model is the target, if that is known. Otherwise they are the policy and some others,
     weighed by how well each has foreseen that opponent's moves.
@@ -135,7 +135,7 @@ class Search(ABC):
 
     @abstractmethod
     def beliefs(self, turns: Turns) -> Iterator[tuple[Rows, Beliefs]]:
-        """For as many of the turns at a time as memory allows."""
+        """Yields the beliefs for as many of the turns at a time as memory allows."""
 
     @abstractmethod
     def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None: ...
@@ -148,14 +148,14 @@ class Search(ABC):
         agents: Sequence[AgentCore],
         seated: Seating,
     ) -> int:
-        """For the trainer's teacher, which knows who sits where. Returns the viewers' moves."""
+        """Plays out for the teacher, which knows who sits where. Returns the viewers' moves."""
 
     @abstractmethod
     def outcomes(self, games: Determinizations) -> Numbers:
         """What each game is worth to its viewer, once it has been played out."""
 
     def foreseen(self, turns: Turns) -> Numbers:
-        """By turn, model and action, its probability. No model is ruled out by a single move."""
+        """The probabilities by turn, model and action. No single move rules a model out."""
         found = np.stack([model.probabilities(turns) for model in self.models], axis=1)
         return np.asarray((1 - self._doubt) * found + self._doubt / found.shape[2])
 
@@ -211,7 +211,7 @@ class Search(ABC):
     def _play(
         self, turns: Turns, beliefs: Beliefs, actions: Flags, deals: range
     ) -> Iterator[tuple[Rows, Numbers]]:
-        """Some views at a time, with their outcomes by deal and action."""
+        """Yields some views at a time, with their outcomes by deal and action."""
         wanted = np.flatnonzero(actions.any(axis=1))
         for rows in in_parts(wanted, len(deals) * actions[wanted].sum(axis=1), GAMES_AT_ONCE):
             copies, games, first_moves = self._games(turns, beliefs, actions, rows, deals)
@@ -222,7 +222,7 @@ class Search(ABC):
     def _games(
         self, turns: Turns, beliefs: Beliefs, actions: Flags, rows: Rows, deals: range
     ) -> tuple[Rows, Determinizations, Actions]:
-        """Each deal is copied for each action and played out. First, which deal each copy is of."""
+        """Plays out a copy of each deal for each action. The first result is each copy's deal."""
         sources, numbers = rows.repeat(len(deals)), np.tile(deals, len(rows))
         seeds = chance.derive(turns.rng_keys[sources], chance.DEAL, numbers)
         dealt, seated = beliefs.deal(sources, numbers, seeds)
@@ -233,11 +233,11 @@ class Search(ABC):
 
 
 def in_parts(rows: Rows, sizes: Rows, limit: int) -> list[Rows]:
-    """So that the sizes of each part add up to about the limit."""
+    """Splits the rows so that the sizes in each part add up to about the limit."""
     parts = (sizes.cumsum() - sizes) // limit
     return np.split(rows, np.flatnonzero(np.diff(parts)) + 1) if len(rows) else []
 
 
 def members(sets: NDArray[np.integer], size: int) -> Flags:
-    """By set, and by seat or card."""
+    """Whether each seat or card is in each set."""
     return np.asarray(sets[:, None] >> np.arange(size) & 1 == 1)

@@ -40,7 +40,7 @@ def usual_kind(encoder: Encoder) -> str:
 def architecture_of(
     kind: str | Named, hidden: Sequence[int], encoder: Encoder, options: Mapping[str, object]
 ) -> Architecture:
-    """Ours take `hidden`, and a user's own takes `options`."""
+    """The architecture of a kind. Our kinds take `hidden`, and a user's takes `options`."""
     if isinstance(kind, Named):
         architecture: Architecture = UsersArchitecture(encoder, kind, options)
     else:

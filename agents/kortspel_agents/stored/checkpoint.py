@@ -16,7 +16,7 @@ from kortspel.documents import Document
 from kortspel.engine.encoders import Encoder, get_encoder
 from kortspel.engine.game import Game, Setup
 from kortspel.engine.options import RuleOptions
-from kortspel.errors import KortspelError, about, quoted, shown
+from kortspel.errors import KortspelError, error_prefix, quoted, short_repr
 from kortspel.interfaces.config import EnvConfig
 from kortspel.user_code import Named, same_attribute
 from kortspel_agents.networks.architecture import Architecture
@@ -145,7 +145,7 @@ class Checkpoint:
 
     @property
     def settings(self) -> EnvConfig:
-        """Of the tables that it learnt at."""
+        """The settings of the tables that it learnt at."""
         game = self.encoder.game
         sizes = self.num_players or game.usual_players
         options = {"num_players": sizes, "encoder": self.encoder, **self.rules}
@@ -157,12 +157,12 @@ class Checkpoint:
 
     @property
     def known_steps(self) -> int | None:
-        """None for a module that was saved without them."""
+        """Its steps, or None for a module that was saved without them."""
         return None if (self.steps, self.training) == (0, NOT_RECORDED) else self.steps
 
     @property
     def total_steps(self) -> int | None:
-        """With those of its ancestors, if they are known."""
+        """Its steps and those of its ancestors, if they are known."""
         ancestry = self.training.ancestry
         return None if ancestry is None else self.steps + sum(each.steps for each in ancestry)
 
@@ -203,9 +203,11 @@ class Checkpoint:
     @classmethod
     def load(cls, path: Path, game: Game, own: OwnCode = NO_OWN_CODE) -> "Checkpoint":
         weights, stored = read_tensors(path, Metadata, MAX_BYTES)
-        with about(path):
+        with error_prefix(path):
             if stored.game != game.name:
-                raise KortspelError(f"a checkpoint of {shown(stored.game)}, not of {game.name!r}.")
+                raise KortspelError(
+                    f"a checkpoint of {short_repr(stored.game)}, not of {game.name!r}."
+                )
             game.check_version(stored.game_version)
             setup = Setup.of(game, next(iter(stored.num_players), game.usual_players), stored.rules)
             encoder = _encoder_for(stored, game, own.encoder)
@@ -235,7 +237,7 @@ class Checkpoint:
 
     @classmethod
     def shipped(cls, path: Path, game: Game) -> "Checkpoint":
-        """Those of ours that do not record their training were trained from scratch."""
+        """Opens one of our own checkpoints. Any that records no training began from scratch."""
         loaded = cls.load(path, game)
         return replace(loaded, training=Training()) if loaded.training == NOT_RECORDED else loaded
 
@@ -261,8 +263,8 @@ def _encoder_for(stored: Metadata, game: Game, own: Encoder | None) -> Encoder:
         encoder = own
     else:
         raise KortspelError(
-            f"trained with the encoder {shown(stored.encoder)}, which is not built in. Name it "
-            "yourself: load(..., encoder=...) in Python, or --encoder on the command line."
+            f"trained with the encoder {short_repr(stored.encoder)}, which is not built in. Name "
+            "it yourself: load(..., encoder=...) in Python, or --encoder on the command line."
         )
     if _spans(encoder) != stored.layout:
         raise KortspelError(f"its observations are not laid out as those of {encoder.name}.")
@@ -276,7 +278,7 @@ def _kind_for(stored: Metadata, own: Sequence[Named]) -> str | Named:
     exact = [each for each in own if each.name == stored.network]
     if alike := exact or [each for each in own if same_attribute(each.name, stored.network)]:
         return alike[0]
-    trained_with = f"trained with the network {shown(stored.network)}"
+    trained_with = f"trained with the network {short_repr(stored.network)}"
     if len(own) != 1:
         raise KortspelError(
             f"{trained_with}, which is not built in. Name it yourself: load(..., network=...) in "
@@ -289,6 +291,6 @@ def _kind_for(stored: Metadata, own: Sequence[Named]) -> str | Named:
 def _check_name(stored: Metadata, trained_with: str, given: str) -> None:
     if stored.answers is None and not same_attribute(trained_with, given):
         raise KortspelError(
-            f"trained with {shown(trained_with)}, and too old to tell whether {given} plays alike. "
-            "If it is the same code, give it that name again."
+            f"trained with {short_repr(trained_with)}, and too old to tell whether {given} plays "
+            "alike. If it is the same code, give it that name again."
         )

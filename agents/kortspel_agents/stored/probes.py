@@ -124,6 +124,6 @@ def _row_by_row(ask: Ask, copies: int) -> Ask:
 
 
 def _agree(first: Floats, second: Floats) -> bool:
-    """To within what another machine, or another size of batch, may round otherwise."""
+    """Whether two sets of answers differ only by what another machine may round otherwise."""
     scale = np.abs(first).max(axis=1, keepdims=True, where=first > _RULED_OUT, initial=0)
     return bool((np.abs(first - second) <= _ROUNDING + _RELATIVE_ROUNDING * scale).all())

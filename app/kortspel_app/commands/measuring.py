@@ -48,13 +48,15 @@ def benchmark(
     import kortspel_agents
     from kortspel import files
     from kortspel_agents.arena.benchmark import LOSS_FILES
-    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.terminal import progress_bar
 
     against, table = against or [], table or []
     rules = opt.rules_of(game, rule)
     losses = [files.as_path(save_losses) / LOSS_FILES] if save_losses else []
-    outputs = Outputs.checked("results", json, csv, html, also_writes=losses, command=context.obj)
+    outputs = OutputFiles.checked(
+        "results", json, csv, html, also_writes=losses, command=context.obj
+    )
     subject = kortspel_agents.load(
         agent, game, deterministic=deterministic, encoder=encoder, network=network
     )
@@ -105,12 +107,12 @@ def tournament(
     """Play every agent against every other, and rate them."""
     import kortspel_agents
     from kortspel_agents.arena.tournament import with_snapshots
-    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.terminal import progress_bar
 
     rules = opt.rules_of(game, rule)
     named = with_snapshots(agents)
-    outputs = Outputs.checked("results", json, csv, html, command=context.obj)
+    outputs = OutputFiles.checked("results", json, csv, html, command=context.obj)
     entrants = [
         kortspel_agents.load(name, game, encoder=encoder, network=network) for name in named
     ]
@@ -149,7 +151,7 @@ def report(
     """Show stored results or runs again, or compare scores."""
     from kortspel import KortspelError, Record, files
     from kortspel_agents.stored.runs import RunGroups
-    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.reports.sources import read_sources
 
     sources = [files.as_path(path) for path in paths]
@@ -159,7 +161,7 @@ def report(
     if is_copy and json and files.as_path(json).is_file():
         raise KortspelError(f"--json would only put a copy of {paths[0]} in the place of {json}.")
     kind = "record" if isinstance(found, Record) else found.KIND
-    Outputs.checked(kind, json, csv, html, figure, reads=sources).present(found)
+    OutputFiles.checked(kind, json, csv, html, figure, reads=sources).present(found)
 
 
 def score(
@@ -205,7 +207,7 @@ def score(
     from kortspel_agents.arena.score.scoring import play_suite
     from kortspel_agents.arena.score.seeds import with_trials
     from kortspel_agents.arena.score.suite import Suite
-    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.terminal import progress_bar
 
     if figure is not None and not curve:
@@ -213,7 +215,7 @@ def score(
     runs = snapshots_in(agents, get_game(game)) if curve else {}
     if curve and figure is None:
         figure = str(Path(agents[0]) / "score_curve.png")
-    outputs = Outputs.checked(
+    outputs = OutputFiles.checked(
         "score-curve" if curve else "score", json, csv, html, figure, command=context.obj
     )
     load = partial(
@@ -301,7 +303,7 @@ def exploit(
     from kortspel_agents.arena.exploit import exploit_by_search
     from kortspel_agents.arena.results import MAX_GAMES
     from kortspel_agents.description import agents_of
-    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.reports.sources import Findings
     from kortspel_app.terminal import progress_bar
     from kortspel_train import exploit as training
@@ -325,7 +327,7 @@ def exploit(
 
     found: Findings
     if method == "exact":
-        outputs = Outputs.checked("exploitability", json, command=context.obj)
+        outputs = OutputFiles.checked("exploitability", json, command=context.obj)
         with progress_bar("Responding") as progress:
             found = exploitability(
                 game,
@@ -338,7 +340,7 @@ def exploit(
                 **setup.rules,
             )
     elif method == "search":
-        outputs = Outputs.checked("results", json, command=context.obj)
+        outputs = OutputFiles.checked("results", json, command=context.obj)
         with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
             found = exploit_by_search(
                 setup, target, first, budget, games, seed, workers or 0, progress
@@ -350,7 +352,7 @@ def exploit(
         config = training.exploiter_config(setup, named, minutes, steps, first)
         path = files.as_path(out) if out else None
         folder = path or next_default_folder(training.exploiter_name(setup.game))
-        outputs = Outputs.checked(
+        outputs = OutputFiles.checked(
             "results", json, also_writes=RunFolder(folder).parts, command=context.obj
         )
         with training_bar() as show:
@@ -361,7 +363,7 @@ def exploit(
 
 
 def _method_for(wanted: str | None, own_flags: dict[str, dict[str, object]], is_small: bool) -> str:
-    """By default, the first that the game allows and that takes all the flags given."""
+    """The method named, or else the first that the game allows and that has the flags given."""
     from kortspel.errors import KortspelError, one_of
 
     given = {flag for flags in own_flags.values() for flag in flags if flags[flag] is not None}

@@ -75,7 +75,7 @@ def sweep(
 ) -> None:
     """Train over several seeds, or search for settings. Run it again to carry on."""
     from kortspel import KortspelError, files
-    from kortspel_app.reports.outputs import Outputs
+    from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.reports.sources import read_sources
     from kortspel_app.terminal import note, say
     from kortspel_train.folder import BEST_CONFIG
@@ -96,7 +96,7 @@ def sweep(
         raise KeyboardInterrupt("The same command carries the sweep on.") from None
     if not (best := runs.state.best):
         raise KortspelError(f"Every trial failed. The last: {runs.state.trials[-1].error}")
-    Outputs().present(read_sources([runs.folder]))
+    OutputFiles().present(read_sources([runs.folder]))
     say(f"\nBest on the selection deals: {best.folder}. Its config is {runs.folder / BEST_CONFIG}")
 
 

@@ -30,7 +30,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     heads: Sequence[str]
     rows: Sequence[Row]
     text_columns: int = 1  # the first ones; the others hold figures
@@ -40,7 +40,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Chart:
     description: str
     png: bytes
 
@@ -49,8 +49,8 @@ class Picture:
 class Section:
     title: str
     note: str = ""
-    table: Table | None = None
-    pictures: Callable[[], Sequence[Picture]] = tuple  # slow, so drawn only for a page
+    table: Grid | None = None
+    pictures: Callable[[], Sequence[Chart]] = tuple  # slow, so drawn only for a page
     listings: Mapping[str, str] = field(default_factory=dict)  # texts to copy, by their titles
     facts: Mapping[str, str] = field(default_factory=dict)
     on_screen: bool = True
@@ -77,7 +77,7 @@ def show(content: Content) -> None:
                 show_figures(section.table)
 
 
-def show_figures(table: Table) -> None:
+def show_figures(table: Grid) -> None:
     show_table(table.heads, [row.cells for row in table.rows], table.text_columns)
 
 
@@ -94,7 +94,7 @@ def as_page(content: Content) -> str:
 
 
 def _along(value: float, axis: Span) -> float:
-    """In percent of the axis."""
+    """A value's place on the axis, in percent."""
     start, end = axis
     return round(100 * min(max((value - start) / (end - start), 0), 1), 2)
 

@@ -24,7 +24,7 @@ from kortspel_app.terminal import note
 def checked_outputs(
     names: Mapping[str, str | None], reads: Iterable[Path] = (), also_writes: Iterable[Path] = ()
 ) -> dict[str, Path]:
-    """By kind of file, the path of each output that was asked for, if it is safe to write there.
+    """The path of each output by its kind of file, if it is safe to write there.
 
     `reads` are the inputs that could be of an output's kind. `also_writes` are the other files and
     folders that the command will make, and their names may have wildcards.
@@ -36,7 +36,7 @@ def checked_outputs(
             raise KortspelError(f"{path} is an input of this command. Name another file.")
         for other in (other for other in taken if _clash(path, other)):
             raise KortspelError(
-                f"{path} clashes with {other}. Outputs each need a file of their own."
+                f"{path} clashes with {other}. OutputFiles each need a file of their own."
             )
         taken.append(path)
     for kind, path in paths.items():
@@ -53,7 +53,7 @@ def _writable(name: str) -> Path:
 
 
 def _identity(path: Path) -> object:
-    """Equal for all names of one file: through links, `..`, or another case on some systems."""
+    """A key that is equal for all names of one file, such as links and paths with `..`."""
     for spelling in (path, os.path.realpath(path)):  # the second can pass folders yet to be made
         if os.path.exists(spelling):
             status = os.stat(spelling)
@@ -76,7 +76,7 @@ _FIGURE_TYPES = (".pdf", ".svg", ".png")
 
 
 @dataclass(frozen=True)
-class Outputs:
+class OutputFiles:
     json: Path | None = None
     csv: Path | None = None
     html: Path | None = None
@@ -95,8 +95,8 @@ class Outputs:
         command: str | None = None,
         reads: Iterable[Path] = (),
         also_writes: Iterable[Path] = (),
-    ) -> "Outputs":
-        """From the JSON's kind and the flags. The keywords are those of `checked_outputs`."""
+    ) -> "OutputFiles":
+        """The files that the flags name. The keywords are those of `checked_outputs`."""
         if figure is not None and Path(figure).suffix.lower() not in _FIGURE_TYPES:
             raise KortspelError(f"--figure {figure}: end its name in {', '.join(_FIGURE_TYPES)}.")
         names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}

@@ -23,7 +23,7 @@ from kortspel_agents.stored.runs import (
     exploitability_ci95,
 )
 from kortspel_app.reports import win_rates, wording
-from kortspel_app.reports.layout import Content, Picture, Row, Section, Table
+from kortspel_app.reports.layout import Chart, Content, Grid, Row, Section
 from kortspel_app.reports.win_rates import WinRate
 from kortspel_app.reports.wording import counted, duration, joined
 
@@ -65,13 +65,13 @@ def settings_in(config: str, run: str) -> dict[str, object]:
 
 
 def reach_over_seeds(rates: Sequence[float]) -> float:
-    """Of Student's 95% interval for their mean, or 0 for a single seed."""
+    """Half of Student's 95% interval for the mean, or 0 for a single seed."""
     seeds = len(rates)
     return student_t95(seeds - 1) * stdev(rates) / math.sqrt(seeds) if seeds > 1 else 0.0
 
 
 def _final_scores(runs: Sequence[History]) -> tuple[Score, ...]:
-    """One run's own, or the mean over seeds with Student's interval."""
+    """One run's final scores, or their mean over seeds with Student's interval."""
     means = []
     for scores in zip(*(history.final for history in runs), strict=False):
         first, rates = scores[0], [score.win_rate for score in scores]
@@ -102,9 +102,9 @@ def content(runs: RunGroups) -> Content:
     )
 
 
-def scores_table(scores: Sequence[Score]) -> Table:
+def scores_table(scores: Sequence[Score]) -> Grid:
     rows = [_as_win_rate(score).row([score.label]) for score in scores]
-    return Table(["Against", *win_rates.HEADS], rows)
+    return Grid(["Against", *win_rates.HEADS], rows)
 
 
 def _setting(groups: Sequence[RunGroup]) -> str:
@@ -127,7 +127,7 @@ def _chosen_agents(groups: Sequence[RunGroup]) -> Section:
         "The chosen agents",
         "Each run's best agent, on deals used for neither training nor selection. The verdict is "
         "against that opponent. With several seeds, the interval covers their differences too.",
-        Table(["Runs", "Against", *win_rates.HEADS, "Seeds"], rows, text_columns=2),
+        Grid(["Runs", "Against", *win_rates.HEADS, "Seeds"], rows, text_columns=2),
     )
 
 
@@ -146,7 +146,7 @@ def _trials(sweep: SweepState) -> Section:
         "Each one's best mean win rate on the selection deals, by which the best is chosen. Where "
         "a best response is among the opponents, only that counts. Being the best of many tries, "
         "it flatters.",
-        Table(["Trial", "Settings", "Won"], [row(trial) for trial in ranked], text_columns=2),
+        Grid(["Trial", "Settings", "Won"], [row(trial) for trial in ranked], text_columns=2),
     )
 
 
@@ -166,7 +166,7 @@ def _curves(groups: Sequence[RunGroup]) -> Section:
     return Section("Learning curves", note, pictures=pictures, on_screen=False)
 
 
-def _draw_curves(groups: Sequence[RunGroup]) -> list[Picture]:
+def _draw_curves(groups: Sequence[RunGroup]) -> list[Chart]:
     """A picture for each match-up, so that they can stand in one column or in several."""
     from kortspel_train.run.curves import as_png, learning_curves
 
@@ -176,7 +176,7 @@ def _draw_curves(groups: Sequence[RunGroup]) -> list[Picture]:
         scores = (s for runs in lines.values() for run in runs for s in run.points[0].scores)
         for label in dict.fromkeys(score.label for score in scores):
             png = as_png(learning_curves(lines, only=label))
-            pictures.append(Picture(f"The learning curve against {label}", png))
+            pictures.append(Chart(f"The learning curve against {label}", png))
     return pictures
 
 
@@ -259,7 +259,7 @@ def _between(groups: list[RunGroup], sweep: SweepState | None) -> str:
 
 
 def _mean_and_reach(group: RunGroup, labels: set[str]) -> tuple[float, float]:
-    """Its mean win rate in those match-ups, and how far the 95% interval reaches from it."""
+    """A group's mean win rate against those opponents, and half of its 95% interval."""
     by_run = [[score for score in run.final if score.label in labels] for run in group.finished]
     by_run = [scores for scores in by_run if scores] or [list(group.final)]
     rates = [fmean(score.win_rate for score in scores) for scores in by_run]

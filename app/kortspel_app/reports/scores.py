@@ -12,7 +12,7 @@ from kortspel_agents.arena.score.comparison import (
 )
 from kortspel_agents.arena.score.report import ScenarioScore, ScoreReport
 from kortspel_app.reports import wording
-from kortspel_app.reports.layout import Content, Picture, Plot, Row, Section, Span, Table
+from kortspel_app.reports.layout import Chart, Content, Grid, Plot, Row, Section, Span
 from kortspel_app.reports.wording import counted, interval, joined, with_reach
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def content(report: ScoreReport) -> Content:
         " ".join(_setting(report)) + wording.trained_otherwise(report.agents),
         [
             *(
-                Section(title, table=Table(heads, rows, 1, (start, 1), f"{start:zg} to 1"))
+                Section(title, table=Grid(heads, rows, 1, (start, 1), f"{start:zg} to 1"))
                 for title, (heads, rows) in tables.items()
                 if rows
             ),
@@ -136,21 +136,21 @@ def comparison_content(found: ScoreComparison) -> Content:
         " ".join(said),
         _SCALE,
         [
-            Section("Scores", table=Table(heads, rows, 2, (start, 1), f"{start} to 1")),
+            Section("Scores", table=Grid(heads, rows, 2, (start, 1), f"{start} to 1")),
             Section("Differences", note, wording.comparisons_table(pairs, 1, 3)),
             Section("The score of each seed", facts=seeds, on_screen=False),
             Section(
-                "Scenarios", table=Table(["Scenario", *found.scores], scenarios), on_screen=False
+                "Scenarios", table=Grid(["Scenario", *found.scores], scenarios), on_screen=False
             ),
         ],
     )
 
 
 def curve_content(curve: ScoreCurve) -> Content:
-    def pictures() -> list[Picture]:
+    def pictures() -> list[Chart]:
         from kortspel_train.run.curves import as_png
 
-        return [Picture("The score over the steps of training", as_png(figure_of(curve)))]
+        return [Chart("The score over the steps of training", as_png(figure_of(curve)))]
 
     means, runs = curve.means(), counted(len(curve.runs), "run")
     verdict = "The runs cover no steps in common, so they have no mean."
@@ -167,13 +167,13 @@ def curve_content(curve: ScoreCurve) -> Content:
     )
 
 
-def _table(points: Sequence[MeanPoint | SnapshotScore]) -> Table:
+def _table(points: Sequence[MeanPoint | SnapshotScore]) -> Grid:
     rows = [Row([f"{at.steps:,}", f"{at.score:z.3f}", interval(at.ci95, "z.3f")]) for at in points]
-    return Table(["Steps", "Score", "95% interval"], rows, 0)
+    return Grid(["Steps", "Score", "95% interval"], rows, 0)
 
 
 def figure_of(curve: ScoreCurve) -> "Figure":
-    """As wide as one column of a paper."""
+    """The curve as a figure that is as wide as one column of a paper."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
 

@@ -19,7 +19,7 @@ from kortspel_agents.stored.runs import (
     SweepState,
 )
 from kortspel_app.reports import runs, scores, win_rates
-from kortspel_app.reports.layout import Content, Row, Section, Table
+from kortspel_app.reports.layout import Content, Grid, Row, Section
 from kortspel_app.reports.runs import StoredRun, grouped
 from kortspel_app.reports.wording import as_typed, counted
 from kortspel_train.config.dependencies import DependencyRecord
@@ -61,7 +61,7 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
 
 
 def _compared(scored: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
-    """Each is named for its file: as briefly as still tells all of them apart."""
+    """Compares scores. Each is named for its file, as briefly as tells them all apart."""
     baselines = published_baselines(next(iter(scored.values())).game) if with_baselines else {}
     stems = [*(file.stem for file in scored), *baselines]
     names = [
@@ -130,7 +130,7 @@ def content_of(found: Findings) -> Content:
             return _record_content(found)
         case DependencyIndex():
             rows = [Row([name, identity.sha256[:16]]) for name, identity in found.names.items()]
-            section = Section("Checkpoints and code", table=Table(["Name", "SHA-256"], rows))
+            section = Section("Checkpoints and code", table=Grid(["Name", "SHA-256"], rows))
             verdict = "This file holds no results. For those, name its run's folder."
             return Content("What a run depends on", verdict, "", [section])
 
@@ -145,5 +145,5 @@ def _record_content(record: Record) -> Content:
         f"{who} had won this game after {counted(len(record.actions), 'decision')}.",
         f"Seed {record.seed}, with {as_typed(record.setup.rules)}. `kortspel replay` steps through "
         f"it.",
-        [Section("Players", table=Table(["Player", "Seat"], rows))],
+        [Section("Players", table=Grid(["Player", "Seat"], rows))],
     )

@@ -66,7 +66,7 @@ def _report_rows(report: Report) -> Iterator[CsvRow]:
 
 
 def _comparison_columns(report: Report) -> Iterator[tuple[tuple[str, str], CsvRow]]:
-    """Each pair from both sides."""
+    """The columns for each pair's test, from both sides."""
     for pair in report.comparisons:
         for names, sign in (((pair.first, pair.second), 1), ((pair.second, pair.first), -1)):
             low, high = sorted(sign * end for end in pair.ci95)

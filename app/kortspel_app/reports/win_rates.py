@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from kortspel.engine.game import get_game
 from kortspel_agents.arena.exploit import Exploitability
-from kortspel_agents.arena.results import Report, Result
+from kortspel_agents.arena.results import PairingResult, Report
 from kortspel_app.reports import wording
-from kortspel_app.reports.layout import Content, Plot, Row, Section, Span, Table
+from kortspel_app.reports.layout import Content, Grid, Plot, Row, Section, Span
 from kortspel_app.reports.wording import Outcome, counted, interval, outcome_of, percent
 
 HEADS = ("Won", "95% interval", "Verdict")
@@ -25,7 +25,7 @@ class WinRate:
     even: float  # what an equal would win
 
     @classmethod
-    def of(cls, result: Result) -> "WinRate":
+    def of(cls, result: PairingResult) -> "WinRate":
         opponent = f"the line-up ({result.opponent})" if result.lineup else result.opponent
         # Nobody wins a truncated game, so equals share only the others.
         even = (1 - result.truncated / result.games) / len(result.by_seat)
@@ -167,15 +167,15 @@ def _results(report: Report, on_screen: bool) -> list[Section]:
         Section(
             "Win rates",
             note,
-            Table([*heads, *HEADS, *more], rates, len(heads)),
+            Grid([*heads, *HEADS, *more], rates, len(heads)),
             on_screen=on_screen,
         ),
-        Section("By seat", table=Table(seat_heads, seats, len(heads)), on_screen=False),
+        Section("By seat", table=Grid(seat_heads, seats, len(heads)), on_screen=False),
         Section(
             "Game lengths",
             "In decisions by all players. The box holds the middle half of the games, and the line "
             "nine in ten.",
-            Table(length_heads, lengths, len(heads), (0, end), f"0 to {end:,}"),
+            Grid(length_heads, lengths, len(heads), (0, end), f"0 to {end:,}"),
             on_screen=False,
         ),
     ]
@@ -195,9 +195,7 @@ def _ratings(report: Report) -> Section:
         "Ratings",
         "On the Elo scale, with a mean of 0. An agent that is 100 points ahead of another is 1.8 "
         "times as likely to win a game that both are in.",
-        Table(
-            ["Agent", "Elo", "95% interval"], rows, axis=axis, axis_label=interval(axis, "z,.0f")
-        ),
+        Grid(["Agent", "Elo", "95% interval"], rows, axis=axis, axis_label=interval(axis, "z,.0f")),
     )
 
 
@@ -219,7 +217,7 @@ def _cross_play(report: Report) -> Section:
         note += f" Up to {truncated:,} games of a pairing reached the limit on length: nobody won."
     heads = ["Agent", *(f"v {place}" for place in range(1, len(names) + 1))]
     long_heads = ["Agent", *(f"v {name}" for name in names)]
-    return Section("Cross-play", note, Table(heads, rows, long_heads=long_heads))
+    return Section("Cross-play", note, Grid(heads, rows, long_heads=long_heads))
 
 
 def _pairs(report: Report) -> list[Section]:

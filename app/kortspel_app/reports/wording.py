@@ -8,7 +8,7 @@ from kortspel.drawing.scene import joined as joined
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Comparison, Report
 from kortspel_agents.arena.score.report import ScoreReport
-from kortspel_app.reports.layout import Row, Section, Span, Table
+from kortspel_app.reports.layout import Grid, Row, Section, Span
 
 Outcome = Literal["better", "worse", "unclear"]
 
@@ -48,7 +48,7 @@ def outcomes_of(subject: str, pairs: Iterable[Comparison]) -> list[tuple[str, Ou
     ]
 
 
-def comparisons_table(pairs: Iterable[Comparison], scale: float, digits: int) -> Table:
+def comparisons_table(pairs: Iterable[Comparison], scale: float, digits: int) -> Grid:
     def row(pair: Comparison) -> Row:
         lead, low, high = (f"{scale * each:+z.{digits}f}" for each in (pair.difference, *pair.ci95))
         p_value = "<0.001" if pair.p_value < 0.001 else f"{pair.p_value:.3f}"
@@ -56,7 +56,7 @@ def comparisons_table(pairs: Iterable[Comparison], scale: float, digits: int) ->
         return Row([pair.first, pair.second, lead, f"{low} to {high}", p_value, differ])
 
     heads = "Name", "Compared with", "Lead", "95% interval", "Adjusted p", "Differ"
-    return Table(heads, [row(pair) for pair in pairs], text_columns=2)
+    return Grid(heads, [row(pair) for pair in pairs], text_columns=2)
 
 
 def counted(number: int, noun: str) -> str:

@@ -63,7 +63,7 @@ class Coach:
         self._adviser = load(built_in(self._guide.adviser, setup.game), setup.game.name, 0)
         adviser = core_of(self._adviser)
         with warnings.catch_warnings(action="ignore"):  # of other rules: the user did not choose it
-            adviser.meet(setup)
+            adviser.warn_of_other_rules(setup)
         self._search = Searching(adviser, _DEALS, "the coach", opponents.model(adviser)).search
         self.progress = 0.0  # of the review, from 0 to 1
 

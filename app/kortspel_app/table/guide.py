@@ -84,7 +84,7 @@ class Guide(ABC):
 
     @abstractmethod
     def name_cost(self, setup: Setup, played: float, better: float) -> str:
-        """From the mean standings after two moves."""
+        """Words the cost of a move, from the mean standings after it and after a better one."""
 
     def helped_ms(self, setup: Setup) -> float:
         """Where seats race: the least time that a move counts as, if it was made with help."""

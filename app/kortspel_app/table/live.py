@@ -121,7 +121,7 @@ class LiveTable:
         self._had_hint = False
 
     def _let_agents_play(self, most_frames: int) -> None:
-        """Until the user is asked. Only for a user who is out may that be long."""
+        """Plays until the user is asked, which takes long only for a user who is out."""
         env = self._env
         while not (self.is_over or self._is_users_turn()):
             if self._is_out and len(self._frames) >= most_frames:

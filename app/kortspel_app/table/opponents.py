@@ -62,7 +62,7 @@ class SeatedAgents:
         return meant
 
     def model(self, stand_in: AgentCore) -> AgentCore:
-        """All of them as one agent, for the coach to play games out against.
+        """All the opponents as one agent, for the coach to play games out against.
 
         `stand_in` takes the place of any that is slow, or that would remember those games.
         """

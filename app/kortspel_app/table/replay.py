@@ -25,7 +25,7 @@ class Camera:
         self._before: Sight[View, StateRecord] | None = None
 
     def frames(self, env: CardEnv[View]) -> list[Frame]:
-        """Of the move that the env has just made. A secret choice has none."""
+        """The frames of the move that the env has just made. A secret choice has none."""
         table = core_of(env)
         game, events = table.config.game, table.last_events()
         assert game.tell

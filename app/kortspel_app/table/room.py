@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from kortspel import KortspelError, Record
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import MAX_SEED, checked_seed, one_of, shown
+from kortspel.errors import MAX_SEED, checked_seed, one_of, short_repr
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import HouseRule, Level
 from kortspel_app.table.live import LiveTable
@@ -31,7 +31,7 @@ class Finished:
         return {"progress": self._coach.progress}
 
     def review(self, give_up: Callable[[], bool]) -> dict[str, object]:
-        """It takes seconds the first time, and may be called from any thread."""
+        """The coach's review. It takes seconds the first time, and any thread may ask for it."""
         with self._reviewing:
             self._review = self._review or self._coach.review(self.record, give_up)
             return self._review
@@ -72,14 +72,14 @@ class Room:
         self._seat(setup, level)
 
     def sit(self, message: Mapping[str, object]) -> None:
-        """At the table that the page has picked from `offers`."""
+        """Seats the user at the table that the page has picked from `offers`."""
         game = one_of("game", message.get("game"), self._levels)
         levels = {level.title: level for level in self._levels[game]}
         level = levels[one_of("level", message.get("level"), levels)]
         offered = {rule.name: rule.choices for rule in self._house_rules(game)}
         picks = message.get("rules", {})
         if not isinstance(picks, dict):
-            raise KortspelError(f"rules must be a JSON object, not {shown(picks)}.")
+            raise KortspelError(f"rules must be a JSON object, not {short_repr(picks)}.")
         rules = dict(level.rules)
         for name, label in picks.items():
             choices = offered[one_of("house rule", name, offered)]
@@ -130,7 +130,7 @@ class Room:
         }
 
     def _house_rules(self, game: str) -> list[HouseRule]:
-        """With a value from the command line among the choices."""
+        """The rule options on offer, with any value from the command line among the choices."""
         own = self._levels[game][-1].rules
         return [
             replace(rule, choices={**rule.choices, str(value): value})

@@ -15,7 +15,7 @@ from kortspel.errors import (
     listed,
     one_of,
     real_number,
-    shown,
+    short_repr,
     true_or_false,
     whole_number,
 )
@@ -46,7 +46,8 @@ class BankaBaverRules(RuleOptions):
             reaction_ms = tuple(_milliseconds(ms) for ms in per_seat)
         elif isinstance(self.reaction_ms, str):
             raise KortspelError(
-                f"reaction_ms must be a number or a list in [ ], not {shown(self.reaction_ms)}."
+                f"reaction_ms must be a number or a list in [ ], not "
+                f"{short_repr(self.reaction_ms)}."
             )
         else:
             reaction_ms = _milliseconds(self.reaction_ms)

@@ -153,7 +153,7 @@ def back_card(view: BankaView, heap: int) -> int:
 
 
 def slots_in(view: BankaView, heap: int) -> list[int]:
-    """For Python callers: a heap's slots, from its front."""
+    """A heap's slots from its front, for callers in Python."""
     behind, slots = view.behind, [view.front[heap]]
     for _ in range(view.size[heap]):
         slots.append(behind[slots[-1]])

@@ -53,7 +53,7 @@ class Spread:
 
     @classmethod
     def of(cls, view: BankaBaverView, state: BankaState | None) -> "Spread":
-        """With the state, every stack lies open."""
+        """The table that a view shows. If the state is given, every stack lies open."""
         stacks: list[list[str | None]] = [[None] * len(stack) for stack in view.stacks]
         if state is not None:
             stacks = [
@@ -143,7 +143,7 @@ def tell(
 
 
 def _by_card(events: Sequence[Event]) -> Iterator[list[Event]]:
-    """First what closed the window, which may be nothing, and then what each new card brought."""
+    """Splits the events: first those that closed the window, and then those of each new card."""
     part: list[Event] = []
     for event in events:
         if event.kind in ("passed_over", "lay") and not (part and part[-1].kind == "passed_over"):
@@ -168,7 +168,7 @@ class _Telling:
         self._race = sorted(self._of("slap"), key=lambda slap: slap.amount)
 
     def of_open_window(self) -> Frame:
-        """It must not give a match away, since the card can still be slapped."""
+        """The frame of a card that can still be slapped, which must not give a match away."""
         return self._frame([*self._card_laid(), *self._failed_pounces()], [], ())
 
     def of_closed_window(self) -> Frame:

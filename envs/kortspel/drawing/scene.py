@@ -76,7 +76,7 @@ OPENING = "opening"  # the topic of the lessons that come before the first card
 
 
 def picture(cards: str, caption: str) -> Picture:
-    """From cards such as "7H* 2S 7C*", where a star marks one."""
+    """A lesson's picture of cards such as "7H* 2S 7C*", where a star marks one."""
     names = cards.split()
     marked = tuple(name[:2] for name in names if name.endswith("*"))
     return Picture(tuple(name[:2] for name in names), caption, marked)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kortspel.engine.view import View
-from kortspel.errors import ForfeitWarning, KortspelError, quoted, shown
+from kortspel.errors import ForfeitWarning, KortspelError, quoted, short_repr
 
 
 def action_in_space(action: object, num_actions: int) -> int | None:
@@ -27,7 +27,9 @@ def actions_array(actions: object, size: int) -> NDArray[np.int64]:
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError) as error:
-        raise KortspelError(f"Cannot read {shown(actions)} as actions: {quoted(error)}") from error
+        raise KortspelError(
+            f"Cannot read {short_repr(actions)} as actions: {quoted(error)}"
+        ) from error
     if array.shape != (size,) or array.dtype.kind not in "iu":
         raise KortspelError(
             f"Expected {size} whole numbers as actions, one per table, "
@@ -49,7 +51,7 @@ def refusal(action: object, view: View, table: int | None = None) -> str:
     where = "" if table is None else f" at table {table}"
     why = "" if type(action) is int else ": it must be one whole number"
     return (
-        f"Action {shown(action)} is not legal for player_{view.seat}{where}{why}. "
+        f"Action {short_repr(action)} is not legal for player_{view.seat}{where}{why}. "
         f"The legal actions are {_listing(view.legal_actions)}."
     )
 

@@ -15,7 +15,7 @@ CARD_SIZE = NUM_RANKS + len(SUITS)  # in an observation
 
 @inlined
 def rank_of(card: Card) -> int:
-    """From 0 for a two to 12 for an ace, and 13 for an unknown card."""
+    """A card's rank, from 0 for a two to 12 for an ace. An unknown card has 13."""
     return card >> 2 & 15
 
 
@@ -26,6 +26,6 @@ def suit_of(card: Card) -> int:
 
 @inlined
 def write_card(card: Card, row: Row, at: int) -> None:
-    """Its rank, then its suit, each as one 1 among zeros. An unknown card stays blank."""
+    """Writes a card's rank and suit, each as one 1 among zeros. An unknown card stays blank."""
     if card != UNKNOWN:
         row[at + rank_of(card)] = row[at + NUM_RANKS + suit_of(card)] = 1.0

@@ -42,20 +42,20 @@ def stream_for(seed: int, purpose: int, index: int) -> int:
 
 @inlined
 def uniform(stream: int, index: int) -> float:
-    """From 0 up to, but never, 1."""
+    """A uniform draw from 0 up to, but never, 1."""
     return draw(stream, index) / DRAW_LIMIT
 
 
 @inlined
 def normal(stream: int, index: int) -> float:
-    """With mean 0 and deviation 1. It takes this index and the next."""
+    """A standard normal draw. It takes this index and the next."""
     radius = math.sqrt(-2 * math.log(1 - uniform(stream, index)))
     return radius * math.cos(2 * math.pi * uniform(stream, index + 1))
 
 
 @inlined
 def exponential(stream: int, index: int) -> float:
-    """With mean 1."""
+    """An exponential draw with mean 1."""
     return -math.log(1 - uniform(stream, index))
 
 

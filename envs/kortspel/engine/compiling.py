@@ -50,7 +50,7 @@ def fingerprint(*roots: object) -> str:
 
 @cache
 def _compiler() -> tuple[str, ...]:
-    """With the processor, so that machines that share a cache never write to the same files."""
+    """Names the compiler and the processor, so that unlike machines can share a cache."""
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     settings = (repr(getattr(numba.config, name)) for name in _SETTINGS)
     return numba.__version__, llvmlite.__version__, np.__version__, *processor, *settings
@@ -185,7 +185,7 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """As `compiled`, for a function so hot that the call itself would show."""
+    """Compiles like `compiled`, for a function so hot that the call itself would show."""
     return _subroutine(function, inline=True)
 
 

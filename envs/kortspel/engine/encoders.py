@@ -14,7 +14,7 @@ from kortspel.engine.layout import Candidates, Observations, new_observations
 from kortspel.engine.memory import Copies, Memories
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
-from kortspel.errors import KortspelError, one_of, shown
+from kortspel.errors import KortspelError, one_of, short_repr
 
 OwnEncoder = Callable[[View], object]
 Encoded = TypeVar("Encoded", bound=View, contravariant=True)
@@ -86,8 +86,8 @@ class _UsersOwn(Encoder):
         space = getattr(own, "space", None)
         if not callable(own) or not isinstance(space, Box) or len(space.shape) != 1:
             raise KortspelError(
-                f"{shown(own)} is not an encoder. Give one of {', '.join(game.encoders)}, or an "
-                "object that is called with a view and has a flat gymnasium Box as its `space`."
+                f"{short_repr(own)} is not an encoder. Give one of {', '.join(game.encoders)}, or "
+                "an object that is called with a view and has a flat gymnasium Box as its `space`."
             )
         self.game = game
         self.name = name
@@ -137,7 +137,7 @@ class _UsersOwn(Encoder):
 
 
 def get_encoder(game: Game, wanted: object) -> Encoder:
-    """From a built-in's name, `module:attribute`, or the user's own object."""
+    """The encoder for a built-in's name, a `module:attribute`, or the user's own object."""
     if isinstance(wanted, Encoder):
         if wanted.game is not game:
             raise KortspelError(f"{wanted!r} cannot encode {game.title}.")

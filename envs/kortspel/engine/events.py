@@ -65,7 +65,7 @@ def announce_each(view: ViewRecord, kind: int, seats: SeatSet) -> None:
 
 @inlined
 def two_cards(first: int, second: int) -> int:
-    """As an event's detail."""
+    """Packs two cards into an event's detail."""
     return first | second << _BITS_PER_CARD
 
 
@@ -112,7 +112,7 @@ def card_of(event: int, place: int) -> int:
 
 
 def read_events(view: ViewRecord, first: int, kinds: Sequence[EventKind]) -> tuple[Event, ...]:
-    """From index `first` on. A "gap" stands in for those that the log no longer holds."""
+    """The events from index `first` on. A "gap" stands in for those that the log has lost."""
     oldest = max(first, oldest_logged(view))
     gap = [Event("gap", view.seat, (), oldest - first)] if oldest > first else []
     indices = range(oldest, view.num_events)

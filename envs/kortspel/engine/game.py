@@ -16,7 +16,7 @@ from kortspel.engine.sets import ActionSet
 from kortspel.engine.state import MAX_PLAYERS, MIN_PLAYERS, USUAL_PLAYERS, StateRecord, ViewRecord
 from kortspel.engine.structs import Structs
 from kortspel.engine.view import View
-from kortspel.errors import KortspelError, check_options, shown, whole_number
+from kortspel.errors import KortspelError, check_options, short_repr, whole_number
 from kortspel.registry import load_game
 
 # A game's own types are checked where it is described. Code for all games leaves them out.
@@ -95,7 +95,7 @@ class Game(Generic[State, Seen, Options, PublicView]):
     def check_version(self, stored: object) -> None:
         if type(stored) is not int or stored != self.version:
             raise KortspelError(
-                f"made for version {shown(stored)} of {self.title}, but this Kortspel has "
+                f"made for version {short_repr(stored)} of {self.title}, but this Kortspel has "
                 f"version {self.version}."
             )
 
@@ -107,7 +107,7 @@ class Game(Generic[State, Seen, Options, PublicView]):
 
 
 def get_game(typed: object) -> Game:
-    """From its name, as people type it."""
+    """The game with that name, as people type it."""
     game: Game = load_game(typed)
     return game
 

@@ -93,7 +93,7 @@ def _clear(context: Context, builder: ir.IRBuilder, call: Call, of: Values) -> N
 
 @intrinsic(lambda rows, first, stop: types.void(rows, types.int64, types.int64), _clear)
 def clear_rows(rows: NDArray[np.float32], first: int, stop: int) -> None:
-    """As one block, which a processor can overwrite without first reading it from memory."""
+    """Clears rows as one block, which a processor can overwrite without reading it first."""
     rows[first:stop] = 0.0
 
 

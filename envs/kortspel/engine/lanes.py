@@ -274,7 +274,7 @@ def where(truths: BoolLanes, a: IntLanes | int, b: IntLanes | int) -> IntLanes:
 def _address(
     context: Context, builder: ir.IRBuilder, call: Call, of: Values, reach: ir.Value
 ) -> ir.Value:
-    """Of `array[at]`, from a call's first two arguments. It goes on for `reach` more items."""
+    """The address of `array[at]`, from a call's first two arguments, and `reach` more items."""
     array, at = array_in(context, builder, call, of), of[1]
     is_negative = builder.icmp_signed("<", at, at.type(0))
     first = builder.select(is_negative, builder.add(at, array.nitems), at)
@@ -318,7 +318,7 @@ def write_lanes(array: IntLanes, at: int, lanes: IntLanes) -> None:
 
 
 def _interleave(builder: ir.IRBuilder, columns: Sequence[ir.Value]) -> ir.Value:
-    """Of 1, 2, 4... columns, in rounds, as those are the shuffles that processors have."""
+    """Interleaves 1, 2, 4... columns in rounds, as those are the shuffles that processors have."""
     if len(columns) == 1:
         return columns[0]
     half = len(columns) // 2

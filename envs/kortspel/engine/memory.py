@@ -75,14 +75,14 @@ class Copies(Generic[Own]):
             if found and found.game == game:
                 return found.own
             digest = digest or (b"made" if self._factory else _digest(self.original))
-            own = found.own if found and found.copied_from == digest else self._another()
+            own = found.own if found and found.copied_from == digest else self._new_copy()
             _reset(own, seed)
             seated[table, seat] = Seated(own, game, digest)
             return own
 
         return find
 
-    def _another(self) -> Own:
+    def _new_copy(self) -> Own:
         if self._factory:
             return self._factory()
         try:

@@ -16,12 +16,12 @@ NONE = 0
 
 
 def set_of(*members: int) -> int:
-    """For Python callers."""
+    """The set of these members, for callers in Python."""
     return sum(1 << member for member in set(members))
 
 
 def members_of(members: int) -> tuple[int, ...]:
-    """For Python callers, lowest first."""
+    """A set's members, lowest first, for callers in Python."""
     return tuple(member for member in range(members.bit_length()) if members >> member & 1)
 
 

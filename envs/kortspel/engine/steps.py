@@ -78,7 +78,7 @@ def collect_reward(
 
 @inlined
 def encode_into(write: Callable[[Source, Row], None], source: Source, row: Row, size: int) -> None:
-    """Here and below, a size that the compiler knows saves a loop."""
+    """Writes one observation. Here and below, a size that the compiler knows saves a loop."""
     for i in range(size):
         row[i] = 0.0
     write(source, row)

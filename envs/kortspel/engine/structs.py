@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 
 class Array(Protocol[Item]):
-    """As a field, it is written with its length: `Annotated[Array[Int8], 3]`."""
+    """An array of fixed length. As a field, it is written `Annotated[Array[Int8], 3]`."""
 
     def __len__(self) -> int: ...
     def __getitem__(self, index: SupportsIndex, /) -> Item: ...
@@ -46,7 +46,7 @@ _STRUCTS: dict[np.dtype[np.generic], type["Struct"]] = {}
 
 
 class Struct:
-    """Each annotation of a subclass is a field: a number, an `Array` or another `Struct`."""
+    """A record. Each annotation of a subclass is a number, an `Array` or another `Struct`."""
 
     dtype: ClassVar[np.dtype[np.void]]
 

@@ -17,7 +17,7 @@ from kortspel.engine.steps import payoff
 from kortspel.engine.structs import Structs
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch
-from kortspel.errors import KortspelError, checked_seed, is_list, nearest, shown
+from kortspel.errors import KortspelError, checked_seed, is_list, nearest, short_repr
 
 MAX_TABLES = 1_000_000
 
@@ -35,7 +35,7 @@ def _plain(value: object, depth: int = 2) -> object:
 
 
 class Tables:
-    """With several setups, each new game draws one, in proportion to `shares`."""
+    """Many tables of one game. Each new game draws a setup, in proportion to `shares`."""
 
     def __init__(
         self,
@@ -124,7 +124,7 @@ class Tables:
         if options is None:
             return {}
         if not isinstance(options, Mapping):
-            raise KortspelError(f"options must be a dict, not {shown(options)}.")
+            raise KortspelError(f"options must be a dict, not {short_repr(options)}.")
         known = self.game.position_keys
         for key in options:
             if key not in known and (meant := nearest(key, known, likeness=0.75)):
@@ -160,7 +160,7 @@ class Tables:
         return encoded
 
     def payoffs(self, row: int, offender: int | None = None) -> tuple[float, ...]:
-        """Of a finished game, or of one that `offender` forfeits now."""
+        """The payoffs of a finished game, or of one that `offender` forfeits now."""
         view = self.state(row).seen
         seats, winner, playing = view.num_players, view.winner, view.playing
         payoffs = [payoff(seat, winner, playing, seats) for seat in range(seats)]

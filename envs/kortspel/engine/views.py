@@ -11,7 +11,7 @@ from typing_extensions import TypeVar
 from kortspel.engine.game import Game, Setup
 from kortspel.engine.memory import Origin
 from kortspel.engine.view import View, ViewCore
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel.facade import Facade, core_of
 
 ViewType = TypeVar("ViewType", bound=View, covariant=True, default=View)
@@ -19,7 +19,7 @@ Selection = slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 
 
 def masks_of(legal: NDArray[np.int64], game: Game) -> NDArray[np.int8]:
-    """From sets of actions."""
+    """The action masks for sets of legal actions."""
     bits = legal.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
     return np.unpackbits(bits, axis=1, count=game.num_actions, bitorder="little").view(np.int8)
 
@@ -37,7 +37,7 @@ class ViewBatch:
 
     @classmethod
     def of(cls, given: object, game: Game) -> "ViewBatch":
-        """From a user's view or batch of views."""
+        """The batch behind a user's view or batch of views."""
         if isinstance(given, Views) and core_of(given).game is game:
             return core_of(given)
         view = checked_view(given, game)
@@ -89,7 +89,7 @@ class ViewBatch:
 def checked_view(given: object, game: Game) -> View:
     if not isinstance(given, View) or type(given) is not game.view:
         raise KortspelError(
-            f"Expected a view of {game.title}, as env.view(agent) gives, not {shown(given)}."
+            f"Expected a view of {game.title}, as env.view(agent) gives, not {short_repr(given)}."
         )
     view: View = given
     return view

@@ -10,7 +10,7 @@ from pettingzoo import AECEnv
 from kortspel.engine.actions import action_in_space, forfeit_or_raise, refusal
 from kortspel.engine.kernels import ILLEGAL, REWARDS_DUE, kernels_for
 from kortspel.engine.views import ViewType
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel.interfaces.config import game_over, not_reset
 from kortspel.interfaces.recording import Recording, moves_at, recorded, table_for
 from kortspel.interfaces.table import Observation, Result, Table, TableEnv
@@ -133,7 +133,7 @@ class CardEnv(TableEnv[ViewType], AECEnv):  # type: ignore[misc]
             raise game_over()
         if action is not None:
             raise KortspelError(
-                f"The game is over, so the only action is None, not {shown(action)}."
+                f"The game is over, so the only action is None, not {short_repr(action)}."
             )
         agent = self.agents.pop(0)
         del self.terminations[agent], self.truncations[agent]

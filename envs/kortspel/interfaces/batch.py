@@ -186,7 +186,7 @@ class Batch(Generic[ViewType]):
         return self._tables
 
     def _finish_step(self) -> Step | None:
-        """Every call begins with this, so an interrupted step is made at all tables or at none."""
+        """Finishes an interrupted step, so that a step is made at all tables or at none."""
         if not self._under_way:
             return None
         work, step = self._under_way

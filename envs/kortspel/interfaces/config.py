@@ -33,7 +33,10 @@ class EnvConfig:
 
     @classmethod
     def of(cls, game: Game, options: Mapping[str, object], mixed: bool = False) -> "EnvConfig":
-        """With `mixed`, `num_players` may be a list, for each game to draw from."""
+        """Checks the options.
+
+        With `mixed`, `num_players` may be a list for each game to draw from.
+        """
         defaults = defaults_of(game)
         check_options("option", options, [*defaults, *game.rules()])
         given = defaults | dict(options)

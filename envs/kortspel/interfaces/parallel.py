@@ -11,7 +11,7 @@ from kortspel.engine.actions import action_in_space, forfeit_or_raise, refusal
 from kortspel.engine.kernels import REWARDS_DUE
 from kortspel.engine.sets import has
 from kortspel.engine.views import ViewBatch, ViewType
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel.interfaces.aec import Record
 from kortspel.interfaces.config import game_over
 from kortspel.interfaces.recording import recorded
@@ -72,7 +72,7 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
         if self.result:
             raise game_over()
         if not isinstance(actions, Mapping):
-            raise KortspelError(f"Expected a dict of actions by agent, not {shown(actions)}.")
+            raise KortspelError(f"Expected a dict of actions by agent, not {short_repr(actions)}.")
         for agent in actions:
             self._core.seat_of(agent)
         choices = {}

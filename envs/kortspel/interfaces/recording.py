@@ -10,7 +10,7 @@ from kortspel import files
 from kortspel.documents import Document
 from kortspel.engine.events import kind_of, logged
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import MAX_SEED, KortspelError, about, listed, one_of, whole_number
+from kortspel.errors import MAX_SEED, KortspelError, error_prefix, listed, one_of, whole_number
 from kortspel.interfaces.config import EnvConfig
 from kortspel.interfaces.table import Table
 
@@ -57,7 +57,7 @@ class Recording:
         """Read a record, and play it through to see that it is whole."""
         path = files.as_path(path)
         stored = RecordFile.parse(files.parse_json(files.read_text(path, MAX_BYTES), path), path)
-        with about(path):
+        with error_prefix(path):
             game = get_game(stored.game)
             game.check_version(stored.game_version)
             setup = Setup.of(game, stored.num_players, stored.rules)
@@ -96,7 +96,7 @@ def table_for(record: Recording, options: Mapping[str, object]) -> Table:
 def moves_at(record: Recording, table: Table) -> Iterator[int]:
     """Each action, checked and timed, for the caller to play."""
     for step, action in enumerate(record.actions):
-        with about(f"step {step + 1}"):
+        with error_prefix(f"step {step + 1}"):
             table.check_legal(action)
         if step in record.slap_ms:
             table.time_next_move(record.slap_ms[step])
@@ -144,7 +144,7 @@ def _verify(record: Recording, checks: str) -> None:
 
 
 def _checked_events(table: Table) -> bytes:
-    """Those of the last move, as the engine logs them."""
+    """The events of the last move, as the engine logs them."""
     state, kinds = table.state, table.config.game.event_kinds
     events = (logged(state.seen, i) for i in range(state.move_start, state.seen.num_events))
     return b"".join(struct.pack("<i", event) for event in events if kinds[kind_of(event)].checked)

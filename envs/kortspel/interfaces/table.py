@@ -91,7 +91,7 @@ class Table:
         return outcome
 
     def time_next_move(self, ms: float) -> None:
-        """In a race, it takes this measured time in place of a drawn one."""
+        """Gives the next move this measured time in a race, in place of a drawn one."""
         assert self.config.game.time_move
         self.config.game.time_move(self.state, ms)
         self.slap_ms[len(self.actions)] = ms

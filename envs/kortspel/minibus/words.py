@@ -19,7 +19,7 @@ _UNTOLD = ("turn_up", "lose_token", "out")  # the picture or the outcome tells t
 
 
 def scene(view: MinibusView, state: MiniState | None) -> Scene:
-    """After the showdown, both hands stay on show."""
+    """The table as a view shows it. After the showdown, both hands stay on show."""
     table = story.scene(view, state)
     places = list(table.places)
     for seat, cards in ((each.seat, each.cards) for each in view.history if each.kind == "show"):

@@ -18,8 +18,8 @@ from kortspel.stop_the_bus.state import HAND_SIZE
 _LONGEST = 2**30 - 1  # the most that OpenSpiel can double
 
 
-class Game(pyspiel.Game):  # type: ignore[misc]
-    """Its parameters are the rule options, `players`, and the `encoder` of its tensors."""
+class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    """A game whose parameters are the rule options, `players`, and its tensors' `encoder`."""
 
     name: ClassVar[str]
     state_class: ClassVar[type[State]] = State
@@ -45,7 +45,7 @@ class Game(pyspiel.Game):  # type: ignore[misc]
         self._params = dict(params or {})
         super().__init__(self.game_type(), info, self._params)
 
-    def __reduce__(self) -> tuple[type["Game"], tuple[dict[str, Any]]]:
+    def __reduce__(self) -> tuple[type["SpielGame"], tuple[dict[str, Any]]]:
         """OpenSpiel's own copy would lack the attributes that are set in Python."""
         return type(self), (self._params,)
 
@@ -101,11 +101,11 @@ class Game(pyspiel.Game):  # type: ignore[misc]
         return _Observer(get_encoder(self.setup.game, self.encoder).space.shape[0])
 
 
-class StopTheBus(Game):
+class StopTheBus(SpielGame):
     name = "stop_the_bus"
 
 
-class BankaBaver(Game):
+class BankaBaver(SpielGame):
     name = "banka_baver"
 
     def _prepare(self, given: Mapping[str, Any]) -> tuple[int, int]:
@@ -117,8 +117,8 @@ class BankaBaver(Game):
         return super().game_type(zero_sum)
 
 
-class Minibus(Game):
-    """It also takes `table`, as in "JC QD AH", to play only the games with those open cards."""
+class Minibus(SpielGame):
+    """Minibus also takes `table`, as in "JC QD AH", to play only with those open cards."""
 
     name, state_class, has_perfect_recall = "minibus", MinibusState, True
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from open_spiel.python.policy import Policy
 
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel.facade import Facade, core_of
 from kortspel.openspiel.states import State
 
@@ -30,7 +30,7 @@ def as_policy(agent: Any, game: Any) -> Any:
     """
     if not hasattr(agent, "probabilities"):
         raise KortspelError(
-            f"{shown(agent)} is not an agent. Give what kortspel_agents.load returns."
+            f"{short_repr(agent)} is not an agent. Give what kortspel_agents.load returns."
         )
     if isinstance(agent, Facade) and core_of(agent).remembers:
         raise KortspelError(

@@ -66,7 +66,7 @@ class State(pyspiel.State):  # type: ignore[misc]
         return state
 
     def _player_in(self, seat: int) -> int:
-        """It is its own inverse, and so also gives a player's seat."""
+        """OpenSpiel's player in a seat. It is its own inverse, and so gives a player's seat too."""
         return seat
 
     def current_player(self) -> int:

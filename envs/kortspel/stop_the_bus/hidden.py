@@ -23,7 +23,7 @@ from kortspel.engine.sets import (
     without_lowest,
 )
 from kortspel.engine.views import checked_view
-from kortspel.errors import KortspelError, shown, whole_number
+from kortspel.errors import KortspelError, short_repr, whole_number
 from kortspel.interfaces.api import GameApi, GameView, Rules
 from kortspel.interfaces.batch import Batch
 from kortspel.interfaces.config import Reward
@@ -71,7 +71,7 @@ def resample_from(state: BusState, deck: CardSet) -> None:
 def checked_hands(view: StopTheBusView, hands: object, deck: CardSet) -> Hands:
     """The caller's hands, if every row fits the view and the other seats' rows."""
     if not isinstance(hands, Mapping):
-        raise KortspelError(f"hands must be a dict from seat to hands, not {shown(hands)}.")
+        raise KortspelError(f"hands must be a dict from seat to hands, not {short_repr(hands)}.")
     held = [_card_set(known) for known in view.known]
     held[view.seat] = _card_set(view.hand)
     placed = np.array([_card_set(view.table) | sum(held)], np.int64)

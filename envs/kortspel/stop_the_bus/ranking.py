@@ -54,7 +54,7 @@ NUM_STRENGTHS = len(RANKING)
 
 @inlined
 def strength(a: int, b: int, c: int) -> int:
-    """Of three cards in any order; the better hand has the higher number."""
+    """The strength of three cards in any order. The better hand has the higher number."""
     return int(_STRENGTHS[_place_of(a, b, c)])
 
 

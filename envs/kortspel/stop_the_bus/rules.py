@@ -218,7 +218,7 @@ def observe(state: BusState, seat: int) -> BusView:
 
 @inlined
 def strongest_swap(hand: ThreeCards, table: ThreeCards) -> tuple[int, int]:
-    """Its action, the lowest among equals, and the strength that it gives."""
+    """The action of the strongest swap, the lowest among equals, and the strength it gives."""
     action, best = 0, -1
     for given, (a, b) in enumerate(((hand[1], hand[2]), (hand[0], hand[2]), (hand[0], hand[1]))):
         for taken in range(HAND_SIZE):

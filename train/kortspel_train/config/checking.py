@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 from kortspel import errors, files
 from kortspel.documents import FORMAT_VERSION, check_version
 from kortspel.engine.game import Game, get_game
-from kortspel.errors import KortspelError, shown
+from kortspel.errors import KortspelError, short_repr
 from kortspel.interfaces.config import defaults_of
 from kortspel.registry import GAMES
 from kortspel_agents.loading import is_path
@@ -200,7 +200,7 @@ def _with_dotted_ranges(layer: Tree) -> Tree:
 
 
 def _dotted(ranges: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    """In TOML, a dotted key without quotes arrives as nested tables."""
+    """The ranges by dotted key. In TOML, a dotted key without quotes arrives as nested tables."""
     for key, value in ranges.items():
         if isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
             yield from _dotted(value, f"{prefix}{key}.")
@@ -267,5 +267,5 @@ def _explain(error: ErrorDetails, key: str, game: Game) -> str:
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] in ("model_type", "dict_type"):
-        return f"must be a section of keys, not {shown(error['input'])}."
-    return f"{error['msg'].replace('Input should', 'must')}, not {shown(error['input'])}."
+        return f"must be a section of keys, not {short_repr(error['input'])}."
+    return f"{error['msg'].replace('Input should', 'must')}, not {short_repr(error['input'])}."

@@ -97,7 +97,7 @@ class DependencyRecord:
 
 
 def _looks_moved(old: Path, new: Path) -> bool:
-    """For a file that was never recorded: the same bytes or, if it is gone, the same name."""
+    """Whether an unrecorded file has moved: it has the same bytes or, if gone, the same name."""
     if not (old.is_absolute() and new.is_absolute()):
         return False
     if not os.path.exists(old):
@@ -155,7 +155,7 @@ class AgentLoader:
                     self._code_of_runs[os.path.abspath(os.fspath(each))] = own
 
     def note_code(self, named: object) -> None:
-        """Of a user's agent, encoder, network or algorithm, and the modules that it imports."""
+        """Records the source of a user's class or module, and of the modules that it imports."""
         with _PARSING:
             source, module = _source_of(named)
             sources = {str(stored_value(named)): source} | _imported_by(module) if source else {}

@@ -18,7 +18,7 @@ from ruamel.yaml.nodes import MappingNode
 
 from kortspel import files
 from kortspel.documents import check_version
-from kortspel.errors import KortspelError, about, is_list, nearest, quoted, shown
+from kortspel.errors import KortspelError, error_prefix, is_list, nearest, quoted, short_repr
 from kortspel.migrations import migrated
 from kortspel.registry import game_name
 from kortspel_train.config.schema import MAX_NESTING, SECTIONS, Config, Tree, flattened, nested
@@ -40,7 +40,7 @@ class ParsedFile:
 
 
 class _Constructor(SafeConstructor):
-    """It builds only plain values. A date stays text, since it may be a folder's name."""
+    """Builds only plain values. A date stays text, since it may be a folder's name."""
 
     def text_or_truth(self, node: Any) -> object:
         text = self.construct_scalar(node)
@@ -54,7 +54,7 @@ _Constructor.add_constructor("tag:yaml.org,2002:python/tuple", _Constructor.cons
 
 def parse_file(path: Path) -> ParsedFile:
     text = files.read_text(path, MAX_BYTES)
-    with about(path):
+    with error_prefix(path):
         if path.suffix.lower() not in (".yaml", ".yml"):
             return ParsedFile(_parse_toml(text))
         tree, root = _parse_yaml(text)
@@ -69,7 +69,7 @@ def parse_file(path: Path) -> ParsedFile:
 def read_stored_config(path: Path) -> Tree:
     """A run's own config, in today's shape."""
     tree = parse_file(path).tree
-    with about(path):
+    with error_prefix(path):
         check_version(tree.get("format_version"), "config")
     return migrated("config", tree)
 
@@ -78,8 +78,8 @@ def parse_assignment(text: str) -> tuple[str, object]:
     """KEY=VALUE from the command line. Text needs no quotes."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
-        raise KortspelError(f"{shown(text)} is not of the form KEY=VALUE.")
-    with about(shown(text)):
+        raise KortspelError(f"{short_repr(text)} is not of the form KEY=VALUE.")
+    with error_prefix(short_repr(text)):
         is_toml_table = value.lstrip().startswith("{") and "=" in value
         parsed = (
             _parse_toml(f"value = {value}")["value"] if is_toml_table else _parse_yaml(value)[0]
@@ -116,7 +116,7 @@ def _at_line(text: str, number: int, problem: str) -> KortspelError:
         (said for slip, said in _SLIPS_IN_TOML.items() if re.search(slip, line)), problem
     )
     pasted = " The file has no-break spaces: retype them." if "\xa0" in text else ""
-    return KortspelError(f"line {number}: {problem}: {shown(line)}.{pasted}")
+    return KortspelError(f"line {number}: {problem}: {short_repr(line)}.{pasted}")
 
 
 def _lines_of(node: Any, prefix: str = "") -> Iterator[tuple[str, int]]:
@@ -156,13 +156,13 @@ class ConfigSource:
 
 def read_config(config: files.PathLike | Mapping[str, object]) -> ConfigSource:
     if isinstance(config, Mapping):
-        with about("config"):
+        with error_prefix("config"):
             return ConfigSource(_in_sections(_plain_table(config)))
     path = find_config(config).absolute()
     document = parse_file(path)
     templates = {key for key in document.anchored if _is_only_a_template(key)}
     given = {key: value for key, value in document.tree.items() if key not in templates}
-    with about(path):
+    with error_prefix(path):
         return ConfigSource(_in_sections(_plain_table(given)), path, document.lines)
 
 
@@ -231,7 +231,7 @@ def _plain_table(table: Mapping[str, object]) -> Tree:
             return [plain(item, key, depth + 1) for item in value]
         for pattern, advice in _SLIPS.items() if isinstance(value, str) else ():
             if re.fullmatch(pattern, str(value).strip()[:1000]):
-                raise KortspelError(f"{key}: {shown(value)} {advice}")
+                raise KortspelError(f"{key}: {short_repr(value)} {advice}")
         return value.item() if isinstance(value, np.generic) else value
 
     given = (name for name in table if table[name] is not None or name not in SECTIONS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
-from kortspel.errors import KortspelError, about
+from kortspel.errors import KortspelError, error_prefix
 from kortspel.interfaces.config import EnvConfig, defaults_of
 from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
@@ -23,7 +23,7 @@ from kortspel_train.config.dependencies import MODULE, AgentLoader, Dependencies
 from kortspel_train.config.reading import ConfigSource, read_config, read_overrides
 from kortspel_train.config.schema import (
     Config,
-    Network,
+    NetworkConfig,
     Tree,
     flattened,
     stored_value,
@@ -37,7 +37,7 @@ _POSITIONS_PER_EVALUATION, _FEWEST_SAMPLES = 1_000_000, 10
 
 @dataclass(frozen=True)
 class ResolvedConfig:
-    """It holds the checkpoints themselves, so it can be sent to another machine."""
+    """A config with its agents loaded, so that it can be sent to another machine."""
 
     name: str  # for a default folder
     origin: str  # for messages
@@ -64,23 +64,23 @@ def resolve_config(
     checked: CheckedConfig, loader: AgentLoader, has_weights: bool = False
 ) -> ResolvedConfig:
     """A run that `has_weights` of its own, and their network in its config, needs no start."""
-    with about(checked.origin):
+    with error_prefix(checked.origin):
         return _resolve(checked, loader, has_weights)
 
 
 def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> ResolvedConfig:
     config = checked.config
     game, options = get_game(config.game), _with_whole_numbers(config.env)
-    with about("env"):
+    with error_prefix("env"):
         settings = EnvConfig.of(game, options, mixed=True)
         if settings.render_mode:
             raise KortspelError("training is not rendered: leave render_mode out.")
-    with about("network.kind"):
+    with error_prefix("network.kind"):
         kind = config.network.kind
         kind = kind if kind in ("auto", *KINDS) else Named.of(kind)
-    with about("algorithm"):
+    with error_prefix("algorithm"):
         algorithm = _algorithm(config.algorithm)
-    with about("algorithm_options"):
+    with error_prefix("algorithm_options"):
         _check_algorithm_options(config)
     code = [options.get("encoder"), config.network.kind, config.algorithm]
     for each in code:
@@ -89,21 +89,21 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     rules, sizes = settings.setup.rules, [setup.num_players for setup in settings.setups]
 
     def agents(key: str, named: list[object]) -> list[AgentCore]:
-        with about(key):
+        with error_prefix(key):
             return [loader.agent(agent, game, own) for agent in named]
 
     start = None
     if config.init_from is not None and not has_weights:
         start = _starting_point(agents("init_from", [config.init_from])[0], settings)
-    with about("network"):
+    with error_prefix("network"):
         architecture = _architecture(checked, kind, start, settings)
-    with about("house_rules.variants"):
+    with error_prefix("house_rules.variants"):
         variants = [
             Setup.of(game, size, {**rules, **_with_whole_numbers(variant)})
             for variant in config.house_rules.variants
             for size in sizes
         ]
-    with about("evaluation.num_players"):
+    with error_prefix("evaluation.num_players"):
         eval_sizes = config.evaluation.num_players or sorted({min(sizes), max(sizes)})
         eval_setups = [Setup.of(game, size, rules) for size in dict.fromkeys(eval_sizes)]
     _check_opponents(config)
@@ -117,12 +117,12 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
 
     remembers = bool(architecture.memory) or settings.encoder.remembers
     if config.teacher.share:
-        with about("teacher"):
+        with error_prefix("teacher"):
             _check_teacher(config, settings, remembers)
     share = config.house_rules.share if variants else 0.0
     filled_in = {
         "env": {**defaults_of(game), **options, **rules},
-        "network": Network(
+        "network": NetworkConfig(
             kind=architecture.kind if start and kind == "auto" else config.network.kind,
             hidden=list(architecture.hidden),
             options=dict(architecture.options),
@@ -172,7 +172,7 @@ def _with_whole_numbers(options: Mapping[str, object]) -> Tree:
 def _starting_point(agent: AgentCore, settings: EnvConfig) -> Checkpoint:
     if not isinstance(agent, Trained):
         raise KortspelError(f"init_from: {agent.name} is not a checkpoint.")
-    agent.meet(settings.setup)
+    agent.warn_of_other_rules(settings.setup)
     return agent.checkpoint
 
 
@@ -305,9 +305,10 @@ def load_config(
 def check_config(source: ConfigSource, overrides: Mapping[str, object] | None) -> CheckedConfig:
     """The steps that load no agent. A run that carries on picks its folder before the last."""
     origin = f"{source.path or 'config'}{' with its overrides' if overrides else ''}"
-    with about(origin):
+    with error_prefix(origin):
         changes = read_overrides(overrides or {})
         merged = merge_layers(source, changes)
         config = check(merged, source.lines_without(changes))
-    own_keys = flattened(source.tree).keys() | flattened(changes).keys()
+    outdated = {"network.hidden"} if "network.kind" in flattened(changes) else set()
+    own_keys = (flattened(source.tree).keys() - outdated) | flattened(changes).keys()
     return CheckedConfig(source.name or config.game, origin, config, frozenset(own_keys))

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.fields import FieldInfo
 
 from kortspel.documents import FORMAT_VERSION
-from kortspel.errors import MAX_SEED, listed, one_of, real_number, shown
+from kortspel.errors import MAX_SEED, listed, one_of, real_number, short_repr
 from kortspel.user_code import Named, is_reference
 from kortspel_agents.stored.architectures import KINDS
 
@@ -34,7 +34,7 @@ def nested(dotted: Mapping[str, object]) -> Tree:
 
 
 def flattened(tree: Mapping[str, object]) -> Tree:
-    """By dotted key, one section deep."""
+    """The values by dotted key, one section deep."""
     flat: Tree = {}
     for key, value in tree.items():
         if isinstance(value, Mapping):
@@ -75,21 +75,23 @@ def _schedule(value: object, high: float) -> Schedule:
         try:
             value = [float(value.removeprefix("lin_")), 0.0]
         except ValueError:
-            raise ValueError(f"write {shown(value)} as lin_3e-4, or as [3e-4, 0].") from None
+            raise ValueError(f"write {short_repr(value)} as lin_3e-4, or as [3e-4, 0].") from None
     if isinstance(value, list):
         ends = listed("a schedule, [start, end],", value, 2)
         if all(type(end) is int for end in ends) and value[0] == 0 < value[1]:
             raise ValueError(f"{ends} looks like a number with a decimal comma. Use a point.")
         return [real_number("each end of a schedule", end, 0, high) for end in ends]
     if isinstance(value, str) or callable(value):
-        raise ValueError(f"must be a number, or [start, end] for a schedule, not {shown(value)}.")
+        raise ValueError(
+            f"must be a number, or [start, end] for a schedule, not {short_repr(value)}."
+        )
     return real_number("the value", value, 0, high)
 
 
 def _clipping(value: object, high: float) -> Schedule:
     schedule = _schedule(value, high)
     if not (max(schedule) if isinstance(schedule, list) else schedule):
-        raise ValueError(f"must be greater than 0, not {shown(value)}.")
+        raise ValueError(f"must be greater than 0, not {short_repr(value)}.")
     return schedule
 
 
@@ -97,7 +99,7 @@ def _own_code(value: object) -> str | Named:
     """A reference is not looked up yet: checking a config runs no code."""
     if isinstance(value, str) and not is_reference(value):
         raise ValueError(
-            f"must be a class of your own, as module:attribute, not {shown(value)}. "
+            f"must be a class of your own, as module:attribute, not {short_repr(value)}. "
             "For ours, leave it out."
         )
     return value if isinstance(value, str) else Named.of(value)
@@ -121,7 +123,7 @@ def _storable(value: object) -> object:
         return [_storable(each) for each in value]
     if not isinstance(value, str | int | float) or value in (math.inf, -math.inf) or value != value:
         raise ValueError(
-            f"holds {shown(value)}. Use only finite numbers, text, true, false, None, "
+            f"holds {short_repr(value)}. Use only finite numbers, text, true, false, None, "
             "and lists or dicts of those."
         )
     return value
@@ -151,18 +153,18 @@ def _key(default: Value, meaning: str, **limits: Any) -> Value:
     return field
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
 
-class HouseRules(Section):
+class HouseRulesConfig(ConfigSection):
     variants: list[dict[str, object]] = _key(
         [], "sets of other rule options, to train under as well", max_length=64
     )
     share: float = _key(0.2, "the share of games played under one of them", ge=0, le=1)
 
 
-class Opponents(Section):
+class OpponentsConfig(ConfigSection):
     fixed: Agents = _key([], "the opponents that stay as they are", max_length=256)
     fixed_share: float = _key(1.0, "the share of seats for the fixed opponents", ge=0, le=1e6)
     current_share: float = _key(
@@ -174,7 +176,7 @@ class Opponents(Section):
     prioritised: bool = _key(True, "whether to favour the snapshots that still win most")
 
 
-class Network(Section):
+class NetworkConfig(ConfigSection):
     kind: Kind = _key(
         "auto", "[a built-in kind](networks.md), or your own class as `module:attribute`"
     )
@@ -182,7 +184,7 @@ class Network(Section):
     options: OwnOptions = _key({}, "the keyword arguments for your own class")
 
 
-class PPO(Section):
+class PPOConfig(ConfigSection):
     learning_rate: Rate = _key(1e-3, "a number, or `[start, end]` for a linear schedule")
     ent_coef: Rate = _key(0.01, "the entropy bonus, as a number or `[start, end]`")
     n_steps: Count = _key(32, "steps at each table between updates", ge=1, le=1_000_000)
@@ -198,7 +200,7 @@ class PPO(Section):
     target_kl: float | None = _key(None, "as in Stable-Baselines3", gt=0, le=1e6)
 
 
-class Teacher(Section):
+class TeacherConfig(ConfigSection):
     share: float = _key(
         0.0, "the share of positions in which the teacher tries every action", ge=0, le=1
     )
@@ -211,7 +213,7 @@ class Teacher(Section):
     )
 
 
-class Evaluation(Section):
+class EvaluationConfig(ConfigSection):
     times: Count = _key(
         10, "how many times a run evaluates, takes a snapshot and saves", ge=1, le=10_000
     )
@@ -233,7 +235,7 @@ class Evaluation(Section):
     )
 
 
-class Range(Section):
+class Range(ConfigSection):
     """What a sweep may try for one key: `low` to `high`, or one of `choices`."""
 
     low: int | float | None = None
@@ -242,7 +244,7 @@ class Range(Section):
     choices: list[object] | None = Field(None, min_length=1)
 
 
-class Config(Section):
+class Config(ConfigSection):
     format_version: Count = _key(FORMAT_VERSION, "the version of the config's format")
     game: str = Field(description="the game's name")
     steps: Count = _key(1_000_000, "how many decisions to learn from", ge=1, le=10**13)
@@ -262,17 +264,17 @@ class Config(Section):
     all_seats: bool = _key(False, "whether to learn from every seat in self-play")
     all_seeing_critic: bool = _key(False, "whether a second critic sees the hidden cards")
     env: dict[str, object] = _key({}, "the env's options")
-    house_rules: HouseRules = HouseRules()
-    opponents: Opponents = Opponents()
-    network: Network = Network()
-    ppo: PPO = PPO()
-    teacher: Teacher = Teacher()
-    evaluation: Evaluation = Evaluation()
+    house_rules: HouseRulesConfig = HouseRulesConfig()
+    opponents: OpponentsConfig = OpponentsConfig()
+    network: NetworkConfig = NetworkConfig()
+    ppo: PPOConfig = PPOConfig()
+    teacher: TeacherConfig = TeacherConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
     ranges: dict[str, Range] = _key({}, "the settings that `kortspel sweep --trials` searches")
 
 
 SECTIONS = {"env", "ranges", "algorithm_options"} | {
-    name for name, field in Config.model_fields.items() if isinstance(field.default, Section)
+    name for name, field in Config.model_fields.items() if isinstance(field.default, ConfigSection)
 }
 
 
@@ -280,7 +282,7 @@ def dotted_keys() -> dict[str, FieldInfo]:
     """Each key's field, by its full name."""
     keys: dict[str, FieldInfo] = {}
     for name, field in Config.model_fields.items():
-        if isinstance(field.default, Section):
+        if isinstance(field.default, ConfigSection):
             inner = type(field.default).model_fields
             keys |= {f"{name}.{key}": inner_field for key, inner_field in inner.items()}
         else:
@@ -303,7 +305,7 @@ def as_toml(config: Config) -> str:
 
 
 def stored_value(value: object) -> object:
-    """In TOML's types. An agent or encoder given as an object gets a stand-in with its name."""
+    """A value in TOML's types. An object gets a stand-in with its name."""
     if isinstance(value, pydantic.BaseModel | dict):
         return _stored_table(dict(value))
     if isinstance(value, list | tuple):
@@ -340,7 +342,7 @@ def _with_none_spelt_out(value: object) -> object:
 
 
 def settings_digest(config: Config) -> str:
-    """Of what makes a method. Each seed may name files of its own, so those are left out."""
+    """A digest of what makes a method. It leaves out files, since each seed may have its own."""
     stored = flattened(as_stored(config))
     stored["opponents.fixed"] = len(config.opponents.fixed)
     kept = {key: stored[key] for key in stored if not key.startswith(_NOT_THE_METHOD)}

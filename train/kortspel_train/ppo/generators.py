@@ -24,13 +24,13 @@ def usable_device(name: str) -> torch.device:
 
 
 def _accelerator_of(device: torch.device) -> Any:
-    """Its module, such as `torch.cuda`, if it has a generator of its own."""
+    """A device's module, such as `torch.cuda`, if it has a generator of its own."""
     module = getattr(torch, device.type, None)
     return module if hasattr(module, "set_rng_state") else None
 
 
 def seed_generators(seed: int, device: torch.device) -> None:
-    """Only those that `Generators` gives back."""
+    """Seeds the generators that `Generators` gives back, and no others."""
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
     torch.default_generator.manual_seed(seed)
@@ -64,7 +64,7 @@ class Generators:
 
     @contextmanager
     def given_back(self) -> Iterator[None]:
-        """For a while, as for a call to the caller's own code."""
+        """Gives the generators back for a while, as for a call to the caller's own code."""
         self.__exit__()
         try:
             yield

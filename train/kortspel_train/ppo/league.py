@@ -17,7 +17,7 @@ from kortspel_agents.networks.layers import Weights
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.checkpoint import Checkpoint
 from kortspel_train.config.resolving import ResolvedConfig
-from kortspel_train.config.schema import Opponents
+from kortspel_train.config.schema import OpponentsConfig
 
 CURRENT = 0
 _REMEMBERED_GAMES = 2000
@@ -39,7 +39,9 @@ class PastSelf:
 class League(Pool):
     """A seat keeps its opponent for the whole game. Only the current policy changes under it."""
 
-    def __init__(self, config: Opponents, fixed: list[AgentCore], current: Checkpoint) -> None:
+    def __init__(
+        self, config: OpponentsConfig, fixed: list[AgentCore], current: Checkpoint
+    ) -> None:
         self.current = Trained(current, "the current policy")
         super().__init__([self.current, *fixed])
         self._config = config
@@ -65,7 +67,7 @@ class League(Pool):
         self.past[place], self._weights[place] = record, snapshot.weights
 
     def past_selves(self) -> list[tuple[PastSelf, Weights]]:
-        """As they stand now: later games do not change these records."""
+        """Copies of the snapshots' records, which later games do not change, with their weights."""
         return [(replace(record), self._weights[place]) for place, record in self.past.items()]
 
     def shares(self) -> list[float]:
@@ -107,7 +109,7 @@ class Outcome(NamedTuple):
 
 
 class LearningSeats:
-    """At every table, one of them is to act. A table is dealt again once they are all out.
+    """The seats that learn. One is to act at every table, which is dealt again once all are out.
 
     One seat, drawn for each game, always learns. With `all_seats`, so does every other one for
     which the league draws the policy in training.
@@ -127,7 +129,7 @@ class LearningSeats:
         self._to_act, self._winner = self.tables.public("to_act"), self.tables.public("winner")
         self._playing = self.tables.public("playing")
         for agent in league.agents:
-            agent.meet(settings.setups[0])
+            agent.warn_of_other_rules(settings.setups[0])
         self.tables.seed(seed)
         self._deal(self.tables.all_rows)
 

@@ -9,7 +9,7 @@ from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from kortspel_train.config.schema import Teacher
+from kortspel_train.config.schema import TeacherConfig
 from kortspel_train.ppo.generators import seed_generators
 from kortspel_train.ppo.policy import MASKED, Policy
 from kortspel_train.ppo.rollout import Buffer, Minibatch
@@ -34,7 +34,7 @@ class PPO(WithOurPolicy):
     """The stock update, as a test holds it to be, without torch's slow distribution objects."""
 
     rollout_buffer: Buffer
-    teacher = Teacher()
+    teacher = TeacherConfig()
 
     def update(self, progress: float) -> None:
         """Learn from the buffer, `progress` of the way through the schedules."""

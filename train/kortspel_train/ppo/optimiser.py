@@ -25,7 +25,7 @@ def _parameters_of(network: nn.Module) -> list[nn.Parameter]:
 
 
 class Adam(torch.optim.Adam):
-    """With Stable-Baselines3's epsilon."""
+    """Adam with Stable-Baselines3's epsilon."""
 
     def __init__(self, network: nn.Module, learning_rate: float) -> None:
         parameters = _parameters_of(network)
@@ -108,7 +108,7 @@ def _tensors(optimiser: torch.optim.Optimizer, network: nn.Module) -> Iterator[t
 
 
 def optimiser_state(optimiser: torch.optim.Optimizer, network: nn.Module) -> Weights:
-    """For the network's own parameters. Empty before the first step."""
+    """The optimiser's arrays for the network's own parameters. None exist before its first step."""
     tensors = dict(_tensors(optimiser, network))
     if tensors:
         # Adam counts steps for each parameter. Only a count that is behind the others is kept.

@@ -115,7 +115,7 @@ class OwnAlgorithm(Learner):
         n_rollout_steps: int,
         use_masking: bool = True,
     ) -> bool:
-        """In place of the stock `collect_rollouts`, for what no VecEnv can give."""
+        """Replaces the stock `collect_rollouts`, for the features that no VecEnv can give."""
         config, seats = self._resolved.config, self.collector.seats
         why = f"With {self.needs_our_collector}, a rollout is not played through the VecEnv"
         as_configured = n_rollout_steps == config.ppo.n_steps and use_masking
@@ -183,7 +183,7 @@ class OwnAlgorithm(Learner):
 
 
 def _between_ours(own: Any, learner: OwnAlgorithm) -> type[WithOurPolicy]:
-    """Only the classes refer to the learner, so that the model can still be saved and copied."""
+    """The user's class between two of ours. Only those hold the learner, so models can be saved."""
 
     class Inner(WithOurPolicy):
         def _setup_model(self) -> None:

@@ -30,7 +30,7 @@ _ACTOR_GAIN = 0.01  # so that a new policy is close to uniform
 
 
 def module_of(architecture: Architecture) -> nn.Module:
-    """With new weights. Its state dict is a checkpoint's weights."""
+    """A module with new weights. Its state dict is a checkpoint's weights."""
     if isinstance(architecture, UsersArchitecture):
         return architecture.module()
     assert isinstance(architecture, Layered)
@@ -38,7 +38,7 @@ def module_of(architecture: Architecture) -> nn.Module:
 
 
 def as_floats(observations: Tensor) -> Tensor:
-    """Those of the `compact` encoder are bytes."""
+    """Observations as floats, since those of the `compact` encoder are bytes."""
     return observations if observations.is_floating_point() else observations.float()
 
 
@@ -328,7 +328,7 @@ class AllSeeingCritic(nn.Module):
         return self.forward(torch.from_numpy(secrets)).numpy()
 
     def fit(self, secrets: Floats, returns: Floats) -> float:
-        """One pass over a rollout. Gives the mean squared error."""
+        """Trains for one pass over a rollout, and returns the mean squared error."""
         inputs, targets = torch.from_numpy(secrets).flatten(0, 1), torch.from_numpy(returns).ravel()
         errors = []
         for rows in torch.randperm(len(targets)).split(_MINIBATCH):

@@ -55,7 +55,7 @@ def scripted_play(
 
 
 def some_observations(settings: EnvConfig) -> Floats:
-    """To try a network on."""
+    """Some observations from scripted play, to try a network on."""
     return np.concatenate(list(islice(scripted_play(settings, None, 0), 0, 8, 4)))
 
 

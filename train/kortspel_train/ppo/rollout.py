@@ -39,7 +39,7 @@ class Minibatch(NamedTuple):
 
 
 class Buffer(MaskableRolloutBuffer):
-    """As the stock one, without its copies of the whole rollout."""
+    """The stock buffer, without its copies of the whole rollout."""
 
     action_values: NDArray[np.float32]  # by step, table and action
 
@@ -83,7 +83,7 @@ class SequenceBuffer(Buffer):
         return [(steps + some).reshape(-1) for some in tables]
 
     def _mark(self, observations: NDArray[np.float32], rows: NDArray[np.int64]) -> None:
-        """In any other order, each row would have to start from the memory stored with it."""
+        """Marks the rows that continue the row before, so that their memory flows from it."""
         observations[:, -1] = 1 - self.episode_starts.reshape(-1)[rows]
 
 
@@ -92,7 +92,10 @@ _NO_STEP = -1
 
 @dataclass
 class Rollout:
-    """By step and table. In a table's column, each seat's decisions follow one another."""
+    """A rollout by step and table.
+
+    In a table's column, each seat's decisions follow one another.
+    """
 
     inputs: Floats
     secrets: Floats  # what the all-seeing critic reads, if there is one

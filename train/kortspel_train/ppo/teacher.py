@@ -19,7 +19,7 @@ from kortspel_agents.networks.layers import Floats
 from kortspel_agents.policies.searching import fit_for_playouts
 from kortspel_agents.search.determinizations import Determinizations, Seating
 from kortspel_agents.search.playouts import GAMES_AT_ONCE, in_parts
-from kortspel_train.config.schema import Teacher as Settings
+from kortspel_train.config.schema import TeacherConfig
 from kortspel_train.ppo.league import CURRENT, League, LearningSeats
 
 
@@ -82,7 +82,7 @@ class Teacher:
         return [each if fit_for_playouts(each) else current for each in self._league.agents]
 
 
-def teacher_loss(logits: Tensor, values: Tensor, settings: Settings) -> Tensor:
+def teacher_loss(logits: Tensor, values: Tensor, settings: TeacherConfig) -> Tensor:
     """By decision, how far the logits are from the values over the temperature, up to a constant.
 
     `values` is NaN where there is none. Each action counts by its probability to the power `focus`.

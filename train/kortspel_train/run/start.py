@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kortspel import files
-from kortspel.errors import KortspelError, about, shown
+from kortspel.errors import KortspelError, error_prefix, short_repr
 from kortspel_agents import Agent
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.runs import Score
@@ -50,7 +50,7 @@ def choose_folder(resolved: ResolvedConfig, out: Path | None) -> RunFolder:
     from kortspel_train.ppo.optimiser import check_soap_runs_on
     from kortspel_train.ppo.preparation import rehearse
 
-    with about(resolved.origin):
+    with error_prefix(resolved.origin):
         device = usable_device(resolved.config.device)
         if resolved.config.optimizer == "soap":
             check_soap_runs_on(device)
@@ -98,15 +98,15 @@ def changed_settings(before: Tree, resolved: ResolvedConfig, record: DependencyR
 def _saved_state(
     resolved: ResolvedConfig, folder: RunFolder, record: DependencyRecord
 ) -> TrainState | None:
-    """Of the run in the folder, if it may carry on. None if it stopped before its first save."""
+    """The state of the folder's run, if it may carry on. None if it stopped before a save."""
     before = read_stored_config(folder.config)
     saved = TrainState.load(folder.resume) if folder.resume.exists() else None
     before = saved.config if saved else before
     old, new = flattened(before), flattened(as_stored(resolved.config))
     for key in changed_settings(before, resolved, record):
         raise KortspelError(
-            f"{folder.path} was started with {key} = {shown(old.get(key))}, not "
-            f"{shown(new.get(key))}. Only steps, minutes, device and threads can "
+            f"{folder.path} was started with {key} = {short_repr(old.get(key))}, not "
+            f"{short_repr(new.get(key))}. Only steps, minutes, device and threads can "
             "change when it is resumed. For other settings, make it a new run's init_from."
         )
     if not saved and folder.agent.exists():

@@ -12,7 +12,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 
 from kortspel import files
 from kortspel.engine import chance
-from kortspel.errors import KortspelError, about
+from kortspel.errors import KortspelError, error_prefix
 from kortspel_agents import benchmark, exploitability
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.policies.scripted import Scripted, scripted_names
@@ -45,7 +45,7 @@ def deals_for(purpose: int) -> int:
 def evaluate(
     agent: AgentCore, opponents: Sequence[AgentCore], run: ResolvedConfig, purpose: int, steps: int
 ) -> tuple[Score, ...]:
-    """All evaluations share their deals, unless a user's code plays, which could remember them."""
+    """Scores an agent. All evaluations share their deals, unless a user's code plays."""
     game, games, seed = run.config.game, run.config.evaluation.games, deals_for(purpose)
     seeds = [seed] * len(run.eval_setups)
     if any(each.is_users_code for each in (agent, *opponents)):
@@ -86,7 +86,7 @@ class Trainer:
         self._logger = logger = Logger(str(folder.tensorboard), [])
         kind = OwnAlgorithm if resolved.algorithm else Learner
         if saved:
-            with about(folder.resume):
+            with error_prefix(folder.resume):
                 saved.check_shapes(resolved.architecture.shapes())
                 self._learner = kind(resolved, logger, saved.learner)
                 self._learner.as_checkpoint(saved.learner.policy, 0).answers(saved.answers)

@@ -28,7 +28,7 @@ _SIGNIFICANT, _MANY_DEALS = 0.05, 10_000
 
 @dataclass(frozen=True)
 class ScoreComparison(Document):
-    """Both are by name. A baseline is tested against each score, but against no other baseline."""
+    """Scores and baselines by name. No baseline is tested against another baseline."""
 
     KIND = "comparison"
 
@@ -72,7 +72,7 @@ class ScoreComparison(Document):
 
 
 def published_baselines(game: str) -> dict[str, ScoreReport]:
-    """By name, the best first."""
+    """The game's published scores by name, the best first."""
     folder = agents_of(get_game(game)).published_scores
     found = {
         path.stem: ScoreReport.read(path)
@@ -145,7 +145,7 @@ class ScoreCurve(Document):
         return self
 
     def means(self) -> list[MeanPoint]:
-        """At the first run's steps, as far as all runs reach. The others are interpolated there.
+        """The mean score at the first run's steps, where the other runs are interpolated.
 
         The interval is Student's over the runs, or that of the deals if that is wider.
         """
@@ -170,7 +170,7 @@ class ScoreCurve(Document):
 
 
 def snapshots_in(folders: Sequence[object], game: Game) -> dict[str, list[object]]:
-    """By run, from the folders of runs and sweeps."""
+    """Each run's snapshots, from the folders of runs and sweeps."""
     found = {}
     runs = {files.as_path(str(run)).resolve(): run for run in with_trials(folders, game)}
     for run in runs.values():
@@ -186,7 +186,7 @@ def snapshots_in(folders: Sequence[object], game: Game) -> dict[str, list[object
 def score_curve(
     runs: Mapping[str, Sequence[Agent]], score: Callable[[Mapping[str, AgentCore]], ScoreReport]
 ) -> ScoreCurve:
-    """All snapshots are scored in one call, so that they share its workers."""
+    """Scores all snapshots in one call, so that they share its workers."""
     owner_of = {each.name: name for name, snapshots in runs.items() for each in snapshots}
     # A run's own snapshots may differ, as when it was resumed with more steps.
     check_seeds({name: core_of(snapshots[-1]) for name, snapshots in runs.items()})

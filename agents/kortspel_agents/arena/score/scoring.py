@@ -11,7 +11,7 @@ from kortspel.engine.game import Setup, get_game
 from kortspel.engine.state import NOBODY
 from kortspel.errors import checked_seed, real_number
 from kortspel_agents.agent import AgentCore, Numbers
-from kortspel_agents.arena.pairing import Match, Outcomes, Progress, play_matches
+from kortspel_agents.arena.pairing import GamesCallback, Outcomes, Pairing, play_pairings
 from kortspel_agents.arena.results import versions
 from kortspel_agents.arena.score.report import (
     MeanScore,
@@ -32,7 +32,7 @@ Won = NDArray[np.bool_]
 
 
 def scenario_score(won: Won) -> MeanScore:
-    """For one agent this is the benchmark's interval, on the scale of scores."""
+    """One scenario's score. For one agent, its interval is the benchmark's."""
     agents, _, seats = won.shape
     if agents > 1:
         return mean_score([won])
@@ -84,7 +84,7 @@ def score(
     network: object = None,
     workers: int = 1,
     scheduler: str | None = None,
-    progress: Progress | None = None,
+    progress: GamesCallback | None = None,
 ) -> ScoreReport:
     """Play a suite's fixed scenarios, and sum them up in one number.
 
@@ -124,17 +124,17 @@ def play_suite(
     seed: int | None,
     workers: int,
     scheduler: str | None,
-    progress: Progress | None,
+    progress: GamesCallback | None,
 ) -> ScoreReport:
     fraction, seed = real_number("fraction", fraction, _LEAST_FRACTION, 1), checked_seed(seed)
     entries = [
-        _Entry(name, scenario, _match(found, scenario, each, place, fraction, seed), [])
+        _Entry(name, scenario, _pairing(found, scenario, each, place, fraction, seed), [])
         for place, (name, each) in enumerate(agents.items())
         for scenario in found.scenarios
     ]
-    matches = [entry.match for entry in entries]
+    pairings = [entry.pairing for entry in entries]
     try:
-        for index, _, outcomes in play_matches(matches, workers, scheduler, progress):
+        for index, _, outcomes in play_pairings(pairings, workers, scheduler, progress):
             entries[index].batches.append(outcomes)
         return _report(found, fraction, seed, agents, entries)
     except BaseException as stop:
@@ -150,24 +150,24 @@ class _Entry:
 
     agent: str
     scenario: Scenario
-    match: Match
+    pairing: Pairing
     batches: list[Outcomes]
 
     @property
     def is_finished(self) -> bool:
-        return sum(batch.winners.size for batch in self.batches) == self.match.games
+        return sum(batch.winners.size for batch in self.batches) == self.pairing.games
 
 
-def _match(
+def _pairing(
     suite: Suite, scenario: Scenario, agent: AgentCore, place: int, fraction: float, seed: int
-) -> Match:
+) -> Pairing:
     setup, games = suite.setup(scenario), scenario.games(fraction)
     deals = suite.seed(scenario, seed if agent.is_users_code else None)
-    return Match(setup, agent, suite.seated(scenario), deals, games, place)
+    return Pairing(setup, agent, suite.seated(scenario), deals, games, place)
 
 
 def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
-    """Those of the agents that finished, or else the first agent's that did."""
+    """The entries of the agents that finished, or else the first agent's finished ones."""
     unfinished = {entry.agent for entry in entries if not entry.is_finished}
     whole = [entry for entry in entries if entry.agent not in unfinished]
     return whole or [e for e in entries if e.agent == entries[0].agent and e.is_finished]

@@ -24,7 +24,7 @@ _HOW_TO_COMPARE = (
 def load_seeds(
     wanted: object, game: Game, encoder: object, network: object
 ) -> dict[str, AgentCore]:
-    """By name, from one agent, a sweep's folder, or a list of those."""
+    """The agents by name, from one agent, a sweep's folder, or a list of those."""
     entrants = with_trials(wanted if is_list(wanted) else [wanted], game)
     whole_number("The number of agents", len(entrants), 1, MAX_SEEDS)
     agents = named_apart(
@@ -35,7 +35,7 @@ def load_seeds(
 
 
 def check_seeds(agents: Mapping[str, AgentCore]) -> None:
-    """Only separate runs of one method are seeds. An interval over any others would mislead."""
+    """Refuses agents that are not separate runs of one method."""
     if differences := differences_among(list(agents.values())):
         raise KortspelError(
             f"These agents differ in their {' and '.join(differences)}, so they are not the seeds "
@@ -54,7 +54,7 @@ def check_seeds(agents: Mapping[str, AgentCore]) -> None:
 
 
 def differences_among(agents: Sequence[AgentCore]) -> tuple[str, ...]:
-    """In which respects they are known not to be one method."""
+    """The respects in which the agents are known not to be one method."""
     methods = [agent.method() for agent in agents]
     known = {
         respect: [method[respect] for method in methods if method.get(respect) is not None]

@@ -34,7 +34,7 @@ class Suite:
         return tuple(self.opponents[name] for name in scenario.opponents)
 
     def seed(self, scenario: Scenario, stream: int | None = None) -> int:
-        """Each scenario has deals of its own, so that their luck averages out."""
+        """The seed of a scenario. Each has deals of its own, so that their luck averages out."""
         stream = self._stream if stream is None else stream
         return int(chance.derive(stream, chance.SCORING, self.scenarios.index(scenario)))
 
@@ -60,7 +60,7 @@ _BY_ENCODER = {
 
 
 def track_of(agent: AgentCore) -> str | None:
-    """None for all but a checkpoint that is known to be within a track's rules and budget."""
+    """The track of a checkpoint that is known to keep a track's rules and budget, or None."""
     if not isinstance(agent, Trained):
         return None
     checkpoint = agent.checkpoint

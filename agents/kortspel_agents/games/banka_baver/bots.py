@@ -40,7 +40,7 @@ def _choose(number: int, view: BankaView, rng_key: int) -> int:
 
 @compiled
 def _determinize(state: BankaState) -> None:
-    """Those who chose earlier in this window are taken to have played as `counter`."""
+    """Deals the hidden cards. Seats that chose earlier are taken to have played as `counter`."""
     view = state.seen
     resample(state)
     open_window(view)

@@ -48,7 +48,7 @@ _RANK_AND_SHOWN = _floats([(rank, 1) for rank in range(NUM_RANKS)])
 _NONE, _ONE, _DECK = _floats(0), _floats(1), _floats(DECK_SIZE)
 
 
-class Cards(Layered):
+class BankaCardsNetwork(Layered):
     kind, encoders = "cards", ("cards-v1",)
 
     def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:

@@ -52,7 +52,7 @@ _EMPTY = -1
 
 class WindowDeterminizations(Determinizations):
     def deal(self, seeds: Seeds) -> None:
-        """Those who chose before the viewer did so in secret, so they choose again."""
+        """Deals the hidden cards. Seats that chose in secret before the viewer choose again."""
         super().deal(seeds)
         _kernels().reopen(self.states)
 
@@ -71,7 +71,7 @@ def as_asked(views: ViewBatch, seats: Rows) -> ViewBatch:
 
 
 def choices_seen(views: ViewBatch) -> NDArray[np.int64]:
-    """By view and seat, in the viewer's last window."""
+    """What each seat was seen to choose in the viewer's last window, by view and seat."""
     choices = np.full((len(views), MAX_PLAYERS), WAIT)
     _kernels().read_choices(views.records, choices)
     return choices
@@ -90,7 +90,7 @@ def _reopen(view: BankaView) -> None:
 
 @compiled
 def _digest(view: BankaView, first_event: int, source: int) -> int:
-    """Of all that has happened since, but for suits and slaps' times, which change nothing."""
+    """A digest of all that has happened since, without suits and slaps' times."""
     digest = draw(source, view.to_act + 1)
     for index in range(first_event, view.num_events):
         event = logged(view, index)

@@ -23,7 +23,7 @@ _JACK = 9
 
 @compiled
 def _own_card(view: BankaView, place: int) -> int:
-    """From 0 for the top of its stack."""
+    """A card of the viewer's stack, counting from 0 at the top."""
     slot = view.front[view.seat]
     for _ in range(place):
         slot = view.behind[slot]
@@ -72,7 +72,7 @@ def _jack_is_near(view: BankaView) -> bool:
 
 @compiled
 def _fouling_pays(view: BankaView) -> bool:
-    """By the known cards. It can foul once in each window before it lays."""
+    """Whether the known cards favour a foul. It can foul once in each window before it lays."""
     forecast = scratch(_FORECAST_SIZE, np.float32)
     opponent = left_of(view.seat, without(view.playing, view.seat))
     pot = worth(view, PILE) + worth(view, PENALTIES)

@@ -10,6 +10,6 @@ AGENTS = GameAgents[MiniState, MiniView](
     others={"nash": nash.Nash},
     search=bots.MinibusSearch,
     best_response=best_response.BEST_RESPONSE,
-    networks=(networks.Cards,),
+    networks=(networks.BusCardsNetwork,),
     critic_inputs=networks.CRITIC_INPUTS,
 )

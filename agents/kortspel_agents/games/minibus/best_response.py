@@ -105,7 +105,7 @@ class Asker:
         return self._ask(REPLY, hands, _may_see(hands))[:, 0]
 
     def _ask(self, turn: int, hands: Hands, wanted: Flags, actions: slice = slice(None)) -> Numbers:
-        """By hand, opening, swap seen and action. It is 0 where nothing is wanted."""
+        """The policy by hand, opening, swap seen and action. It is 0 where nothing is wanted."""
         policy = np.zeros((*wanted.shape, len(range(NUM_ACTIONS)[actions])))
         positions = np.ascontiguousarray(np.argwhere(wanted))
         for first in range(0, len(positions), _ASKED_AT_ONCE):
@@ -137,7 +137,7 @@ class Asker:
 
 
 def _may_see(hands: Hands) -> Flags:
-    """By hand, opening and swap: the opponent cannot give a card of the hand."""
+    """Which swaps each hand can see, since the opponent cannot give a card of that hand."""
     return np.asarray(hands.sets[:, None, None] >> hands.givable.repeat(HAND_SIZE) & 1 == 0)
 
 
@@ -212,7 +212,7 @@ def _positions_at_a_table(setup: Setup) -> int:
 
 
 def _positions_on_a_draw(setup: Setup) -> int:
-    """About: the opponent's hands, each after every swap of the responder's."""
+    """Roughly the opponent's hands, each after every swap of the responder's."""
     hands = comb(len(cards_in_deck(setup)) - 2 * HAND_SIZE, HAND_SIZE)
     return hands * NUM_SWAPS * (_FIRSTS_PER_SAMPLE + NUM_SWAPS)
 

@@ -136,7 +136,7 @@ class Nash(AgentCore):
 
 @cache
 def _renaming(deck: int, table: tuple[int, ...]) -> Cards:
-    """By card, its name under the order of suits that makes the table's cards the lowest."""
+    """Each card's name under the order of suits that makes the table's cards the lowest."""
     cards, suits = np.arange(DECK_SIZE), len({card % len(SUITS) for card in members_of(deck)})
     orders = (np.array([*order, *range(suits, len(SUITS))]) for order in permutations(range(suits)))
     renamings = (cards - cards % len(SUITS) + order[cards % len(SUITS)] for order in orders)
@@ -151,7 +151,7 @@ def _solution(deck: int, table: tuple[int, ...]) -> tuple[Hands, FirstPlayer, Nu
 
 
 def _look_up(views: ViewBatch, deck: int, turn: int) -> Numbers:
-    """For views of one table at one turn. Cards are renamed, but for `hand` and `table`."""
+    """The policy for views of one table and turn. All but `hand` and `table` are renamed."""
     log, hand, table = views.records["log"], views.records["hand"], views.records["table"]
     turned_up = tuple(card_of(int(log[0, _TURN_UP]), slot) for slot in range(HAND_SIZE))
     rename = _renaming(deck, turned_up)

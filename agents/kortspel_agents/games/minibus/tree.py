@@ -52,7 +52,7 @@ class Hands:
 
 
 class FirstPlayer(NamedTuple):
-    """Its probabilities, or its actions' values."""
+    """The first player's probabilities, or the values of its actions."""
 
     opening: Numbers
     last_turn: Numbers
@@ -89,7 +89,7 @@ class Tree:
         return values
 
     def second_values(self, first: FirstPlayer) -> tuple[Numbers, float]:
-        """Of the replies, and of all the games that end before one."""
+        """The values of the replies, and of all the games that end before a reply."""
         values = np.zeros((len(self.second), self.second.num_swaps, NUM_ACTIONS))
         return values, _kernels().for_second(*self._arrays, *first, values)
 
@@ -145,14 +145,14 @@ def _seen(hand: Array[int], first_swap: Array[int], swap: int) -> int:
     return first_swap[hand[given]] + taken
 
 
-class _Kernels(NamedTuple):
+class _TreeKernels(NamedTuple):
     settle: Callable[..., None]
     for_first: Callable[..., None]
     for_second: Callable[..., float]
 
 
 @cache
-def _kernels() -> _Kernels:
+def _kernels() -> _TreeKernels:
     def settle(
         table: Cards, firsts: Cards, seconds: Cards, deals: Cards, outcomes: NDArray[np.int8]
     ) -> None:
@@ -235,4 +235,4 @@ def _kernels() -> _Kernels:
                     replies[second, seen, reply] -= reach * later
         return unasked
 
-    return _Kernels(kernel(settle), kernel(for_first), kernel(for_second))
+    return _TreeKernels(kernel(settle), kernel(for_first), kernel(for_second))

@@ -55,7 +55,7 @@ from kortspel_agents.search.playouts import (
 def rewind(
     games: Determinizations, hands: NDArray[np.int64], rounds_before: Rows
 ) -> NDArray[np.int64]:
-    """From these hands, by game and seat, to the start of this round or of so many before.
+    """Takes games with these hands back to the start of this round, or of an earlier one.
 
     Gives the index at which that round's moves end. It is 0 where the log does not reach so far,
     and such a game is of no further use.
@@ -169,7 +169,7 @@ _WAYS = np.array([[comb(n, k) for k in range(HAND_SIZE + 1)] for n in range(_MOS
 
 @cache
 def _completions() -> NDArray[np.int8]:
-    """By the number of cards that a hand lacks, every choice of them among the unseen ones.
+    """Every choice of unseen cards that completes a hand, by the number that it lacks.
 
     The choices among the first n come first, for any n. A place past the unseen stands for no card.
     """
@@ -194,7 +194,7 @@ class BusBeliefs(Beliefs):
         self._sampler = Sampler(self._log_weights().reshape(len(records), self._seats, -1))
 
     def _possible_hands(self, decks: CardSets | int) -> tuple[CardSets, Rows]:
-        """By view, seat and guess, and how many each seat has: all, or an even spread of them."""
+        """The hands by view, seat and guess, and their number: all, or an even spread of them."""
         views = self._turns.views
         each = np.arange(len(views))
         known = views.records["known"][:, : self._seats] * self._playing
@@ -217,7 +217,7 @@ class BusBeliefs(Beliefs):
         return hands, counts
 
     def _log_weights(self) -> Numbers:
-        """By view, seat, model and guess."""
+        """The log weights by view, seat, model and guess."""
         views, models = self._turns.views, len(self._search.models)
         recalled = _ROUNDS_RECALLED if models > 1 else 0
         has_moved = (

@@ -72,7 +72,7 @@ _EVENTS_READ, _IN_REACH = 3, _floats(np.arange(9 * CARD_SIZE) < 6 * CARD_SIZE)
 _NONE, _TWO, _RANK_SCALE = _floats(0), _floats(2), _floats(1 / NUM_RANKS)
 
 
-class Cards(Layered):
+class BusCardsNetwork(Layered):
     kind, encoders = "cards", ("cards-v1", "events")
 
     def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
@@ -203,7 +203,7 @@ class Relational(CandidateScorer):
         return Outputs(logits, values[:, 0], inputs[:, :0])
 
     def input_moments(self, picked: NDArray[np.float64]) -> Moments:
-        """All cards alike. Scripted play is too short to show the later relations at all."""
+        """The same moments for all cards. Scripted play is too short to show later relations."""
         mean, variance = super().input_moments(picked)
         mean[: RELATIONS.size], variance[: RELATIONS.size] = 0, HAND_SIZE**-2
         return mean, variance

@@ -30,7 +30,7 @@ def _far_enough(view: BusView, start: BusView) -> bool:
 
 
 class _StrongestLast(AgentCore):
-    """With the showdown next, the strongest swap is best. `earlier` makes the other moves."""
+    """An agent that makes the strongest swap before a showdown, and else plays as `earlier`."""
 
     def __init__(self, like: AgentCore, earlier: Callable[[Turns], Actions]) -> None:
         super().__init__(like.game, like.name)
@@ -101,5 +101,5 @@ class BusSearch(Search):
 
 
 def tokens_lost(games: Determinizations) -> Numbers:
-    """By game and seat, since the playout began."""
+    """The tokens lost since the playout began, by game and seat."""
     return np.asarray(games.real.records["tokens"][games.sources] - games.public("tokens"), float)

@@ -64,7 +64,7 @@ def _strongest_swap(view: BusView, overlooked_slot: int) -> int:
 
 @compiled
 def _move(view: BusView, swap: int, stop: bool) -> int:
-    """If this is its last move of the round, it keeps a hand that the swap would not improve."""
+    """The action for a swap. On its last move, it keeps a hand that the swap would not improve."""
     held, stopped = strength(view.hand[0], view.hand[1], view.hand[2]), bus_has_stopped(view)
     may_keep = (stop or stopped) and has(legal_action_mask(view), KEEP)
     if may_keep and held >= _strength_after(view, swap):

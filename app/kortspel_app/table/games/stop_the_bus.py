@@ -65,7 +65,7 @@ class StopTheBusGuide(Guide):
         names: Sequence[str],
         is_hint: bool = False,
     ) -> Reason | None:
-        return reasons.Comparison(view, better, worse, names, is_hint).reason()
+        return reasons.Contrast(view, better, worse, names, is_hint).reason()
 
     def standing(self, search: Search, games: Determinizations) -> Numbers:
         """1 where the seat has lost no token."""

@@ -87,11 +87,11 @@ def why_strongest(
     opening = move.told + ", the best hand that you can have now" * is_strongest + "."
     if not rivals:
         return Reason(f"{opening} Your risk of losing a token is {move.risk:.0%}.")
-    comparison = Comparison(view, tried, others[rivals[0]], names, is_hint=True)
+    comparison = Contrast(view, tried, others[rivals[0]], names, is_hint=True)
     return Reason(f"{opening} {comparison.stopping_or_not()} {comparison.risks()}")
 
 
-class Comparison:
+class Contrast:
     def __init__(
         self, view: StopTheBusView, better: Tried, worse: Tried, names: Sequence[str], is_hint: bool
     ) -> None:

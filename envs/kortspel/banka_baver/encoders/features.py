@@ -42,7 +42,7 @@ ONE_IN = 1 / np.arange(NEVER, dtype=np.float32).clip(1)
 
 
 def _worth_beyond_one(lowest_rank: int) -> Array[int]:
-    """For each set of the eight cards of two ranks."""
+    """The extra worth of each set of the eight cards of two ranks."""
     each = [WORTH[lowest_rank + card // 4] - 1 for card in range(8)]
     held = np.arange(256)[:, None] >> np.arange(8) & 1
     extras: Array[int] = np.array(held @ each, np.int64)

@@ -76,7 +76,7 @@ class _ByOwed(NamedTuple):
 
 
 class _Opponent(NamedTuple):
-    """By the cards that it has used."""
+    """The opponent's side of the duel, with a lane for each number of cards used."""
 
     rank: IntLanes  # of its next card
     debt: IntLanes  # likewise
@@ -142,7 +142,7 @@ def _viewer_lays(
     theirs: tuple[_Lays, _Lays],
     opponent: _Opponent,
 ) -> _Lays:
-    """Given what follows at the next two counts."""
+    """The value when the viewer lays, given what follows at its next two counts."""
     zero, debt = opponent.won * 0, int(stack[_DUEL_DEBTS + used])
     rank, lost = zero + stack[_RANKS + used], zero - stack[_STAKES + used + 1]
     race = opponent.won + lost >> 1
@@ -162,7 +162,7 @@ def _viewer_lays(
 def _opponent_lays(
     stake: int, own: tuple[_Lays, _Lays], fouled: _Lays, opponent: _Opponent
 ) -> _Lays:
-    """Given how the viewer would lay at this count and the next, and the opponent at the next."""
+    """The value when the opponent lays, given both sides' values at the later counts."""
     rank, top, zero = opponent.rank, opponent.rank[_LAST], opponent.won * 0
     race, is_plain = opponent.won_after - stake >> 1, opponent.debt == 0
     passed = _window(own[0], own[1], top, opponent.debt[_LAST], opponent)[_NEXT]

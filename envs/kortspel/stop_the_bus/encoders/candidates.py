@@ -180,7 +180,7 @@ class _NextPlayer(NamedTuple):
 def write_candidates(
     view: BusView, opponents: SeatSet, row: Row, at: int, size: int, alike_at: int
 ) -> None:
-    """One every `size` numbers from `at`, and two numbers about all six cards from `alike_at`."""
+    """Writes a candidate every `size` numbers from `at`, and two shared numbers at `alike_at`."""
     hand, table = view.hand, view.table
     cards = lanes_of((hand[0], hand[1], hand[2], table[0], table[1], table[2])) & 63
     a, b, c = cards[_KEPT]
@@ -216,7 +216,7 @@ def write_candidates(
 
 @inlined
 def _next_player_with(cards: IntLanes, held: CardSet) -> tuple[IntLanes, IntLanes]:
-    """By card, if the next player takes it: the strength that is sure, and the row of BELOW."""
+    """For each card that the next player may take: its sure strength, and its row of BELOW."""
     a, b, c = cards_in(held)
     nothing = cards * 0
     if count(held) == 0:
@@ -233,7 +233,7 @@ def _next_player_with(cards: IntLanes, held: CardSet) -> tuple[IntLanes, IntLane
 
 @inlined
 def _beats_next(own: IntLanes, next_player: _NextPlayer) -> FloatLanes:
-    """Each card left on the table is taken as an independent way for the next player to win."""
+    """The chance to beat the next player, for whom each open card is an independent way to win."""
     level = LEVEL[own]
     a, b, c = (next_player.odds * NUM_LEVELS)[_LEFT]
     chance: FloatLanes = _BELOW[a + level] * _BELOW[b + level] * _BELOW[c + level]

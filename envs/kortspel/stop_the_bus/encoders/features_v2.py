@@ -20,7 +20,7 @@ NUM_CARDS = 2 * HAND_SIZE
 
 
 def _relations() -> NDArray[np.int64]:
-    """By card and relation, the set of the cards that it has that relation to."""
+    """For each card and relation, the set of the cards that it has that relation to."""
     cards = np.arange(DECK_SIZE)
     itself = cards[:, None] == cards
     apart = abs(cards[:, None] // 4 - cards // 4)

@@ -44,7 +44,7 @@ class Swap(NamedTuple):
 
 @compiled
 def last_swap(view: BusView, seat: int) -> Swap:
-    """In this round."""
+    """A seat's last swap in this round."""
     table = only(view.table[0]) | only(view.table[1]) | only(view.table[2])
     index, first = view.num_events, max(view.round_start, oldest_logged(view))
     while index > first:
@@ -163,7 +163,7 @@ def with_each(a: int, b: int, first: int) -> IntLanes:
 
 @inlined
 def each_among(cards: CardSet, first: int) -> BoolLanes:
-    """For each of a block of cards."""
+    """Whether each of a block of cards is in the set."""
     lanes = lanes_of((0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
     among: BoolLanes = (cards >> first & 0xFFFF) >> lanes & 1 == 1
     return among
@@ -171,7 +171,7 @@ def each_among(cards: CardSet, first: int) -> BoolLanes:
 
 @compiled
 def list_unknown_hands(cards: IntLanes, hands: IntLanes) -> int:
-    """For an opponent with no card known, a fixed sample stands in for all. Gives how many."""
+    """Lists a fixed sample of hands for an opponent with no card known. Returns their number."""
     for at in range(0, _SAMPLED, BLOCK):
         held = least = read_lanes(_SAMPLE_HELD, at, BLOCK)
         for place in range(len(cards)):
@@ -187,7 +187,7 @@ def list_unknown_hands(cards: IntLanes, hands: IntLanes) -> int:
 def list_hands(
     known: CardSet, unseen: CardSet, swap: Swap, greedy_swaps: int, cards: IntLanes, hands: IntLanes
 ) -> int:
-    """All that hold the known cards. Gives how many; those that cannot be held weigh nothing."""
+    """Lists all hands with the known cards, and returns their number. Impossible ones weigh 0."""
     a, greed, listed = swap.taken, _GREED[greedy_swaps - NOT_GREEDY], 0
     others = without(known, a)
     seconds = only(lowest(others)) if others else unseen
@@ -218,7 +218,7 @@ def _taking(card: int, a: int, b: int, first: int) -> IntLanes:
 
 @inlined
 def _weights(swap: Swap, greed: int, b: int, first: int) -> IntLanes:
-    """About the chance of that swap without a stop, in 250ths, from self-play of `pretrained`.
+    """Roughly the chance of that swap without a stop, in 250ths, in self-play of `pretrained`.
 
     A good player seldom goes on with a strong swap on offer, and often leaves a card on the table
     that would make its hand strong. A greedy one makes its strongest swap, and stops if it is good.
