@@ -53,7 +53,7 @@ baselines: install
 docs: .venv/with-docs
 	$(BIN)/python docs/tables.py
 	$(BIN)/jupytext --quiet --update --to ipynb docs/tutorial.md
-	$(BIN)/mkdocs build
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Kortspel needs Python 3.11 or later.")'

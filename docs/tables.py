@@ -34,7 +34,10 @@ from kortspel_train.config import reading, resolving, schema
 from kortspel_train.config.schema import as_stored, dotted_keys, flattened
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(set(ROOT.glob("docs/**/*.md")) - set(ROOT.glob("docs/files/**/*"))),
+]
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
