@@ -1,6 +1,6 @@
 """Trains and scores the published baselines, which `kortspel report --baselines` shows.
 
-    python benchmarks/baselines.py FOLDER [NAME]... [--game GAME] [--workers N]
+    python benchmarks/baselines.py FOLDER [NAME]... [--game GAME] [--workers N] [--matches]
 
 Runs are kept in FOLDER/CONFIG/SEED, and a run that is already there is not trained again. The
 scores go into the package, and `make docs` makes the manual's tables from them.
@@ -15,7 +15,7 @@ from ours import GAMES
 
 from kortspel.engine.game import get_game
 from kortspel_agents import load, score
-from kortspel_agents.description import agents_of
+from kortspel_agents.arena.score.comparison import published_folder
 from kortspel_agents.loading import pretrained_names
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_train import make_vec_env, train
@@ -27,6 +27,7 @@ FRACTIONS = {
     "stop_the_bus": {"search": 0.25, "pretrained-v1+search": 0.3},
     "banka_baver": {"search": 1.0, "pretrained-v1+search": 0.15},
 }
+MATCH_GAMES, MATCH_BASELINES = 10, ("pretrained-v1", "pretrained-v1+search")
 STOCK_STEPS, STOCK_TABLES = 4_000_000, 512
 STOCK_SETTINGS = {"n_steps": 16, "batch_size": 1024, "n_epochs": 2, "ent_coef": 0.01}
 STOCK_GAMMAS, STOCK_LEARNING_RATE = {"stop_the_bus": 0.98, "banka_baver": 0.99}, 4e-3
@@ -77,9 +78,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default all")
     parser.add_argument("--game", choices=list(GAMES), help="by default both")
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--matches", action="store_true", help="score the baselines over matches")
     given = parser.parse_args()
     games = [given.game] if given.game else GAMES
     wanted = [(game, name) for game in games for name in names_of(game)]
+    length = MATCH_GAMES if given.matches else 1
+    wanted = [(game, name) for game, name in wanted if length == 1 or name in MATCH_BASELINES]
     if unknown := set(given.names) - {name for _, name in wanted}:
         parser.error(f"no such baseline: {', '.join(unknown)}")
     given.folder.mkdir(parents=True, exist_ok=True)
@@ -87,8 +91,9 @@ def main() -> None:
         for game, name in wanted:
             if name in given.names or not given.names:
                 fraction = FRACTIONS[game].get(name, 1.0)
-                report = score(game, seeds_of(name, game), fraction=fraction, workers=given.workers)
-                report.save(agents_of(get_game(game)).published_scores / f"{name}.json")
+                how = {"fraction": fraction, "match_games": length, "workers": given.workers}
+                report = score(game, seeds_of(name, game), **how)
+                report.save(published_folder(game, length) / f"{name}.json")
                 print(f"{game}: {name} scores {report.score:.3f}", flush=True)
 
 

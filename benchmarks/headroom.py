@@ -6,19 +6,19 @@ It models the held-out opponents, so it breaks the protocol. It shows how much c
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from manual import markdown, rewrite, with_reach
 
 from kortspel.engine.game import get_game
+from kortspel.engine.views import ViewBatch
 from kortspel_agents.agent import AgentCore, Numbers, Turns
 from kortspel_agents.arena.pairing import Pairing, play_pairings
 from kortspel_agents.arena.score.comparison import published_baselines
 from kortspel_agents.arena.score.scoring import mean_score
 from kortspel_agents.arena.score.suite import Suite
 from kortspel_agents.games.banka_baver.search import BankaSearch
-from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs
 from kortspel_agents.games.stop_the_bus.search import BusSearch
 from kortspel_agents.loading import built_in
 from kortspel_agents.policies.searching import Searching
@@ -39,21 +39,21 @@ class Told:
     def other_models(self) -> list[AgentCore]:
         return self._others
 
-    def certainties(self, turns: Turns) -> Numbers:
+    def certainties(self, views: ViewBatch) -> Numbers:
         """Log weights by view, seat and model."""
         seats = len(self._to_the_left)
-        seated = self._to_the_left[(np.arange(seats) - turns.views.seats[:, None]) % seats]
+        seated = self._to_the_left[(np.arange(seats) - views.seats[:, None]) % seats]
         return np.where(seated[..., None] == np.arange(len(self.models)), 0, -np.inf)
 
 
 class ToldBus(Told, BusSearch):
-    def beliefs(self, turns: Turns) -> Iterator:
-        self.log_priors = self.certainties(turns)
-        yield np.arange(len(turns.views)), BusBeliefs(self, turns, self._guesses, self.decks(turns))
+    def log_priors(self, views: ViewBatch, seats: int) -> Numbers:
+        return self.certainties(views)
 
 
 class ToldBanka(Told, BankaSearch):
-    _weigh_models = Told.certainties
+    def _weigh_models(self, turns: Turns) -> Numbers:
+        return self.certainties(turns.views)
 
 
 class ToldAgent(Searching):

@@ -18,10 +18,8 @@ from manual import DOCS, markdown, rewrite
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from kortspel.engine.game import Setup, get_game
 from kortspel_agents import exploitability, load_report
-from kortspel_agents.arena.exploit import Exploitability, exploit_by_search
-from kortspel_agents.loading import resolve
+from kortspel_agents.arena.exploit import Exploitability, exploit
 
 SEEDS, REPORTING_SEED = range(3), 2026
 # By its number of cards: each deck, and the draws for its figures if they are not exact.
@@ -127,14 +125,11 @@ def teacher(folder: Path) -> None:
 
 def exploiter(folder: Path) -> None:
     def rows() -> Iterator[list[str]]:
-        game = get_game("minibus")
         plain = str(run_folder(folder, 12, "plain PPO", 0))
         targets = {"`random`": "random", "`greedy`": "greedy", "plain PPO": plain}
         for label, name in (targets | {"`pretrained`": "pretrained"}).items():
-            truth, target = exploitability("minibus", name).value, resolve(name, game)
-            (won,) = exploit_by_search(
-                Setup.of(game, 2, {}), target, games=EXPLOITER_GAMES, seed=REPORTING_SEED
-            ).results
+            truth = exploitability("minibus", name).value
+            (won,) = exploit("minibus", name, games=EXPLOITER_GAMES, seed=REPORTING_SEED).results
             found, reach = 2 * won.win_rate - 1, won.ci95[1] - won.ci95[0]
             share = f"{found / truth:.0%} ± {100 * reach / truth:.0f}"
             yield [label, f"{truth:.3f}", f"{found:.3f} ± {reach:.3f}", share]

@@ -22,7 +22,7 @@ from kortspel.registry import GAMES
 from kortspel.stop_the_bus.encoders import features_v1, features_v2
 from kortspel.stop_the_bus.encoders.candidates import CANDIDATE
 from kortspel.stop_the_bus.encoders.plain import MOVE
-from kortspel_agents.arena import exploit, results, tournament
+from kortspel_agents.arena import exploit, pairing, results, tournament
 from kortspel_agents.arena.score import seeds
 from kortspel_agents.arena.score.comparison import published_baselines
 from kortspel_agents.arena.score.report import MeanScore, ScoreReport
@@ -75,6 +75,15 @@ def baselines_table(game: str) -> str:
 
     heads = ["Agent", "Score", "Training", "Held out", "Worst", "Track", "Steps", "Seeds"]
     return table(heads, starmap(row, published_baselines(game).items()))
+
+
+def matches_table() -> str:
+    rows = (
+        [get_game(game).title, f"`{name}`", f"{report.fraction:.0%}", with_reach(report)]
+        for game in ("stop_the_bus", "banka_baver")
+        for name, report in published_baselines(game, 10).items()
+    )
+    return table(["Game", "Agent", "Share of the deals", "Score"], rows)
 
 
 def headlines_table() -> str:
@@ -160,6 +169,7 @@ def limits_table() -> str:
             ("Hidden layers", f"{architectures.MAX_LAYERS}, each {architectures.MAX_WIDTH:,} wide"),
             ("A network's parameters", f"{architectures.MAX_PARAMETERS:,}"),
             ("Games per result", f"{results.MAX_GAMES:,}"),
+            ("Games in a match", f"{pairing.MAX_MATCH_GAMES:,}"),
             ("Draws for an exploitability", f"{exploit.MAX_SAMPLES:,}"),
             ("Agents in a tournament", tournament.MAX_AGENTS),
             ("Agents in a score", f"{seeds.MAX_SEEDS:,}"),
@@ -173,6 +183,7 @@ OTHERS = {
     "minibus-candidate": lambda: layout_table(minibus_features.CANDIDATE),
     "relations": lambda: layout_table(features_v2.CARD),
     "headlines": headlines_table,
+    "matches": matches_table,
     "forecast": lambda: layout_table(FORECAST),
     "move": lambda: layout_table(MOVE),
     "place": lambda: layout_table(PLACE),

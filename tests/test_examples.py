@@ -11,6 +11,8 @@ from kortspel import stop_the_bus
 pytestmark = pytest.mark.slow
 
 EXAMPLES = {
+    "adapting_agent.py": (["16384", "200"], "Forgetful wins"),
+    "psro.py": (["1", "16384"], "iteration 1: the mixture is exploitable by 0."),
     "aec_loop.py": ([], "reason='won'"),
     "agent_with_memory.py": ([], "with a memory: wins 30 of 90"),  # one a deal, as reflex would
     "deep_monte_carlo.py": (["200"], "against random: "),

@@ -5,13 +5,13 @@ The public names are those in `__all__`. Every module below is internal.
 
 from kortspel_agents.agent import Agent
 from kortspel_agents.arena.benchmark import benchmark
-from kortspel_agents.arena.exploit import Exploitability, exploitability
+from kortspel_agents.arena.exploit import Exploitability, exploit, exploitability
 from kortspel_agents.arena.report_files import load_report
 from kortspel_agents.arena.results import Comparison, Lengths, PairingResult, Rating, Report
 from kortspel_agents.arena.score.report import MeanScore, ScenarioScore, ScoreReport, SeedScore
 from kortspel_agents.arena.score.scoring import score
 from kortspel_agents.arena.tournament import tournament
-from kortspel_agents.loading import from_policy, load
+from kortspel_agents.loading import from_policy, load, mixture
 
 __all__ = [
     "Agent",
@@ -26,10 +26,12 @@ __all__ = [
     "ScoreReport",
     "SeedScore",
     "benchmark",
+    "exploit",
     "exploitability",
     "from_policy",
     "load",
     "load_report",
+    "mixture",
     "score",
     "tournament",
 ]

@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self, overload
 
@@ -82,6 +83,8 @@ class AgentCore:
     remembers = False  # whether it must be shown a seat's decisions in order, and no others
     ignores_seat = False  # whether it is known to play alike whatever its seat's number
     is_users_code = False  # whether it could keep notes from one game for another
+    hears_results = False  # whether it has a `game_over`
+    deterministic = False  # whether it plays its likeliest move, if it has probabilities
     own_rules: RuleOptions | None = None  # those that it was trained under, if they are known
     own_sizes: tuple[int, ...] = ()  # likewise, its numbers of players
 
@@ -108,6 +111,13 @@ class AgentCore:
         raise KortspelError(
             f'{self.name} gives no action values. A checkpoint does with "+search" after its name.'
         )
+
+    def game_over(self, last: Turns, payoffs: Numbers) -> None:
+        """Take note of how some games ended for the seats that it played."""
+
+    def members(self) -> dict["AgentCore", float]:
+        """The agents that may take its seat for a game, with their chances."""
+        return {self: 1.0}
 
     def check_setup(self, setup: Setup) -> None:
         """Refuse rules under which it cannot play."""
@@ -167,8 +177,14 @@ class AgentCore:
         """Take new, blank memories. A copy's original keeps the old ones."""
 
 
+def members_of_all(agents: Iterable[AgentCore]) -> tuple[list[AgentCore], list[float]]:
+    """The agents with each mixture replaced by its members, and each one's chance within it."""
+    pairs = [pair for agent in agents for pair in agent.members().items()]
+    return [member for member, _ in pairs], [chance for _, chance in pairs]
+
+
 class Agent(Facade[AgentCore]):
-    """Get one from `load` or `from_policy`. Each method takes a view or a batch of views."""
+    """Get one from `load`, `from_policy` or `mixture`. Each method takes a view or a batch."""
 
     def __init__(self, core: AgentCore, seed: int | None = None) -> None:
         super().__init__(core)

@@ -61,9 +61,10 @@ class Scenario:
     def held_out(self) -> bool:
         return any(name.startswith(HELD_OUT) for name in self.opponents)
 
-    def games(self, fraction: float) -> int:
+    def games(self, fraction: float, match_games: int = 1) -> int:
         """The games to play. They are at least two deals, so that there is a spread."""
-        return max(math.ceil(round(self.deals * fraction, 6)), 2) * self.num_players
+        deals = max(math.ceil(round(self.deals * fraction / match_games, 6)), 2)
+        return deals * match_games * self.num_players
 
 
 @dataclass(frozen=True)

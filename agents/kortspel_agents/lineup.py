@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from kortspel.engine.chance import AGENT, draw, stream_for
+from kortspel.engine.chance import AGENT, derive, draw, stream_for
 from kortspel.engine.compiling import MOVES_PER_CALL, kernel
 from kortspel.engine.game import Game
 from kortspel.engine.sets import NONE, SeatSet, in_both
@@ -87,6 +87,7 @@ class Lineup:
 
     def play(self, rows: Rows, actions: Actions | None = None) -> None:
         """Make the caller's moves, if any, and play on until it is the caller's turn or the end."""
+        played = rows
         with_styles = any(isinstance(each, Scripted) and each.is_style for each in self.agents)
         advance = _advance_kernel(self.tables.game, with_styles)
         scripts = np.array([agent.script for agent in self.agents])
@@ -101,7 +102,7 @@ class Lineup:
                 if self._log is not None:
                     self._log.append(log[:moves].copy())
             if not found:
-                return
+                return self._tell_results(played)
             rows, agents, seats, rng_keys = waiting[:, :found]
             actions = np.full(found, _NO_ACTION)
             awaited = np.bincount(agents).nonzero()[0].tolist()
@@ -110,13 +111,31 @@ class Lineup:
                 actions[own] = self._ask(agent, rows[own], seats[own], rng_keys[own])
 
     def _ask(self, agent: int, rows: Rows, seats: Rows, rng_keys: NDArray[np.int64]) -> Actions:
-        turns = Turns(self.tables.observe(rows, seats), rng_keys)
         try:
-            return self.agents[agent].choose(turns)
+            return self.agents[agent].choose(Turns(self.tables.observe(rows, seats), rng_keys))
         except ChoiceError as error:
-            seed = self.tables.states["seed"][rows[error.turn]]
-            where = f"It sat in seat {seats[error.turn]}, in the game of seed {seed}."
-            raise KortspelError(f"{str(error).rstrip('.')}. {where}") from error.__cause__
+            raise self._located(error, rows, seats) from error.__cause__
+
+    def _tell_results(self, played: Rows) -> None:
+        tables = self.tables
+        for number in (number for number, agent in enumerate(self.agents) if agent.hears_results):
+            over = played[tables.public("to_act")[played] == NOBODY]
+            exists = np.arange(MAX_PLAYERS) < tables.public("num_players")[over, None]
+            places, seats = map(np.array, ((self.seated[over] == number) & exists).nonzero())
+            if len(rows := over[places]):
+                last = Turns(
+                    tables.observe(rows, seats), derive(tables.states["seed"][rows], AGENT, 1)
+                )
+                payoffs = [tables.payoffs(row)[seat] for row, seat in zip(rows, seats, strict=True)]
+                try:
+                    self.agents[number].game_over(last, np.array(payoffs))
+                except ChoiceError as error:
+                    raise self._located(error, rows, seats) from error.__cause__
+
+    def _located(self, error: ChoiceError, rows: Rows, seats: Rows) -> KortspelError:
+        seed = self.tables.states["seed"][rows[error.turn]]
+        where = f"It sat in seat {seats[error.turn]}, in the game of seed {seed}."
+        return KortspelError(f"{str(error).rstrip('.')}. {where}")
 
     def logged_actions(self, rows: Rows) -> list[tuple[int, ...]]:
         assert self._log

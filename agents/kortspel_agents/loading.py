@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,19 @@ from numpy.typing import ArrayLike
 from kortspel import files, user_code
 from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Game, get_game
-from kortspel.errors import KortspelError, is_list, nearest, short_repr, true_or_false
+from kortspel.errors import (
+    KortspelError,
+    is_list,
+    listed,
+    nearest,
+    real_number,
+    short_repr,
+    true_or_false,
+)
 from kortspel.facade import core_of
 from kortspel_agents.adapters.openspiel import OpenSpielPolicy, is_openspiel_policy
 from kortspel_agents.adapters.own_code import (
+    NOT_AN_AGENT,
     FromPolicy,
     FromPolicyWithState,
     Policy,
@@ -26,6 +35,7 @@ from kortspel_agents.adapters.own_code import (
 from kortspel_agents.adapters.sb3_models import SB3Model, is_sb3_model
 from kortspel_agents.agent import Agent, AgentCore
 from kortspel_agents.description import agents_of
+from kortspel_agents.policies.mixed import Mixture
 from kortspel_agents.policies.scripted import Scripted, scripted_names
 from kortspel_agents.policies.searching import FlatSearch, Searching
 from kortspel_agents.policies.trained import Trained
@@ -69,7 +79,7 @@ _HERE = Path()
 
 def load(
     agent: object,
-    game: str,
+    game: str | None = None,
     seed: int | None = None,
     *,
     deterministic: bool = False,
@@ -83,23 +93,68 @@ def load(
             own object, such as a Stable-Baselines3 model or an OpenSpiel policy.
             "search:500" sets the search budget. "+search" or "+search:100" after a
             checkpoint lets it search.
-        game: The game's name.
+        game: The game's name. A checkpoint or a run knows its own.
         seed: Seeds the choices that `act` makes.
-        deterministic: A checkpoint then plays its best move, rather than sampling. With
-            "+search", its moves no longer depend on the seed.
+        deterministic: A checkpoint, or your own agent with probabilities, then plays its likeliest
+            move, rather than sampling. With "+search", its moves no longer depend on the seed.
         encoder: Needed only for a checkpoint that was trained with your own encoder.
         network: Needed only for a checkpoint of your own network. Give its class, or its
             `module:attribute`. If you give a list, the class that the checkpoint names is used.
     """
-    found_game = get_game(game)
+    found_game = _game_of(agent) if game is None else get_game(game)
     own_encoder = None if encoder is None else get_encoder(found_game, encoder)
     networks = [] if network is None else network if is_list(network) else [network]
     own = OwnCode(own_encoder, [user_code.Named.of(each) for each in networks])
     loaded = resolve(agent, found_game, own).fresh_copy()
-    deterministic = true_or_false("deterministic", deterministic)
-    if deterministic and isinstance(loaded, Trained | SB3Model | Searching):
-        loaded.deterministic = True
+    if true_or_false("deterministic", deterministic):
+        for each in loaded.members():
+            each.deterministic = True
     return Agent(loaded, seed)
+
+
+def _game_of(agent: object) -> Game:
+    """The game of an agent that knows it."""
+    if isinstance(agent, Agent):
+        return core_of(agent).game
+    if isinstance(agent, str | os.PathLike):
+        text = without_search(os.fsdecode(agent))
+        if os.path.exists(path := files.as_path(text)):
+            return get_game(
+                Checkpoint.metadata_in(path / FILE_NAME if path.is_dir() else path).game
+            )
+    raise KortspelError(
+        f"{short_repr(agent)} is not a checkpoint or a run that exists. For any other agent, name "
+        'the game too, as in load("greedy", "stop_the_bus").'
+    )
+
+
+def mixture(agents: Sequence[object], game: str, weights: ArrayLike | None = None) -> Agent:
+    """An agent that draws one of several for each seat, and keeps it for the game or the match.
+
+    Args:
+        agents: The members: a list of anything that `load` takes.
+        game: The game's name.
+        weights: A number of 0 or more for each member, to which its chance is in proportion. By
+            default they are equal.
+    """
+    found, wanted = get_game(game), listed("agents", agents)
+    given = [1] * len(wanted) if weights is None else listed("weights", weights, len(wanted))
+    shares = [real_number("Each weight", each, 0, 10**100) for each in given]
+    if not sum(shares):
+        raise KortspelError("A mixture needs a member with a weight above 0.")
+    loaded: dict[object, AgentCore] = {}
+    chances: dict[AgentCore, float] = {}
+    for agent, share in zip(wanted, shares, strict=True):
+        if (key := identity_of(agent)) not in loaded:
+            loaded[key] = resolve(agent, found)
+        for each, chance in loaded[key].members().items() if share else ():
+            chances[each] = chances.get(each, 0) + chance * share / sum(shares)
+    return Agent(Mixture(chances))
+
+
+def identity_of(agent: object) -> object:
+    """A key that is equal for two mentions of one agent, so that it is loaded once."""
+    return os.fspath(agent) if isinstance(agent, str | os.PathLike) else id(agent)
 
 
 def from_policy(
@@ -113,8 +168,9 @@ def from_policy(
     """An agent from a function that chooses for many observations at once.
 
     Args:
-        choose: `choose(observations, masks)` returns one action per row. With an initial state,
-            `choose(observations, masks, state)` returns the actions and the next state.
+        choose: `choose(observations, masks)` returns an action for each row, or probabilities of
+            shape `(N, actions)`. With an initial state, `choose(observations, masks, state)`
+            returns those and the next state.
         game: The game's name.
         encoder: Makes the observations: a built-in's name, or your own.
         name: The name that reports show.
@@ -231,7 +287,7 @@ def resolve(agent: object, game: Game, own: OwnCode = NO_OWN_CODE) -> AgentCore:
         return OpenSpielPolicy(agent, game, type(agent).__name__)
     if not isinstance(agent, str):
         if not isinstance(agent, type) and not looks_like_an_agent(agent):
-            raise KortspelError(f"{short_repr(agent)} is not an agent: it has no act(view) method.")
+            raise KortspelError(f"{short_repr(agent)} {NOT_AN_AGENT}")
         kind = agent if isinstance(agent, type) else type(agent)
         return _users(agent, game, str(getattr(agent, "name", kind.__name__)))
     if is_built_in(agent, game):

@@ -51,3 +51,6 @@ else:
         if name in registry.GAMES:
             return import_module(registry.GAMES[name].package)
         raise AttributeError(f"module 'kortspel' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__, *registry.GAMES})

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from kortspel import KortspelError, stop_the_bus
-from kortspel.engine.game import Setup, get_game
 from kortspel.facade import core_of
 from kortspel_agents import Agent, benchmark, from_policy, load
-from kortspel_agents.arena.exploit import exploit_by_search
+from kortspel_agents.arena.exploit import exploit
 from kortspel_agents.networks.architecture import Outputs
 from kortspel_agents.policies.searching import Searching
 from kortspel_agents.policies.trained import Trained
@@ -43,7 +42,7 @@ def test_it_gets_no_result_as_agent_opponent_search_or_target(game):
         lambda: benchmark(game, huge, "random", 2, games=2),
         lambda: benchmark(game, "random", huge, 2, games=2),
         lambda: benchmark(game, Searching(huge, 2, "searching"), "random", 2, games=2),
-        lambda: exploit_by_search(Setup.of(get_game(game), 2, {}), huge, None, 2, 2, workers=1),
+        lambda: exploit(game, huge, budget=2, games=2, workers=1),
     ):
         with pytest.raises(KortspelError, match="Agent huge gave NaN or infinity"):
             attempt()

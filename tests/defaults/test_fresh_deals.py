@@ -8,11 +8,9 @@ from torch import nn
 
 from helpers import QUICK, cli
 from kortspel import stop_the_bus
-from kortspel.engine.game import Setup, get_game
-from kortspel.facade import core_of
 from kortspel_agents import benchmark, from_policy, load, load_report, score, tournament
 from kortspel_agents.arena import pairing
-from kortspel_agents.arena.exploit import exploit_by_search
+from kortspel_agents.arena.exploit import exploit
 from kortspel_train import save, train
 
 BUS = "stop_the_bus"
@@ -58,7 +56,7 @@ def dealt(monkeypatch):
         seeds = seeds_of(self, deals)
         ours = ("greedy", "random", "agent", "pretrained", "exploiter")
         if not all(each.name.startswith(ours) for each in self.agents):
-            times.update(seeds.tolist())
+            times.update(seeds.ravel().tolist())
         return seeds
 
     monkeypatch.setattr(pairing.Pairing, "seeds", counting)
@@ -79,12 +77,12 @@ def own(request, here):
 
 
 def test_no_command_deals_it_a_game_twice_in_any_seat(own, dealt):
-    two, small = Setup.of(get_game(BUS), 2, {"tokens": 1}), {"games": 12, "tokens": 1}
+    small = {"games": 12, "tokens": 1}
     for measure in (
         lambda: benchmark(BUS, own, ["greedy", "pretrained"], 2, **small),
         lambda: benchmark(BUS, "greedy", [own, ["pretrained", own]], **small),
         lambda: tournament(BUS, ["greedy", own, "pretrained"], 3, **small),
-        lambda: exploit_by_search(two, core_of(load(own, BUS)), budget=2, games=4, workers=1),
+        lambda: exploit(BUS, own, tokens=1, budget=2, games=4, workers=1),
     ):
         dealt.clear()
         assert measure().fresh_deals

@@ -11,10 +11,11 @@ from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError, short_repr, whole_number
 from kortspel.facade import core_of
 from kortspel_agents import Agent, load
+from kortspel_agents.adapters.sb3_models import is_sb3_model
 from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.loading import warn_of_held_out
 from kortspel_agents.policies.trained import Trained
-from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint
+from kortspel_agents.stored.checkpoint import Checkpoint
 from kortspel_train.config.checking import CheckedConfig
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.reading import read_config, read_stored_config
@@ -25,6 +26,7 @@ from kortspel_train.run.progress import ProgressCallback
 from kortspel_train.run.start import Run, changed_settings, choose_folder, run_training
 
 if TYPE_CHECKING:  # it needs torch, which is slow to import
+    from stable_baselines3.common.base_class import BaseAlgorithm
     from torch import nn
 
     from kortspel_train.vec_env import SeatVecEnv
@@ -108,7 +110,7 @@ def _latest_run_of(checked: CheckedConfig) -> Path | None:
 
 
 def save(
-    module: "nn.Module",
+    module: "nn.Module | BaseAlgorithm",
     path: files.PathLike,
     game: str,
     *,
@@ -118,7 +120,7 @@ def save(
     num_players: int | Sequence[int] | None = None,
     **rules: object,
 ) -> None:
-    """Write a torch module as a checkpoint, however it was trained.
+    """Write a torch module, or a stock Stable-Baselines3 model, as a checkpoint.
 
     `kortspel_agents.load(path, game, network=Net)` opens it again, as an agent that samples its
     moves from the softmax of the logits.
@@ -126,6 +128,8 @@ def save(
     Args:
         module: An instance of your class `Net(observation_space, num_actions, **options)`, whose
             `forward(observations)` gives logits and values. What `to_torch` gives will do too.
+            So will a model of PPO, MaskablePPO or A2C with `MlpPolicy`. That brings its
+            `VecNormalize`, steps, encoder and rules, and needs no `network` to open.
         path: The file to write. Missing folders are made, and only a file of this kind is replaced.
         game: "stop_the_bus", "banka_baver" or "minibus".
         encoder: The encoder whose observations the module reads, by default "features".
@@ -142,6 +146,7 @@ def save(
             it is rebuilt from its options and its state dict. Nothing is written then.
     """
     from kortspel_train.export import as_checkpoint
+    from kortspel_train.sb3_checkpoint import from_sb3
 
     if not isinstance(options, Mapping | None):
         raise KortspelError(f"options must be a dict, not {short_repr(options)}.")
@@ -152,7 +157,10 @@ def save(
     found.check_rule_names(rules)
     given = {"encoder": encoder, "num_players": num_players}
     named = {key: value for key, value in given.items() if value is not None} | rules
-    as_checkpoint(module, found, named, steps, options or {}).save(file)
+    if is_sb3_model(module) and not options:
+        from_sb3(module, found, named, steps).save(file)
+    else:
+        as_checkpoint(module, found, named, steps, options or {}).save(file)
 
 
 def to_torch(agent: Agent | Run | files.PathLike) -> "nn.Module":
@@ -177,7 +185,7 @@ def checkpoint_of(agent: object) -> Checkpoint:
     if isinstance(agent, Run):
         agent = agent.agent
     elif isinstance(agent, str | os.PathLike) and os.path.exists(path := files.as_path(agent)):
-        agent = load(path, Checkpoint.metadata_in(path / FILE_NAME if path.is_dir() else path).game)
+        agent = load(path)
     if not isinstance(agent, Agent):
         raise KortspelError(
             f"{short_repr(agent)} is not an agent, a run or a file. For a built-in one, give "

@@ -174,7 +174,10 @@ def as_checkpoint(
 ) -> Checkpoint:
     """A module as a checkpoint. It is rebuilt and tried, so that it cannot play differently."""
     if not isinstance(module, nn.Module):
-        raise KortspelError(f"save takes a torch module, not {short_repr(module)}.")
+        raise KortspelError(
+            f"save takes a torch module, or a Stable-Baselines3 model without options, not "
+            f"{short_repr(module)}."
+        )
     module = dict(module.named_children()).get("_orig_mod", module)  # if it was compiled
     pasts: list[_Past] = [getattr(each, _PAST) for each in module.modules() if hasattr(each, _PAST)]
     inherited = next((past.env_options for past in pasts if past.game == game.name), {})

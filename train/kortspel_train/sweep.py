@@ -23,7 +23,7 @@ from kortspel_train.config.resolving import (
     resolve_config,
     warn_of_overshoot,
 )
-from kortspel_train.config.schema import Range, as_stored, as_toml
+from kortspel_train.config.schema import Range, as_stored, as_toml, flattened
 from kortspel_train.folder import (
     BEST_CONFIG,
     RUN_CONFIG,
@@ -153,7 +153,8 @@ class Sweep:
         self._base = base = resolve_config(checked, self._loader)
         warn_of_held_out(base.met_held_out, stacklevel=2)
         sizes = [setup.num_players for setup in base.eval_setups]
-        self._overrides = {**overrides, "evaluation.num_players": sizes}
+        evaluation = base.config.evaluation.model_dump(exclude_none=True) | {"num_players": sizes}
+        self._overrides = {**overrides, **flattened({"evaluation": evaluation})}
         self.state = SweepState(searching, as_stored(base.config))
         ranges = base.config.ranges
         if searching and not ranges:

@@ -8,8 +8,8 @@ import numpy as np
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError
 from kortspel.user_code import describe
-from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Numbers, Turns, normalised
-from kortspel_agents.networks.sampling import sample_actions
+from kortspel_agents.adapters.own_code import UsersCode
+from kortspel_agents.agent import ChoiceError, Numbers, Turns, normalised
 from kortspel_agents.search.determinizations import Determinizations
 
 
@@ -18,10 +18,10 @@ def is_openspiel_policy(candidate: object) -> bool:
     return is_policy and not isinstance(candidate, type) and not hasattr(candidate, "act")
 
 
-class OpenSpielPolicy(AgentCore):
+class OpenSpielPolicy(UsersCode):
     """An OpenSpiel policy. It is shown states that fit each view, with hidden cards dealt anew."""
 
-    is_users_code, tables_at_once = True, 128
+    tables_at_once = 128
 
     def __init__(self, policy: Any, game: Game, name: str) -> None:
         super().__init__(game, name)
@@ -41,10 +41,7 @@ class OpenSpielPolicy(AgentCore):
             self._encoder = own.encoder
             self.own_rules, self.own_sizes = own.setup.rules, (own.setup.num_players,)
 
-    def choose(self, turns: Turns) -> Actions:
-        return sample_actions(self.logits(turns), turns.views.legal, turns.rng_keys)
-
-    def probabilities(self, turns: Turns) -> Numbers:
+    def _answers(self, turns: Turns) -> Numbers:
         views, masks = turns.views, turns.views.masks()
         games = [self._game_for(setup) for setup in views.setups]
         dealt = Determinizations.from_views(views, np.arange(len(views)))

@@ -1,8 +1,8 @@
-"""A user's object with `act` or `act_batch`, or their function of observations, as an agent."""
+"""A user's object, or their function of observations, as an agent."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol, SupportsIndex, runtime_checkable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,12 +13,12 @@ from kortspel.engine.game import Game
 from kortspel.engine.layout import Observations
 from kortspel.engine.memory import Copies, Memories
 from kortspel.engine.sets import has
-from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
 from kortspel.errors import KortspelError, short_repr
 from kortspel.user_code import describe
-from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Flags, Turns
+from kortspel_agents.agent import Actions, AgentCore, ChoiceError, Flags, Numbers, Turns, normalised
 from kortspel_agents.networks.hidden_states import HiddenStates
+from kortspel_agents.networks.sampling import sample_actions
 
 _SEEDS = 2**32  # a seed for `reset` comes from the agent's own chance: the game's is the deal
 _FOR_ONNX = (
@@ -26,138 +26,206 @@ _FOR_ONNX = (
 )
 
 
-@runtime_checkable
-class Acting(Protocol):
-    def act(self, view: View, /) -> SupportsIndex: ...
+_STATING, _ACTING = ("probabilities_batch", "probabilities"), ("act_batch", "act")
+NOT_AN_AGENT = "is not an agent: it has no act(view) or probabilities(view) method."
 
 
-@runtime_checkable
-class ActingOnBatches(Protocol):
-    def act_batch(self, views: Views[View], /) -> object: ...
+def _method_of(own: object) -> str | None:
+    """The one method by which it plays, so that what is measured is what is played."""
+    return next((name for name in _STATING + _ACTING if callable(getattr(own, name, None))), None)
 
 
 def looks_like_an_agent(thing: object) -> bool:
-    return hasattr(thing, "act") or hasattr(thing, "act_batch")
+    return _method_of(thing) is not None
 
 
-def users_agent(
-    game: Game, name: str, own: object, factory: Callable[[], Acting] | None
-) -> AgentCore:
-    if isinstance(own, ActingOnBatches) and callable(own.act_batch):
-        return _OnBatches(game, name, own)
-    if isinstance(own, Acting) and callable(own.act):
-        return _OnViews(game, name, own, factory)
-    raise KortspelError(f"{name} is not an agent: it has no act(view) method.")
+def users_agent(game: Game, name: str, own: object, factory: Callable[[], Any] | None) -> AgentCore:
+    if not (method := _method_of(own)):
+        raise KortspelError(f"{name} {NOT_AN_AGENT}")
+    kind = _OnBatches if method.endswith("_batch") else _OnViews
+    return kind(game, name, own, method, factory)
 
 
-def checked_actions(name: str, views: ViewBatch, answer: Callable[[], object]) -> Actions:
-    """What a user's code answers for a whole batch."""
-    try:
-        actions = actions_array(answer(), len(views))
-    except Exception as error:
-        hint = _FOR_ONNX if "tensor(bool)" in str(error) else ""
-        raise ChoiceError(f"Agent {name} failed with {describe(error)}{hint}") from error
-    for turn in not_allowed(actions, views.legal)[:1]:
-        raise ChoiceError(f"Agent {name}: {refusal(actions[turn], views[turn])}", turn)
-    return actions
+def _numbers(answer: object, shape: tuple[int, ...]) -> Numbers:
+    found = np.asarray(answer)
+    if found.shape != shape or found.dtype.kind not in "biuf":
+        raise KortspelError(
+            f"Expected probabilities of shape {shape}, a number for each action, but got "
+            f"{short_repr(answer)}."
+        )
+    return found.astype(np.float64)
 
 
-class _UsersObject(AgentCore):
+class UsersCode(AgentCore):
+    """An agent that answers either with its moves or with its probabilities."""
+
     is_users_code = True
-    _own: Any
+
+    def _answers(self, turns: Turns) -> NDArray[Any]:
+        """For each turn, a checked action or a row of checked probabilities."""
+        raise NotImplementedError
+
+    def choose(self, turns: Turns) -> Actions:
+        if (found := self._answers(turns)).ndim == 1:
+            return found
+        logits = np.log(found + 1e-300).astype(np.float32)
+        return sample_actions(logits, turns.views.legal, turns.rng_keys, self.deterministic)
+
+    def probabilities(self, turns: Turns) -> Numbers:
+        found: NDArray[Any] = self.choose(turns) if self.deterministic else self._answers(turns)
+        return found if found.ndim == 2 else np.eye(self.game.num_actions)[found]
+
+    def provenance(self) -> dict[str, object]:
+        return {"deterministic": True} if self.deterministic else {}
+
+    def _checked(
+        self, views: ViewBatch, ask: Callable[[], Any], stating: bool | None = None
+    ) -> NDArray[Any]:
+        """The answer for a whole batch. Its shape tells what it is, unless `stating` does."""
+        shape = len(views), self.game.num_actions
+        try:
+            answer = ask()
+            stating = np.shape(answer) == shape if stating is None else stating
+            found = _numbers(answer, shape) if stating else actions_array(answer, len(views))
+        except Exception as error:
+            hint = _FOR_ONNX if "tensor(bool)" in str(error) else ""
+            raise ChoiceError(f"Agent {self.name} failed with {describe(error)}{hint}") from error
+        if stating:
+            return normalised(self.name, np.asarray(found, np.float64), views)
+        for turn in not_allowed(np.asarray(found, np.int64), views.legal)[:1]:
+            raise ChoiceError(f"Agent {self.name}: {refusal(found[turn], views[turn])}", turn)
+        return found
+
+
+class _UsersObject(UsersCode):
+    def __init__(
+        self, game: Game, name: str, own: Any, method: str, factory: Callable[[], Any] | None
+    ) -> None:
+        super().__init__(game, name)
+        self._own, self._method, self._factory = own, method, factory
+        self._stating = method in _STATING
+        self.hears_results = hasattr(own, "game_over") or hasattr(own, "game_over_batch")
+        self.forget()
+
+    def _players(self, turns: Turns) -> Callable[[int], Any]:
+        """A function from a turn's number to the object that sits there."""
+        raise NotImplementedError
+
+    def game_over(self, last: Turns, payoffs: Numbers) -> None:
+        if hasattr(self._own, "game_over"):
+            player = self._players(last)
+            for turn, payoff in enumerate(payoffs.tolist()):
+                try:
+                    player(turn).game_over(last.views[turn], payoff)
+                except Exception as error:
+                    raise self._raised(error, turn) from error
+
+    def _raised(self, error: Exception, turn: int = 0) -> ChoiceError:
+        return ChoiceError(f"Agent {self.name} raised {describe(error)}", turn)
 
     def users_objects(self) -> list[object]:
         return [self._own]
 
     def provenance(self) -> dict[str, object]:
-        return {"class": f"{type(self._own).__module__}:{type(self._own).__qualname__}"}
+        kind = type(self._own)
+        return {"class": f"{kind.__module__}:{kind.__qualname__}"} | super().provenance()
 
     def method(self) -> dict[str, object]:
         return {"kind": type(self._own).__qualname__}
 
 
 class _OnViews(_UsersObject):
-    """An object with `act(view)`. One with `reset(seed)` has a memory: each seat gets its own."""
+    """An object that takes one view. If it has `reset`, or plays a match, each seat gets a copy."""
 
     tables_at_once = 128
 
-    def __init__(
-        self, game: Game, name: str, own: Acting, factory: Callable[[], Acting] | None
-    ) -> None:
-        super().__init__(game, name)
-        self._own, self._factory = own, factory
-        self.forget()
-        self.remembers = self._copies.needed
-
-    def choose(self, turns: Turns) -> Actions:
-        views = turns.views
-        assert views.origin
-        find = self._copies.for_one_call(views.origin) if self._copies.needed else None
-        places = np.stack([views.tables, views.seats, views.games, turns.rng_keys % _SEEDS], axis=1)
-        actions = np.empty(len(views), np.int64)
-        for turn, (place, legal) in enumerate(
-            zip(places.tolist(), views.legal.tolist(), strict=True)
-        ):
-            view = views[turn]
-            try:
-                answer = (find(*place) if find else self._own).act(view)
-            except Exception as error:
-                raise ChoiceError(f"Agent {self.name} raised {describe(error)}", turn) from error
-            action = action_in_space(answer, self.game.num_actions)
-            if action is None or not has(legal, action):
-                raise ChoiceError(f"Agent {self.name}: {refusal(answer, view)}", turn)
-            actions[turn] = action
-        return actions
-
     def forget(self) -> None:
         self._copies = Copies(self.name, self._own, self._factory)
+        self.remembers = self._copies.needed
+
+    def _players(self, turns: Turns) -> Callable[[int], Any]:
+        views = turns.views
+        assert views.origin
+        if not (self._copies.needed or views.origin.holds_matches):
+            return lambda turn: self._own
+        find = self._copies.for_one_call(views.origin)
+        places = views.tables, views.seats, views.games, turns.rng_keys % _SEEDS
+        by_turn = np.stack(places, axis=1).tolist()
+        return lambda turn: find(*by_turn[turn])
+
+    def _answers(self, turns: Turns) -> NDArray[Any]:
+        views, player, size = turns.views, self._players(turns), self.game.num_actions
+        answers: list[object] = []
+        for turn, legal in enumerate(views.legal.tolist()):
+            view = views[turn]
+            try:
+                answer = getattr(player(turn), self._method)(view)
+                found = (
+                    _numbers(answer, (size,)) if self._stating else action_in_space(answer, size)
+                )
+            except Exception as error:
+                raise self._raised(error, turn) from error
+            if found is None or (isinstance(found, int) and not has(legal, found)):
+                raise ChoiceError(f"Agent {self.name}: {refusal(answer, view)}", turn)
+            answers.append(found)
+        if self._stating:
+            return normalised(self.name, np.array(answers), views)
+        return np.array(answers, np.int64)
 
 
 class _OnBatches(_UsersObject):
-    """An object with `act_batch(views)`. It plays every seat itself, and is never copied."""
+    """An object that takes a batch of views. It plays every seat itself, and is never copied."""
 
-    def __init__(self, game: Game, name: str, own: ActingOnBatches) -> None:
-        super().__init__(game, name)
-        self._own = own
+    def forget(self) -> None:
         self._seeded: Memories[bool] = Memories()
 
-    def choose(self, turns: Turns) -> Actions:
-        views = turns.views
-
+    def _players(self, turns: Turns) -> Callable[[int], Any]:
         def seed() -> bool:
             if hasattr(self._own, "reset"):
                 self._own.reset(int(turns.rng_keys[0]) % _SEEDS)
             return True
 
-        def answer() -> object:
-            assert views.origin
-            self._seeded.at(views.origin, seed)
-            return self._own.act_batch(Views(views))
+        def player(turn: int) -> Any:
+            assert turns.views.origin
+            self._seeded.at(turns.views.origin, seed)
+            return self._own
 
-        return checked_actions(self.name, views, answer)
+        return player
+
+    def _answers(self, turns: Turns) -> NDArray[Any]:
+        def ask() -> object:
+            return getattr(self._players(turns)(0), self._method)(Views(turns.views))
+
+        return self._checked(turns.views, ask, self._stating)
+
+    def game_over(self, last: Turns, payoffs: Numbers) -> None:
+        if not hasattr(self._own, "game_over_batch"):
+            return super().game_over(last, payoffs)
+        try:
+            self._players(last)(0).game_over_batch(Views(last.views), payoffs)
+        except Exception as error:
+            raise self._raised(error) from error
 
 
 Policy = Callable[[Observations, Flags], object]
 RecurrentPolicy = Callable[[Observations, Flags, NDArray[Any]], object]
 
 
-class FromPolicy(AgentCore):
-    is_users_code = True
-
+class FromPolicy(UsersCode):
     def __init__(self, policy: Callable[..., object], encoder: Encoder, name: str) -> None:
         super().__init__(encoder.game, name)
         self._policy = policy
         self._encoder = encoder
         self.remembers = encoder.remembers
 
-    def choose(self, turns: Turns) -> Actions:
-        return checked_actions(self.name, turns.views, partial(self._answer, turns.views))
+    def _answers(self, turns: Turns) -> NDArray[Any]:
+        return self._checked(turns.views, partial(self._answer, turns.views))
 
     def users_objects(self) -> list[object]:
         return [getattr(self._policy, "__self__", self._policy)]
 
     def provenance(self) -> dict[str, object]:
-        return {"encoder": self._encoder.name}
+        return {"encoder": self._encoder.name} | super().provenance()
 
     def method(self) -> dict[str, object]:
         return {"kind": "policy", **self.provenance()}

@@ -48,12 +48,11 @@ class SB3Model(AgentCore):
 
     def __init__(self, model: Any, game: Game, name: str, likely_encoder: Encoder | None) -> None:
         super().__init__(game, name)
-        self.deterministic = False
-        self._policy = policy = getattr(model, "policy", model)
-        model = _owner_of(policy) if policy is model else model
+        self.policy = policy = getattr(model, "policy", model)
+        self.model = model = _owner_of(policy) if policy is model else model
         self._steps = {"steps": int(model.num_timesteps)} if model else {}
         self._started = model.start_time or None if model else None  # its snapshots share this
-        self._normaliser = model.get_vec_normalize_env() if model else None
+        self.normaliser = model.get_vec_normalize_env() if model else None
         if policy.action_space != spaces.Discrete(game.num_actions):
             raise KortspelError(
                 f"{name} acts in {policy.action_space}, but {game.title} has "
@@ -65,16 +64,17 @@ class SB3Model(AgentCore):
                 f"{name} has a memory, or scores actions in a way unknown here. "
                 "Make an agent of it with from_policy."
             )
-        if settings := _settings_of(model, game):
+        self.tables = _tables_of(model, game)
+        if settings := self.tables and self.tables.settings:
             self.own_rules, self.own_sizes = settings.setup.rules, settings.sizes
         likely = [each for each in (settings and settings.encoder, likely_encoder) if each]
-        self._encoder = _encoder_for(policy.observation_space, game, name, likely)
-        if model and (change := _change_of_observations(model, self._encoder.space)):
+        self.encoder = _encoder_for(policy.observation_space, game, name, likely)
+        if model and (change := _change_of_observations(model, self.encoder.space)):
             raise KortspelError(
                 f"{name} learnt from observations that Kortspel cannot reproduce: {change}, or "
                 "make an agent of it with from_policy, and change the observations there."
             )
-        self.remembers = self._encoder.remembers
+        self.remembers = self.encoder.remembers
 
     def choose(self, turns: Turns) -> Actions:
         edges = self.probabilities(turns).cumsum(axis=1)
@@ -83,34 +83,34 @@ class SB3Model(AgentCore):
         )
 
     def provenance(self) -> dict[str, object]:
-        return {"encoder": self._encoder.name, "deterministic": self.deterministic, **self._steps}
+        return {"encoder": self.encoder.name, "deterministic": self.deterministic, **self._steps}
 
     def origins(self) -> dict[str, object]:
-        weights = self._policy.parameters_to_vector().tobytes()
+        weights = self.policy.parameters_to_vector().tobytes()
         return {COPIES: hashlib.sha256(weights).digest(), ONE_RUN: self._started}
 
     def method(self) -> dict[str, object]:
-        own = {"kind": type(self._policy).__name__, "deterministic": self.deterministic}
-        return own | {"encoder": self._encoder.name}
+        own = {"kind": type(self.policy).__name__, "deterministic": self.deterministic}
+        return own | {"encoder": self.encoder.name}
 
     def probabilities(self, turns: Turns) -> NDArray[np.float64]:
         scores = np.where(turns.views.masks(), self._run(self._scores, turns.views), -np.inf)
         check_logits(self.name, scores, turns.views)
-        if self.deterministic or not hasattr(self._policy, "get_distribution"):
+        if self.deterministic or not hasattr(self.policy, "get_distribution"):
             return np.asarray(np.eye(scores.shape[1])[scores.argmax(axis=1)])
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def values(self, views: ViewBatch) -> NDArray[np.float64]:
-        if not hasattr(self._policy, "predict_values"):
+        if not hasattr(self.policy, "predict_values"):
             return super().values(views)
-        values = self._run(self._policy.predict_values, views).reshape(-1)
+        values = self._run(self.policy.predict_values, views).reshape(-1)
         check_finite(self.name, "a value", values, views)
         return values
 
     def _scores(self, inputs: object) -> Any:
         """The logits of an actor, or the values of a Q-network."""
-        policy = self._policy
+        policy = self.policy
         if hasattr(policy, "get_distribution"):
             return policy.get_distribution(inputs).distribution.logits
         if hasattr(policy, "q_net"):
@@ -118,15 +118,15 @@ class SB3Model(AgentCore):
         return policy.quantile_net(inputs).mean(dim=1)
 
     def _run(self, head: Callable[[object], Any], views: ViewBatch) -> NDArray[np.float64]:
-        observations, masks = self._encoder.encode(views), views.masks()
-        policy, was_training = self._policy, self._policy.training
+        observations, masks = self.encoder.encode(views), views.masks()
+        policy, was_training = self.policy, self.policy.training
         seen: object = observations
         if isinstance(policy.observation_space, spaces.Dict):
             seen = {"observation": observations, "action_mask": masks}
         policy.set_training_mode(False)
         try:
-            if self._normaliser is not None:
-                seen = self._normaliser.normalize_obs(seen)
+            if self.normaliser is not None:
+                seen = self.normaliser.normalize_obs(seen)
             with sys.modules["torch"].no_grad():  # the model has imported it
                 return np.asarray(head(policy.obs_to_tensor(seen)[0]).cpu().numpy(), np.float64)
         except Exception as error:
@@ -143,14 +143,14 @@ def _owner_of(policy: Any) -> Any:
     return next((each for each in owners if getattr(each, "policy", None) is policy), None)
 
 
-def _settings_of(model: Any, game: Game) -> EnvConfig | None:
-    """The settings of the model's env, if that is one of ours in this process."""
+def _tables_of(model: Any, game: Game) -> Any:
+    """The core of the model's env, if that is one of ours in this process."""
     if not model or model.env is None:
         return None
     env = model.env.unwrapped
     env = env if hasattr(env, "observation_layout") else getattr(env, "envs", [env])[0].unwrapped
-    settings = getattr(getattr(env, "_core", None), "settings", None)
-    return settings if isinstance(settings, EnvConfig) and settings.game is game else None
+    settings = getattr(core := getattr(env, "_core", None), "settings", None)
+    return core if isinstance(settings, EnvConfig) and settings.game is game else None
 
 
 def _encoder_for(space: object, game: Game, name: str, likely: list[Encoder]) -> Encoder:

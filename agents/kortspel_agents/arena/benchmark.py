@@ -1,6 +1,5 @@
 """A benchmark: one agent against each of some opponents or line-ups."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,13 @@ from kortspel.engine.state import MAX_PLAYERS
 from kortspel.errors import KortspelError, is_list, true_or_false, whole_number
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.defaults import seed_for, setup_for
-from kortspel_agents.arena.pairing import GamesCallback, Pairing, Tally, play_pairings
+from kortspel_agents.arena.pairing import (
+    GamesCallback,
+    Pairing,
+    Tally,
+    checked_match_games,
+    play_pairings,
+)
 from kortspel_agents.arena.results import (
     MAX_GAMES,
     Report,
@@ -20,7 +25,7 @@ from kortspel_agents.arena.results import (
     summarise,
     unused_name,
 )
-from kortspel_agents.loading import resolve
+from kortspel_agents.loading import identity_of, resolve
 from kortspel_agents.policies.scripted import Scripted, scripted_names
 
 
@@ -38,12 +43,12 @@ class Against:
         bots = [Scripted(game, name) for name in scripted_names(game)]
         wanted = bots if against is None else against
         entries = wanted if is_list(wanted) else [wanted]
-        # Held as lists, since `_identity` needs the objects in them to stay alive.
+        # Held as lists, since `identity_of` needs the objects in them to stay alive.
         self._entries = [list(entry) if is_list(entry) else entry for entry in entries]
         if not self._entries:
             raise KortspelError("The list of agents is empty.")
         self._game = game
-        self._names: dict[object, str] = {}  # by `_identity`
+        self._names: dict[object, str] = {}  # by `identity_of`
         self.agents: dict[str, AgentCore] = {}
         self.table_size = self._table_size()
         # Single opponents come first, so that a line-up never takes their names.
@@ -81,19 +86,14 @@ class Against:
         return list(found.values())
 
     def _lineup(self, wanted: Sequence[object]) -> tuple[str, ...]:
-        return tuple(self._names.get(_identity(each)) or self._add(each) for each in wanted)
+        return tuple(self._names.get(identity_of(each)) or self._add(each) for each in wanted)
 
     def _add(self, wanted: object) -> str:
         agent = resolve(wanted, self._game)
         name = unused_name(agent.name, self.agents)
         self.agents[name] = agent
-        self._names.setdefault(_identity(wanted), name)
+        self._names.setdefault(identity_of(wanted), name)
         return name
-
-
-def _identity(wanted: object) -> object:
-    """A key that is equal for two mentions of one agent, so that it is loaded once."""
-    return os.fspath(wanted) if isinstance(wanted, str | os.PathLike) else id(wanted)
 
 
 LOSSES_KEPT = 20
@@ -107,6 +107,7 @@ def benchmark(
     num_players: int | None = None,
     *,
     games: int = 2000,
+    match_games: int = 1,
     seed: int | None = None,
     fresh_deals: bool = False,
     workers: int = 1,
@@ -126,6 +127,8 @@ def benchmark(
         num_players: The players at a table, 2 to 16. If it is left out, a line-up sets it, or a
             checkpoint that was trained at one size. Otherwise it is 4, and 2 in Minibus.
         games: The games for each result, rounded up to whole deals.
+        match_games: Play matches of so many games in a row against the same opponents. One copy of
+            an agent plays one match. `games` is rounded up to as many matches from each seat.
         seed: Seeds the deals and the agents' choices. By default it is 0, or a new one if an
             object of yours has changed since it met the deals of seed 0.
         fresh_deals: Play no deal twice, even between our own agents. Your code always gets that.
@@ -146,6 +149,7 @@ def benchmark(
     """
     found_game = get_game(game)
     games = whole_number("games", games, 1, MAX_GAMES)
+    match_games = checked_match_games(match_games)
     entries, subject = Against(against, found_game), resolve(agent, found_game)
     trained = [subject] if subject.own_rules else list(entries.agents.values())
     players = entries.table_size if num_players is None else num_players
@@ -157,10 +161,10 @@ def benchmark(
     seed = seed_for([subject, *entries.agents.values()], seed)
     fresh = true_or_false("fresh_deals", fresh_deals)
     pairings = [
-        Pairing(setup, subject, each.seated, seed, games, place, fresh)
+        Pairing(setup, subject, each.seated, seed, games, place, fresh, match_games)
         for place, each in enumerate(opponents)
     ]
-    tallies = [Tally.empty(setup.num_players) for _ in pairings]
+    tallies = [Tally.empty(setup.num_players, match_games) for _ in pairings]
     losses_wanted = [LOSSES_KEPT if folder else 0] * len(pairings)
 
     def report() -> Report:

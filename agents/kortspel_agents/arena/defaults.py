@@ -8,7 +8,7 @@ from typing import TypeVar
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, checked_seed
 from kortspel.user_code import digest_of
-from kortspel_agents.agent import AgentCore
+from kortspel_agents.agent import AgentCore, members_of_all
 
 Value = TypeVar("Value")
 
@@ -24,7 +24,7 @@ def setup_for(
     usual_players: int | None = None,
 ) -> Setup:
     """What the user names, and otherwise what the agents were trained with."""
-    own_rules = {}
+    own_rules, agents = {}, members_of_all(agents)[0]
     for option in (option for option in game.rules() if option not in rules):
         values = {agent.own_rules[option]: agent.name for agent in agents if agent.own_rules}
         if values:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,22 @@ from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Tables
-from kortspel_agents.agent import AgentCore
+from kortspel.errors import whole_number
+from kortspel_agents.agent import AgentCore, members_of_all
 from kortspel_agents.arena.workers import open_workers, single_threaded
 from kortspel_agents.lineup import Lineup
+
+MAX_MATCH_GAMES = 1000
+
+
+def checked_match_games(match_games: object) -> int:
+    return whole_number("match_games", match_games, 1, MAX_MATCH_GAMES)
 
 
 @dataclass(frozen=True)
 class Pairing:
+    """It is played in "deals". One of those is a game, or a whole match, from each seat."""
+
     setup: Setup
     agent: AgentCore
     opponents: tuple[AgentCore, ...]  # one for each other seat, in the order of play
@@ -29,6 +38,8 @@ class Pairing:
     games: int
     series: int = 0  # its number within the command, which keeps its fresh deals from any other's
     always_fresh: bool = False
+    match_games: int = 1
+    number: int = field(default_factory=count().__next__)  # which no other pairing has
 
     def __post_init__(self) -> None:
         for agent in self.agents:
@@ -41,39 +52,46 @@ class Pairing:
 
     @property
     def fresh_deals(self) -> bool:
-        """Whether every game has a deal of its own. A "deal" is then one game from each seat.
+        """Whether every game has cards of its own.
 
         A user's code could remember a deal, and so know the other hands when it comes again.
         """
-        return self.always_fresh or any(agent.is_users_code for agent in self.agents)
+        has_users_code = any(agent.is_users_code for agent in self.agents)
+        return self.always_fresh or self.match_games > 1 or has_users_code
 
-    def seating(self) -> NDArray[np.int64]:
-        """A row for each seat of the agent's, which gives every seat's index in `agents`."""
-        agents = self.agents
-        around = [0, *(agents.index(opponent, 1) for opponent in self.opponents)]
-        return np.array([np.roll(around, seat) for seat in range(len(around))])
+    def seating(self, deals: range) -> NDArray[np.int64]:
+        """For each table, every seat's index among the members of `agents`."""
+        agents, seats = self.agents, self.setup.num_players
+        firsts = np.cumsum([0, *(len(agent.members()) for agent in agents)])
+        places = [0, *(agents.index(opponent, 1) for opponent in self.opponents)]
+        around = np.tile(firsts[places], (len(deals) * seats, 1))
+        for place, agent in enumerate((self.agent, *self.opponents)):
+            if len(chances := list(agent.members().values())) > 1:
+                draws = chance.derive(self.seeds(deals)[0], chance.SEATING, place)
+                around[:, place] += chance.pick(chances, draws)
+        tables = np.arange(len(around))[:, None]
+        return np.asarray(around[tables, (np.arange(seats) - tables) % seats])
 
     def seeds(self, deals: range) -> NDArray[np.int64]:
-        """The seed of each game, by deal and then by the agent's seat."""
-        seats, numbers = self.setup.num_players, np.arange(deals.start, deals.stop)
+        """The seeds by game of the match, and by table: by deal and then by the agent's seat."""
+        seats, length = self.setup.num_players, self.match_games
         if not self.fresh_deals:
-            return chance.derive(self.seed, chance.DEAL, numbers).repeat(seats)
+            return chance.derive(self.seed, chance.DEAL, np.array([deals])).repeat(seats, axis=1)
         series = chance.derive(self.seed, chance.FRESH_DEALS, self.series)
-        return chance.derive(
-            series, chance.DEAL, np.arange(deals.start * seats, deals.stop * seats)
-        )
+        numbers = np.arange(deals.start * seats * length, deals.stop * seats * length)
+        return chance.derive(series, chance.DEAL, numbers).reshape(-1, length).T
 
     def batches(self) -> Iterator[range]:
         """The deals in batches, which are the same however many workers share them."""
         seats = self.setup.num_players
-        deals = -(-self.games // seats)
+        deals = -(-self.games // (seats * self.match_games))
         size = min(agent.tables_at_once for agent in self.agents) // seats
         return (range(first, min(first + size, deals)) for first in range(0, deals, size))
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The winners and lengths of some games, by deal and by the agent's seat."""
+    """The winners and lengths of some games, by deal, game of the match, and the agent's seat."""
 
     winners: NDArray[np.int8]
     lengths: NDArray[np.int64]
@@ -81,7 +99,7 @@ class Outcomes:
 
     @property
     def won(self) -> NDArray[np.bool_]:
-        return np.asarray(self.winners == np.arange(self.winners.shape[1]))
+        return np.asarray(self.winners == np.arange(self.winners.shape[2]))
 
     @property
     def lost(self) -> NDArray[np.bool_]:
@@ -89,30 +107,32 @@ class Outcomes:
 
     def from_the_other_side(self) -> "Outcomes":
         """The same games between two players, as the opponent saw them."""
-        return Outcomes(self.winners[:, ::-1], self.lengths[:, ::-1])
+        return Outcomes(self.winners[..., ::-1], self.lengths[..., ::-1])
 
 
 def play_deals(pairing: Pairing, deals: range, keep_losses: int = 0) -> Outcomes:
-    seats = pairing.setup.num_players
-    seeds = pairing.seeds(deals)
-    tables = Tables([pairing.setup], len(deals) * seats)
-    tables.seed_each(seeds)
-    tables.deal(tables.all_rows)
-    lineup = Lineup(tables, pairing.agents, logging=keep_losses > 0)
-    lineup.seated[:, :seats] = np.tile(pairing.seating(), (len(deals), 1))
-    with single_threaded():
-        lineup.play(tables.all_rows)
-
-    winners, lengths = (
-        tables.public("winner").astype(np.int8),
-        tables.public("moves").astype(np.int64),
-    )
-    outcomes = Outcomes(winners.reshape(-1, seats), lengths.reshape(-1, seats))
-    if keep_losses:
-        rows = np.flatnonzero(outcomes.lost)[:keep_losses]
-        for row, actions in zip(rows, lineup.logged_actions(rows), strict=True):
-            players = tuple(lineup.agents[agent].name for agent in lineup.seated[row, :seats])
-            outcomes.lost_games.append(Record(pairing.setup, int(seeds[row]), actions, players))
+    """Each table plays one match."""
+    seats, agents = pairing.setup.num_players, members_of_all(pairing.agents)[0]
+    tables, seating = Tables([pairing.setup], len(deals) * seats), pairing.seating(deals)
+    tables.origin.holds_matches = pairing.match_games > 1
+    tables.origin.first_match = (pairing.number << 32) + deals.start * seats
+    shape = len(deals), pairing.match_games, seats
+    outcomes = Outcomes(np.empty(shape, np.int8), np.empty(shape, np.int64))
+    for game, seeds in enumerate(pairing.seeds(deals)):
+        tables.seed_each(seeds)
+        tables.deal(tables.all_rows)
+        wanted = keep_losses - len(outcomes.lost_games)
+        lineup = Lineup(tables, agents, logging=wanted > 0)
+        lineup.seated[:, :seats] = seating
+        with single_threaded():
+            lineup.play(tables.all_rows)
+        outcomes.winners[:, game] = tables.public("winner").reshape(-1, seats)
+        outcomes.lengths[:, game] = tables.public("moves").reshape(-1, seats)
+        if wanted:
+            rows = np.flatnonzero(outcomes.lost[:, game])[:wanted]
+            for row, actions in zip(rows, lineup.logged_actions(rows), strict=True):
+                players = tuple(agents[agent].name for agent in seating[row])
+                outcomes.lost_games.append(Record(pairing.setup, int(seeds[row]), actions, players))
     return outcomes
 
 
@@ -123,25 +143,29 @@ class Tally:
     It is never changed in place, so an interrupt cannot leave a batch half counted.
     """
 
-    deals_by_wins: NDArray[np.int64]  # how many deals the agent won from 0, 1, 2... seats
-    wins_by_seat: NDArray[np.int64]
-    truncated: int
+    deals_by_wins: NDArray[np.int64]  # in how many deals the agent won 0, 1, 2... games
+    wins: NDArray[np.int64]  # by the game of the match, and the agent's seat
+    wins_around: NDArray[np.int64]  # of each seat, in the order of play from the agent's
     lengths: Counter[int]
 
     @classmethod
-    def empty(cls, seats: int) -> "Tally":
-        return cls(np.zeros(seats + 1, np.int64), np.zeros(seats, np.int64), 0, Counter())
+    def empty(cls, seats: int, match_games: int = 1) -> "Tally":
+        shapes = seats * match_games + 1, (match_games, seats), seats
+        by_wins, wins, around = (np.zeros(shape, np.int64) for shape in shapes)
+        return cls(by_wins, wins, around, Counter())
 
     @property
     def deals(self) -> int:
         return int(self.deals_by_wins.sum())
 
     def plus(self, outcomes: Outcomes) -> "Tally":
-        won = outcomes.won
+        won, winners, seats = outcomes.won, outcomes.winners, len(self.wins_around)
+        by_wins = np.bincount(won.sum(axis=(1, 2)), minlength=len(self.deals_by_wins))
+        places = (winners - np.arange(seats))[winners != NOBODY] % seats
         return Tally(
-            self.deals_by_wins + np.bincount(won.sum(axis=1), minlength=len(self.deals_by_wins)),
-            self.wins_by_seat + won.sum(axis=0),
-            self.truncated + int((outcomes.winners == NOBODY).sum()),
+            self.deals_by_wins + by_wins,
+            self.wins + won.sum(axis=0),
+            self.wins_around + np.bincount(places, minlength=seats),
             self.lengths + Counter(outcomes.lengths.ravel().tolist()),
         )
 

@@ -56,12 +56,15 @@ class PairingResult:
         games: The games played, which is the deals times the seats.
         wins: The games that the agent won.
         win_rate: `wins` as a share of `games`.
-        ci95: The 95% interval of the win rate, computed over deals.
+        ci95: The 95% interval of the win rate, computed over deals or matches.
         truncated: The games that reached the limit on length, which nobody won.
         by_seat: The agent's win rate from each seat.
         variance_saved: The share of the variance that playing each deal from every seat took away.
         lengths: How long the games were.
         lineup: A line-up's names, in the order of play after the agent. Empty against copies.
+        opponent_wins: The games won by each other seat, in the order of play after the agent.
+        by_game: The win rate in the matches' first games, in their second, and so on. This and
+            `opponent_wins` are empty in a file that is older than they are.
     """
 
     agent: str
@@ -75,6 +78,8 @@ class PairingResult:
     variance_saved: float
     lengths: Lengths
     lineup: tuple[str, ...] = ()
+    opponent_wins: tuple[Count, ...] = ()
+    by_game: tuple[Share, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,7 @@ class Report(Document):
         interrupted: Whether play was cut short, so that results are missing or have fewer games.
         exploit_method: "ppo" or "search" if the agent is an exploiter of its one opponent.
         fresh_deals: Whether any result had a new deal for every game, as your own code's have.
+        match_games: The games in each match.
         command: The command that made it. It is None for a call in Python.
     """
 
@@ -154,6 +160,7 @@ class Report(Document):
     interrupted: bool = False
     exploit_method: Literal["ppo", "search"] | None = None
     fresh_deals: bool = False
+    match_games: Annotated[int, Ge(1)] = 1
     command: str | None = field(default=None, compare=False)
 
     def checked(self) -> Self:
@@ -195,14 +202,14 @@ def make_report(
         versions=versions(),
         results=tuple(results),
         fresh_deals=any(pairing.fresh_deals for pairing in pairings),
+        match_games=pairings[0].match_games,
     )
 
 
 def summarise(
     agent: str, opponent: str, tally: Tally, fresh_deals: bool, lineup: tuple[str, ...] = ()
 ) -> PairingResult:
-    deals, wins = tally.deals, int(tally.wins_by_seat.sum())
-    games = deals * len(tally.wins_by_seat)
+    wins, games = int(tally.wins.sum()), tally.deals * tally.wins.size
     lengths, times = np.array(sorted(tally.lengths.items())).T
     ranks = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]) * games
     quantiles = lengths[np.searchsorted(times.cumsum(), ranks)].tolist()
@@ -213,11 +220,13 @@ def summarise(
         wins=wins,
         win_rate=wins / games,
         ci95=win_interval(tally.deals_by_wins),
-        truncated=tally.truncated,
-        by_seat=tuple((tally.wins_by_seat / deals).tolist()),
+        truncated=games - int(tally.wins_around.sum()),
+        by_seat=tuple((tally.wins.mean(axis=0) / tally.deals).tolist()),
         variance_saved=0.0 if fresh_deals else variance_saved(tally.deals_by_wins),
         lengths=Lengths(int(lengths @ times) / games, *quantiles),
         lineup=lineup,
+        opponent_wins=tuple(tally.wins_around[1:].tolist()),
+        by_game=tuple((tally.wins.mean(axis=1) / tally.deals).tolist()),
     )
 
 

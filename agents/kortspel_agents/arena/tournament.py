@@ -110,8 +110,8 @@ def tournament(
             if seats == 2:
                 tallies[j, i] = tallies[j, i].plus(outcomes.from_the_other_side())
             block = np.array(deals) % blocks
-            wins[:, i, j] += np.bincount(block, outcomes.won.sum(axis=1), blocks)
-            losses[:, i, j] += np.bincount(block, outcomes.lost.sum(axis=1), blocks)
+            wins[:, i, j] += np.bincount(block, outcomes.won.sum(axis=(1, 2)), blocks)
+            losses[:, i, j] += np.bincount(block, outcomes.lost.sum(axis=(1, 2)), blocks)
 
         ratings = rate(names, wins, losses, seats, seed)
         won = wins.sum(axis=2) + (losses.sum(axis=1) if seats == 2 else 0)

@@ -27,7 +27,7 @@ from kortspel.errors import (
 )
 from kortspel.interfaces.config import EnvConfig, defaults_of, game_over, not_reset
 from kortspel.interfaces.table import METADATA, Rendered, render
-from kortspel_agents.agent import Actions, AgentCore, Flags
+from kortspel_agents.agent import Actions, AgentCore, Flags, members_of_all
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import held_out_behind, resolve_all, warn_of_held_out
 from kortspel_agents.policies.scripted import Scripted, scripted_names
@@ -38,7 +38,7 @@ class Pool:
     """The opponents from which each other seat is drawn when a game starts."""
 
     def __init__(self, agents: list[AgentCore], as_given: object = None) -> None:
-        self.agents = agents
+        self.agents, self._chances = members_of_all(agents)
         self.as_given = as_given  # what an env's `opponents` attribute shows
 
     @classmethod
@@ -54,7 +54,7 @@ class Pool:
         return cls(agents, wanted)
 
     def shares(self) -> Sequence[float]:
-        return [1.0] * len(self.agents)
+        return self._chances
 
     def pick(self, draws: NDArray[np.int64]) -> NDArray[np.intp]:
         """An index into `agents` for each table's and seat's draw."""

@@ -1,4 +1,4 @@
-"""The kinds of network that fit any game: `mlp`, `candidates` and `recurrent`.
+"""The kinds of network that fit any game: the MLPs, `candidates` and `recurrent`.
 
 Both memories of `recurrent` are minimal GRUs (Feng et al., 2024): the gates depend on the
 observation alone, so all but one multiplication of a sequence can be done for all steps at once.
@@ -32,6 +32,28 @@ class Mlp(Layered):
 
     def activations(self) -> int:
         return 2 * sum(self.hidden)
+
+
+class Sb3Mlp(Mlp):
+    """The default MLP of Stable-Baselines3, behind inputs that are clipped as by `VecNormalize`."""
+
+    kind, activation, bound = "sb3_tanh", "tanh", 10.0
+
+    def run(self, layers: Layers[Array], inputs: Array, with_critic: bool) -> Outputs[Array]:
+        def output(stack: str) -> Array:
+            signal = layers.clipped(inputs, self.bound)
+            for number in range(len(self.hidden)):
+                signal = getattr(layers, self.activation)(
+                    layers.linear(f"{stack}.{number}", signal)
+                )
+            return layers.linear(f"{stack}.{len(self.hidden)}", signal)
+
+        logits = output("actor")
+        return Outputs(logits, (output("critic") if with_critic else logits)[:, 0], inputs[:, :0])
+
+
+class Sb3ReluMlp(Sb3Mlp):
+    kind, activation = "sb3_relu", "relu"
 
 
 def selection(size: int, which: Sequence[int]) -> Floats:

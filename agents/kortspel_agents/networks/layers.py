@@ -59,6 +59,10 @@ class Layers(Protocol[Array]):
 
     def sigmoid(self, signal: Array) -> Array: ...
 
+    def tanh(self, signal: Array) -> Array: ...
+
+    def clipped(self, signal: Array, bound: float) -> Array: ...
+
     def absolute(self, signal: Array) -> Array: ...
 
     def is_near(self, signal: Array, numbers: Floats) -> Array:
@@ -139,6 +143,12 @@ class NumpyLayers(Layers[Floats]):
     def sigmoid(self, signal: Floats) -> Floats:
         half = np.float32(0.5)
         return np.asarray(np.tanh(half * signal) * half + half)  # which cannot overflow
+
+    def tanh(self, signal: Floats) -> Floats:
+        return np.tanh(signal)
+
+    def clipped(self, signal: Floats, bound: float) -> Floats:
+        return signal.clip(-bound, bound)
 
     def absolute(self, signal: Floats) -> Floats:
         return np.abs(signal)

@@ -105,7 +105,7 @@ class Searching(AgentCore):
     """A checkpoint with search. Without a target, it infers how each opponent plays."""
 
     tables_at_once = 256
-    asked_last = True
+    asked_last = hears_results = True
 
     def __init__(
         self, policy: AgentCore, budget: int | None, name: str, target: AgentCore | None = None
@@ -120,7 +120,6 @@ class Searching(AgentCore):
             )
         budget = kind.usual_budget if budget is None else budget
         self.budget = whole_number("The search budget", budget, 1, MAX_BUDGET)
-        self.deterministic = False
         self._policy = policy
         self._new_search = partial(kind, policy, target, self.budget)
         self.forget()
@@ -138,6 +137,10 @@ class Searching(AgentCore):
         with self._in_playouts():
             values = self.search.evaluate(self._keyed(turns), turns.views.masks() == 1)
         return values.means, values.errors
+
+    def game_over(self, last: Turns, payoffs: Numbers) -> None:
+        with self._in_playouts():
+            self.search.game_over(last)
 
     def _keyed(self, turns: Turns) -> Turns:
         if not self.deterministic:

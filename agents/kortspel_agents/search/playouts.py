@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kortspel.engine import chance
+from kortspel.engine.memory import Memories
 from kortspel.engine.state import MAX_PLAYERS
 from kortspel.engine.tables import Rows
+from kortspel.engine.views import ViewBatch
 from kortspel_agents.agent import Actions, AgentCore, Flags, Numbers, Turns
 from kortspel_agents.search.determinizations import Determinizations, Seating, Seeds
 
@@ -92,6 +94,7 @@ class Sampler:
 GAMES_AT_ONCE = 4096
 _MOST_DEALS_IN_A_STAGE = 512
 _LEAST_PROBABILITY = 1e-5
+_FADING = 0.9  # of earlier games' evidence after each game, since an opponent may adapt too
 _PRIOR_OF_RANDOM = 0.05  # against 1 for each other model
 _DOUBT_OF_A_MODEL, _DOUBT_OF_A_TARGET = 0.01, 1e-4  # the chance that it plays just anything
 
@@ -109,8 +112,8 @@ class Beliefs(ABC):
 class Search(ABC):
     """A search that takes each opponent for one of `models`, and plays on by `policy`.
 
-    The only model is the target, if that is known. Otherwise they are the policy and some others,
-    weighed by how well each has foreseen that opponent's moves.
+    The models are the target or its members, if that is known, and otherwise the policy and some
+    others. They are weighed by how well each has foreseen that opponent's moves in the match.
     """
 
     usual_budget: ClassVar[int]  # the most deals on which an action is played out
@@ -124,10 +127,34 @@ class Search(ABC):
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         self.policy, self.budget = policy, budget
-        self.models = [target] if target else [policy, *self.other_models()]
-        priors = [_PRIOR_OF_RANDOM if each.name == "random" else 1 for each in self.models[1:]]
-        self.log_priors = np.log([1, *priors])
-        self._doubt = _DOUBT_OF_A_TARGET if target and not target.remembers else _DOUBT_OF_A_MODEL
+        priors = target.members() if target else {policy: 1.0}
+        for each in () if target else self.other_models():
+            priors[each] = _PRIOR_OF_RANDOM if each.name == "random" else 1.0
+        self.models, self._log_priors = list(priors), np.log(list(priors.values()))
+        self.knows_target = target is not None
+        is_sure = target and not any(model.remembers for model in self.models)
+        self._doubt = _DOUBT_OF_A_TARGET if is_sure else _DOUBT_OF_A_MODEL
+        self._earlier_games: Memories[dict[tuple[int, int], Numbers]] = Memories()
+
+    def log_priors(self, views: ViewBatch, seats: int) -> Numbers:
+        """By view, seat and model: the log weights at the start of this game."""
+        weights = np.tile(self._log_priors, (len(views), seats, 1))
+        if views.origin and views.origin.holds_matches:
+            earlier = self._earlier_games.at(views.origin, dict)
+            for row, place in enumerate(_places(views)):
+                weights[row] += earlier.get(place, 0)
+        return weights
+
+    def game_over(self, last: Turns) -> None:
+        """Keep what a game of a match has shown of the opponents."""
+        if last.views.origin and last.views.origin.holds_matches:
+            earlier = self._earlier_games.at(last.views.origin, dict)
+            for place, evidence in zip(_places(last.views), self.evidence(last), strict=True):
+                earlier[place] = _FADING * earlier.get(place, 0) + evidence
+
+    @abstractmethod
+    def evidence(self, last: Turns) -> Numbers:
+        """By view, seat and model: the log probability of the moves seen in a finished game."""
 
     @abstractmethod
     def other_models(self) -> list[AgentCore]:
@@ -230,6 +257,10 @@ class Search(ABC):
         games = dealt.take(copies)
         self.play_out(games, first_moves, seated[copies])
         return copies, games, first_moves
+
+
+def _places(views: ViewBatch) -> Iterator[tuple[int, int]]:
+    return zip(views.tables.tolist(), views.seats.tolist(), strict=True)
 
 
 def in_parts(rows: Rows, sizes: Rows, limit: int) -> list[Rows]:

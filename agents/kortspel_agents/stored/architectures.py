@@ -9,7 +9,7 @@ from kortspel.errors import KortspelError, one_of, whole_number
 from kortspel.user_code import Named
 from kortspel_agents.description import agents_of
 from kortspel_agents.networks.architecture import Architecture, Layered
-from kortspel_agents.networks.kinds import CandidateScorer, Mlp, Recurrent
+from kortspel_agents.networks.kinds import CandidateScorer, Mlp, Recurrent, Sb3Mlp, Sb3ReluMlp
 from kortspel_agents.networks.users import UsersArchitecture
 
 MAX_LAYERS, MAX_WIDTH, MAX_PARAMETERS = 16, 4096, 20_000_000
@@ -30,6 +30,8 @@ KINDS: dict[str, Callable[[Encoder, tuple[int, ...]], Layered]] = {
     "cards": partial(_the_games_own, "cards"),
     "relational": partial(_the_games_own, "relational"),
     "recurrent": Recurrent,
+    "sb3_tanh": Sb3Mlp,
+    "sb3_relu": Sb3ReluMlp,
 }
 
 

@@ -26,6 +26,7 @@ def benchmark(
         ),
     ] = None,
     games: opt.Games = 2000,
+    match_games: opt.MatchGames = 1,
     players: opt.Players = None,
     seed: opt.Seed = 0,
     rule: opt.Rule = None,
@@ -77,6 +78,7 @@ def benchmark(
             seed=seed,
             workers=workers,
             scheduler=scheduler,
+            match_games=match_games,
             fresh_deals=fresh_deals,
             save_losses=save_losses,
             progress=progress,
@@ -178,6 +180,7 @@ def score(
     fraction: Annotated[
         float, Option(help="Play only this share of the deals, for a quick estimate.")
     ] = 1.0,
+    match_games: opt.MatchGames = 1,
     seed: Annotated[
         int | None, Option(help="Repeats the deals of your own code, which are new at each call.")
     ] = None,
@@ -230,11 +233,11 @@ def score(
     with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
         how: dict[str, Any] = {"fraction": fraction, "seed": seed, "progress": progress}
         how |= {"workers": workers, "scheduler": scheduler}
-        play = partial(play_suite, Suite(suite, get_game(game)), **how)
+        play = partial(play_suite, Suite(suite, get_game(game), match_games), **how)
         found = (
             score_curve(snapshots, play)
             if curve
-            else kortspel_agents.score(game, seeds, suite, **how)
+            else kortspel_agents.score(game, seeds, suite, match_games=match_games, **how)
         )
     outputs.present(found)
 
@@ -294,13 +297,13 @@ def exploit(
     json: opt.JsonFile = None,
 ) -> None:
     """Find out how far an agent can be beaten."""
+    import kortspel_agents
     from kortspel import files
     from kortspel.engine.game import get_game
     from kortspel.errors import whole_number
     from kortspel.facade import core_of
     from kortspel_agents import exploitability, load
     from kortspel_agents.arena.defaults import setup_for
-    from kortspel_agents.arena.exploit import exploit_by_search
     from kortspel_agents.arena.results import MAX_GAMES
     from kortspel_agents.description import agents_of
     from kortspel_app.reports.outputs import OutputFiles
@@ -325,25 +328,24 @@ def exploit(
     first = None if start is None else core_of(load(start, game, encoder=encoder, network=network))
     overrides = opt.assignments(sets)
 
+    how: dict[str, Any] = {"seed": seed, "workers": workers or 0, **setup.rules}
     found: Findings
     if method == "exact":
         outputs = OutputFiles.checked("exploitability", json, command=context.obj)
         with progress_bar("Responding") as progress:
-            found = exploitability(
-                game,
-                target,
-                samples=samples,
-                seed=seed,
-                workers=workers or 0,
-                scheduler=None,
-                progress=progress,
-                **setup.rules,
-            )
+            found = exploitability(game, target, samples=samples, progress=progress, **how)
     elif method == "search":
         outputs = OutputFiles.checked("results", json, command=context.obj)
         with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
-            found = exploit_by_search(
-                setup, target, first, budget, games, seed, workers or 0, progress
+            found = kortspel_agents.exploit(
+                game,
+                target,
+                setup.num_players,
+                games=games,
+                start=first,
+                budget=budget,
+                **how,
+                progress=progress,
             )
     else:
         minutes = 10 if minutes is None and steps is None else minutes

@@ -21,6 +21,9 @@ Seed = Annotated[int, Option(help="Seeds the deals and the agents.")]
 Games = Annotated[
     int, Option(help="How many games to play against each opponent, rounded up to whole deals.")
 ]
+MatchGames = Annotated[
+    int, Option(help="Play matches of so many games, through which an agent keeps its notes.")
+]
 Rule = Annotated[
     list[str] | None,
     Option(

@@ -60,6 +60,7 @@ def content(report: ScoreReport) -> Content:
                 for title, (heads, rows) in tables.items()
                 if rows
             ),
+            *wording.by_game("", {"Score": report.by_game}, "z.3f"),
             Section("Opponents, in the order of play", facts=described, on_screen=False),
             wording.how_to_repeat(report),
         ],
@@ -72,6 +73,8 @@ def _caveats(found: ScoreReport | ScoreCurve) -> Iterator[str]:
         yield "Unfinished, so some agents are missing."
     if found.fraction < 1:
         yield f"Only {100 * found.fraction:g}% of the suite's deals were played."
+    if found.match_games > 1:
+        yield f"It played matches of {found.match_games} games."
     if found.met_held_out:
         met = wording.some_of(found.met_held_out)
         yield f"It was trained against {met}, which the suite holds out."

@@ -62,7 +62,8 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
 
 def _compared(scored: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
     """Compares scores. Each is named for its file, as briefly as tells them all apart."""
-    baselines = published_baselines(next(iter(scored.values())).game) if with_baselines else {}
+    model = next(iter(scored.values()))
+    baselines = published_baselines(model.game, model.match_games) if with_baselines else {}
     stems = [*(file.stem for file in scored), *baselines]
     names = [
         file.stem if stems.count(file.stem) == 1 else "./" * (file.stem == str(file)) + str(file)

@@ -52,7 +52,7 @@ def _report_rows(report: Report) -> Iterator[CsvRow]:
     comparisons = dict(_comparison_columns(report))
     for result in report.results:
         row = asdict(result)
-        del row["lineup"]  # the opponent's name spells it out
+        del row["lineup"], row["opponent_wins"], row["by_game"]
         row["ci95_low"], row["ci95_high"] = row.pop("ci95")
         row |= {f"seat_{seat}": rate for seat, rate in enumerate(row.pop("by_seat"))}
         row |= {f"length_{name}": length for name, length in row.pop("lengths").items()}
@@ -62,6 +62,10 @@ def _report_rows(report: Report) -> Iterator[CsvRow]:
         # Columns that not every report has come last, so that the others keep their places.
         row |= {"format_version": FORMAT_VERSION}
         row |= comparisons.get((result.agent, result.opponent), {})
+        if result.lineup:
+            row |= {f"opponent_{n}_wins": wins for n, wins in enumerate(result.opponent_wins, 1)}
+        if report.match_games > 1:
+            row |= {f"game_{n}": rate for n, rate in enumerate(result.by_game, 1)}
         yield row | ({"interrupted": True} if report.interrupted else {})
 
 
@@ -96,6 +100,9 @@ def _score_rows(report: ScoreReport) -> Iterator[CsvRow]:
     rows += ({"row": "agent", "name": s.agent} | _scored(s.score, s.ci95) for s in report.seeds)
     shared: CsvRow = {"game": report.game, "suite": report.suite, "fraction": report.fraction}
     shared |= {"met_held_out": ", ".join(report.met_held_out), "interrupted": report.interrupted}
+    if report.match_games > 1:
+        shared["match_games"] = report.match_games
+        rows += ({"row": "game", "name": n, "score": x} for n, x in enumerate(report.by_game, 1))
     return (row | shared for row in rows)
 
 

@@ -134,6 +134,8 @@ def _setting(report: Report) -> str:
     if report.fresh_deals:
         are_all_fresh = not any(result.variance_saved for result in report.results)
         deals = "a new deal for every game" + " of your own code's" * (not are_all_fresh)
+    if report.match_games > 1:
+        deals = f"a new deal for every game, in matches of {report.match_games}"
     return (
         f"{report.num_players} players, and {'up to ' * report.interrupted}{games} for each "
         f"result, with {deals}.{rules}{wording.trained_otherwise(report.agents)}"
@@ -170,6 +172,8 @@ def _results(report: Report, on_screen: bool) -> list[Section]:
             Grid([*heads, *HEADS, *more], rates, len(heads)),
             on_screen=on_screen,
         ),
+        *_by_game(report),
+        *_lineups(report),
         Section("By seat", table=Grid(seat_heads, seats, len(heads)), on_screen=False),
         Section(
             "Game lengths",
@@ -179,6 +183,26 @@ def _results(report: Report, on_screen: bool) -> list[Section]:
             on_screen=False,
         ),
     ]
+
+
+def _by_game(report: Report) -> list[Section]:
+    columns = {result.opponent: result.by_game for result in report.results}
+    note = "The win rate in the matches' first games, in their second, and so on."
+    return wording.by_game(note, columns, ".1%")
+
+
+def _lineups(report: Report) -> list[Section]:
+    rows = [
+        Row([result.opponent, name, f"{wins / result.games:.1%}"])
+        for result in report.results
+        if result.lineup and result.opponent_wins
+        for name, wins in zip(
+            (result.agent, *result.lineup), (result.wins, *result.opponent_wins), strict=False
+        )
+    ]
+    return [Section("Every seat's wins", table=Grid(["Line-up", "Player", "Won"], rows, 2))] * bool(
+        rows
+    )
 
 
 def _ratings(report: Report) -> Section:

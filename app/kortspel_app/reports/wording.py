@@ -59,6 +59,15 @@ def comparisons_table(pairs: Iterable[Comparison], scale: float, digits: int) ->
     return Grid(heads, [row(pair) for pair in pairs], text_columns=2)
 
 
+def by_game(note: str, columns: Mapping[str, Sequence[float]], style: str) -> list[Section]:
+    """A section with a row for each game of a match, or none for single games."""
+    rows = [
+        Row([str(game), *(f"{figure:{style}}" for figure in figures)])
+        for game, figures in enumerate(zip(*columns.values(), strict=False), 1)
+    ]
+    return [Section("By game", note, Grid(["Game", *columns], rows))] * (len(rows) > 1)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

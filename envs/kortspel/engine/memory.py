@@ -21,6 +21,9 @@ Own = TypeVar("Own")
 class Origin:
     """Stands for one set of tables, without giving a way to their secrets."""
 
+    first_match = 0  # the number of the match at table 0
+    holds_matches = False  # whether each table's games are one match, of more than one game
+
 
 class Memories(Generic[Memory]):
     """One memory for each set of tables, which lasts as long as they do."""
@@ -53,7 +56,7 @@ class Copies(Generic[Own]):
     """A user's object with a `reset` method has a memory, so each table and seat gets its own.
 
     One that came from a class or a factory is made anew for each. Any other is copied, and is
-    copied again at the start of a game if the original has changed since.
+    copied again at the start of a game if the original has changed since, but never in a match.
     """
 
     def __init__(self, name: str, original: Own, factory: Callable[[], Own] | None) -> None:
@@ -74,9 +77,11 @@ class Copies(Generic[Own]):
             found = seated.get((table, seat))
             if found and found.game == game:
                 return found.own
-            digest = digest or (b"made" if self._factory else _digest(self.original))
+            is_fixed = self._factory or origin.holds_matches
+            digest = digest or (b"fixed" if is_fixed else _digest(self.original))
             own = found.own if found and found.copied_from == digest else self._new_copy()
-            _reset(own, seed)
+            if self.needed:
+                _reset(own, seed)
             seated[table, seat] = Seated(own, game, digest)
             return own
 
@@ -89,8 +94,9 @@ class Copies(Generic[Own]):
             return copy.deepcopy(self.original)
         except Exception as error:
             raise KortspelError(
-                f"{self.name} has a reset method, so each seat needs a copy of it, but copying "
-                f"gave {describe(error)}. Give its class instead, or define __deepcopy__"
+                f"{self.name} has a reset method or plays a match, so each seat needs a copy of "
+                f"it, but copying gave {describe(error)}. Give its class instead, or define "
+                f"__deepcopy__"
             ) from error
 
 

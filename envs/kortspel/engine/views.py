@@ -109,6 +109,12 @@ class Views(Facade[ViewBatch], Generic[ViewType]):
         return self._core.seats
 
     @property
+    def match(self) -> NDArray[np.int64]:
+        """A number for each view's match, which no other has. Outside a measurement, its table."""
+        origin = self._core.origin
+        return self._core.tables.astype(np.int64) + (origin.first_match if origin else 0)
+
+    @property
     def action_mask(self) -> NDArray[np.int8]:
         """A row for each view, with 1 for its legal actions."""
         return self._core.masks()

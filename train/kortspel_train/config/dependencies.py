@@ -8,6 +8,7 @@ import ast
 import filecmp
 import hashlib
 import inspect
+import json
 import os
 import sys
 import threading
@@ -33,6 +34,7 @@ from kortspel_agents.loading import (
     with_search,
     without_search,
 )
+from kortspel_agents.policies.mixed import Mixture
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.checkpoint import FILE_NAME, Checkpoint, OwnCode
 from kortspel_agents.stored.runs import DependencyIndex, Identity
@@ -41,6 +43,7 @@ from kortspel_train.folder import RunFolder
 
 _PARSING = threading.Lock()  # Python 3.11 can fail if two threads parse source at once
 MODULE = "the module "  # how the name of an imported module starts, among the dependencies
+MIXTURE = "the members of "  # likewise
 _MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
 
 
@@ -119,6 +122,7 @@ class AgentLoader:
         self._record = DependencyRecord(earlier) if earlier else None
         self._recorded = self._record.identities if self._record else {}
         self._repeating = repeating
+        self.carried_on = None if repeating else earlier
         self._changed: dict[str, bool] = {}  # whether its copy is used in its place
 
     def agent(self, named: object, game: Game, own: OwnCode) -> AgentCore:
@@ -133,6 +137,9 @@ class AgentLoader:
                 self._note(named, agent.checkpoint.digest())
             else:
                 self.note_code(named)
+            if isinstance(agent, Mixture):  # its name does not tell its weights
+                members = json.dumps(agent.provenance()).encode()
+                self._note(f"{MIXTURE}{agent.name}", hashlib.sha256(members).hexdigest())
             return agent
         if named not in self.found:
             self.hold(named, self._read(named, game, self._code_of_runs.get(named, own)))

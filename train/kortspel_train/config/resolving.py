@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from kortspel import files
 from kortspel.engine.game import Setup, get_game
@@ -12,23 +13,30 @@ from kortspel.user_code import Named
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.exploit import MAX_POSITIONS
 from kortspel_agents.description import agents_of
-from kortspel_agents.loading import held_out_behind, without_search
+from kortspel_agents.loading import held_out_behind, identity_of, without_search
 from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.architectures import KINDS, architecture_of, usual_kind
 from kortspel_agents.stored.checkpoint import Checkpoint, OwnCode
 from kortspel_train.config.checking import CheckedConfig, check, merge_layers
-from kortspel_train.config.dependencies import MODULE, AgentLoader, Dependencies
-from kortspel_train.config.reading import ConfigSource, read_config, read_overrides
+from kortspel_train.config.dependencies import MIXTURE, MODULE, AgentLoader, Dependencies
+from kortspel_train.config.reading import (
+    ConfigSource,
+    read_config,
+    read_overrides,
+    read_stored_config,
+)
 from kortspel_train.config.schema import (
     Config,
+    EvaluationConfig,
     NetworkConfig,
     Tree,
     flattened,
     stored_value,
     whole_if_possible,
 )
+from kortspel_train.folder import RUN_CONFIG
 
 MAX_ROLLOUT_BYTES = MAX_MINIBATCH_BYTES = 4 * 2**30
 _SILENT_OVERSHOOT = 0.1
@@ -69,7 +77,9 @@ def resolve_config(
 
 
 def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> ResolvedConfig:
-    config = checked.config
+    config = checked.config.model_copy(
+        update={"evaluation": _evaluation(checked, loader.carried_on)}
+    )
     game, options = get_game(config.game), _with_whole_numbers(config.env)
     with error_prefix("env"):
         settings = EnvConfig.of(game, options, mixed=True)
@@ -133,7 +143,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
     names = [str(stored_value(each)) for each in named]
     names += [
         *map(without_search, names),
-        *(name for name in loader.found if name.startswith(MODULE)),
+        *(name for name in loader.found if name.startswith((MODULE, MIXTURE))),
     ]
     return ResolvedConfig(
         name=checked.name,
@@ -151,6 +161,26 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         best_response_samples=_best_response_samples(config, settings.setup, remembers),
         dependencies={name: loader.found[name] for name in names if name in loader.found},
     )
+
+
+def _evaluation(checked: CheckedConfig, carried_on: Path | None) -> EvaluationConfig:
+    """A run is judged against its fixed opponents, unless it names others or began otherwise."""
+    config = checked.config
+    game, pool, own = get_game(config.game), config.opponents, config.evaluation
+    best_bot, usual = [scripted_names(game)[-1]], dict[str, object]()
+    fixed = list({identity_of(each): each for each in pool.fixed if pool.fixed_share}.values())
+    if fixed and "evaluation.against" not in checked.own_keys:
+        usual["against"] = [] if fixed == best_bot else fixed
+        is_response = not (pool.current_share or pool.past_share) and own.samples is None
+        if is_response and own.exploitability is None and agents_of(game).best_response:
+            usual["exploitability"] = False
+    if carried_on and (file := carried_on / RUN_CONFIG).is_file():
+        stored = flattened(read_stored_config(file))
+        if not stored.get("evaluation.against") and own.against in ([], best_bot):
+            usual["against"] = []
+        if "evaluation.exploitability" not in stored:
+            usual.pop("exploitability", None)
+    return own.model_copy(update=usual)
 
 
 def warn_of_overshoot(config: Config) -> None:

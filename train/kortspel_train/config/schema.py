@@ -218,14 +218,17 @@ class EvaluationConfig(ConfigSection):
         10, "how many times a run evaluates, takes a snapshot and saves", ge=1, le=10_000
     )
     against: Agents = _key(
-        [], "the opponents to evaluate against; by default the best bot", max_length=64
+        [],
+        "the opponents to evaluate against; if left out the fixed ones, and if empty the best bot",
+        max_length=256,
     )
     num_players: Counts = _key(
         [], "the table sizes; by default the smallest and largest trained on"
     )
     games: Count = _key(2000, "games against each opponent at each size", ge=1, le=10**8)
     exploitability: bool | None = _key(
-        None, "whether to judge the run by exploitability; by default it is, in Minibus"
+        None,
+        "whether to judge the run by exploitability; by default it is, in Minibus, with self-play",
     )
     samples: Count | None = _key(
         None,

@@ -45,7 +45,7 @@ class League(Pool):
         self.current = Trained(current, "the current policy")
         super().__init__([self.current, *fixed])
         self._config = config
-        self._fixed = range(1, len(self.agents))
+        self._fixed, self._num_fixed = range(1, len(self.agents)), len(fixed)
         self.past: dict[int, PastSelf] = {}  # by place in `agents`
         self._weights: dict[int, Weights] = {}  # likewise
 
@@ -74,7 +74,7 @@ class League(Pool):
         config, shares = self._config, [0.0] * len(self.agents)
         shares[CURRENT] = config.current_share + (0 if self.past else config.past_share)
         for place in self._fixed:
-            shares[place] = config.fixed_share / len(self._fixed)
+            shares[place] = config.fixed_share * self._chances[place] / self._num_fixed
         weights = {
             i: past.win_rate**2 + 1e-6 if config.prioritised else 1 for i, past in self.past.items()
         }

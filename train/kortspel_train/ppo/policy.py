@@ -118,6 +118,12 @@ class _TorchLayers(Layers[Tensor]):
     def sigmoid(self, signal: Tensor) -> Tensor:
         return signal.sigmoid()
 
+    def tanh(self, signal: Tensor) -> Tensor:
+        return signal.tanh()
+
+    def clipped(self, signal: Tensor, bound: float) -> Tensor:
+        return signal.clamp(-bound, bound)
+
     def absolute(self, signal: Tensor) -> Tensor:
         return signal.abs()
 

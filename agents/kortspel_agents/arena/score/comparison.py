@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
+from pathlib import Path
 from statistics import variance
 from typing import Any, NamedTuple, Self
 
@@ -47,6 +48,11 @@ class ScoreComparison(Document):
                     f"{'another ' * (report.game == model.game)}{report.suite} of {report.game}. "
                     "Only scores on one suite of one game can be compared."
                 )
+            if report.match_games != model.match_games:
+                raise KortspelError(
+                    f"{first} was scored with match_games={model.match_games}, and {name} with "
+                    f"{report.match_games}. Only scores over matches of one length can be compared."
+                )
         parts = self.scores, self.baselines
         return type(self)(*({name: each.checked() for name, each in p.items()} for p in parts))
 
@@ -71,13 +77,16 @@ class ScoreComparison(Document):
         }
 
 
-def published_baselines(game: str) -> dict[str, ScoreReport]:
+def published_folder(game: str, match_games: int) -> Path:
+    folder = agents_of(get_game(game)).published_scores or Path(game)
+    return folder if match_games == 1 else folder / f"matches-of-{match_games}"
+
+
+def published_baselines(game: str, match_games: int = 1) -> dict[str, ScoreReport]:
     """The game's published scores by name, the best first."""
-    folder = agents_of(get_game(game)).published_scores
-    found = {
-        path.stem: ScoreReport.read(path)
-        for path in sorted(folder.glob("*.json") if folder else [])
-    }
+    paths = sorted(published_folder(game, match_games).glob("*.json"))
+    if not (found := {path.stem: ScoreReport.read(path) for path in paths}):
+        raise KortspelError(f"No scores of {game} are published with match_games={match_games}.")
     return dict(sorted(found.items(), key=lambda named: -(named[1].score or 0)))
 
 
@@ -136,6 +145,7 @@ class ScoreCurve(Document):
     versions: dict[str, str]
     interrupted: bool
     seed: int | None = None  # of the deals, if the snapshots run a user's code
+    match_games: int = 1
 
     def checked(self) -> Self:
         get_game(self.game)
@@ -206,7 +216,9 @@ def _curve_of(report: ScoreReport, owner_of: Mapping[str, str]) -> ScoreCurve:
         runs.setdefault(owner_of[seed.agent], []).append(_point(seed, report.agents[seed.agent]))
     suite = report.game, report.suite, report.suite_sha256, report.fraction
     caveats = report.met_held_out, ()
-    return ScoreCurve(*suite, runs, *caveats, report.versions, report.interrupted, report.seed)
+    return ScoreCurve(
+        *suite, runs, *caveats, report.versions, report.interrupted, report.seed, report.match_games
+    )
 
 
 def _point(seed: SeedScore, facts: Mapping[str, object]) -> SnapshotScore:

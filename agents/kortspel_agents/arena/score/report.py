@@ -114,6 +114,8 @@ class ScoreReport(Document):
             game.
         seed: The seed of those fresh deals, or None.
         differences: Empty, unless an earlier release pooled agents that differ in these respects.
+        match_games: The games in each match.
+        by_game: The score in the matches' first games, in their second, and so on.
         command: The command that made it. It is None for a call in Python.
     """
 
@@ -141,6 +143,8 @@ class ScoreReport(Document):
     fresh_deals: bool = False
     seed: int | None = None
     differences: tuple[str, ...] = ()
+    match_games: Annotated[int, Ge(1)] = 1
+    by_game: tuple[float, ...] = ()
     command: str | None = field(default=None, compare=False)
 
     def checked(self) -> "ScoreReport":
@@ -178,7 +182,7 @@ class ScoreReport(Document):
         suites = agents_of(get_game(self.game)).suites if self.game in GAMES else {}
         own = [(s.name, s.opponents, s.rules, s.held_out, s.games) for s in self.scenarios]
         whole = [
-            (s.name, s.opponents, s.rules, s.held_out, s.games(self.fraction))
+            (s.name, s.opponents, s.rules, s.held_out, s.games(self.fraction, self.match_games))
             for s in suites.get(self.suite, ())
         ] or own
         if own != [each for each in whole if self.seeds or each in own]:

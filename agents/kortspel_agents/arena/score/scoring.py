@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,16 +28,16 @@ from kortspel_agents.arena.statistics import student_t95, win_interval
 from kortspel_agents.description import Scenario
 from kortspel_agents.loading import held_out_behind
 
-# Of one scenario: whether the game was won, by agent, by deal and by the agent's seat.
+# Of one scenario: whether the game was won, by agent, deal, game of the match and agent's seat.
 Won = NDArray[np.bool_]
 
 
 def scenario_score(won: Won) -> MeanScore:
     """One scenario's score. For one agent, its interval is the benchmark's."""
-    agents, _, seats = won.shape
-    if agents > 1:
+    seats, by_deal = won.shape[-1], won[0].reshape(won.shape[1], -1)
+    if len(won) > 1:
         return mean_score([won])
-    low, high = win_interval(np.bincount(won[0].sum(axis=1), minlength=seats + 1))
+    low, high = win_interval(np.bincount(by_deal.sum(axis=1), minlength=by_deal.shape[1] + 1))
     return MeanScore(
         as_score(float(won.mean()), seats), (as_score(low, seats), as_score(high, seats))
     )
@@ -44,11 +45,12 @@ def scenario_score(won: Won) -> MeanScore:
 
 def mean_score(scenarios: Sequence[Won]) -> MeanScore:
     """The mean over scenarios and agents. Scenarios have their own deals, which agents share."""
-    by_deal = [(won.sum(axis=2) - 1) / (won.shape[2] - 1) for won in scenarios]
+    scenarios = [won.reshape(*won.shape[:2], -1, won.shape[-1]) for won in scenarios]
+    by_deal = [(won.sum(axis=3).mean(axis=2) - 1) / (won.shape[3] - 1) for won in scenarios]
     by_agent = np.mean([scores.mean(axis=1) for scores in by_deal], axis=0)
     mean, agents = float(by_agent.mean()), len(by_agent)
     # One imagined game that went otherwise keeps identical deals from claiming certainty.
-    imagined = max(1 / (won.shape[1] * (won.shape[2] - 1) * len(scenarios)) for won in scenarios)
+    imagined = max(1 / (won[0, ..., 1:].size * len(scenarios)) for won in scenarios)
     t_of_deals = student_t95(max(sum(won.shape[1] - 1 for won in scenarios), 1))
     of_deals = _variance([scores.mean(axis=0, keepdims=True) for scores in by_deal])
     reach = t_of_deals * math.sqrt(of_deals + imagined**2)
@@ -59,7 +61,7 @@ def mean_score(scenarios: Sequence[Won]) -> MeanScore:
         # Cochran and Cox's weighting of the two quantiles.
         weighted = student_t95(agents - 1) * of_seeds + t_of_deals * shared
         reach = max(reach, weighted / math.sqrt(of_seeds + shared) if weighted else 0.0)
-    lowest = float(np.mean([as_score(0.0, won.shape[2]) for won in scenarios]))
+    lowest = float(np.mean([as_score(0.0, won.shape[3]) for won in scenarios]))
     return MeanScore(mean, (min(max(mean - reach, lowest), mean), min(mean + reach, 1.0)))
 
 
@@ -79,6 +81,7 @@ def score(
     suite: str = "suite-v1",
     *,
     fraction: float = 1.0,
+    match_games: int = 1,
     seed: int | None = None,
     encoder: object = None,
     network: object = None,
@@ -97,6 +100,8 @@ def score(
         suite: The suite's name.
         fraction: Play only this share of each scenario's deals, from 0.001 to 1. It estimates the
             same score, with a wider interval.
+        match_games: Play matches of so many games, as `benchmark` does. Such a score is compared
+            only with others over matches of that length.
         seed: Repeats the deals of an agent that runs your own code. Without it, each call takes a
             new one, and the report records it. Other agents always play the suite's own deals.
         encoder: As for `load`.
@@ -112,7 +117,7 @@ def score(
         KortspelError: As `benchmark` does. A `partial_report` scores the agents that had finished.
             If none had, it has the first one's finished scenarios, and no score.
     """
-    found = Suite(suite, get_game(game))
+    found = Suite(suite, get_game(game), match_games)
     agents = load_seeds(agent, found.game, encoder, network)
     return play_suite(found, agents, fraction, seed, workers, scheduler, progress)
 
@@ -161,9 +166,11 @@ class _Entry:
 def _pairing(
     suite: Suite, scenario: Scenario, agent: AgentCore, place: int, fraction: float, seed: int
 ) -> Pairing:
-    setup, games = suite.setup(scenario), scenario.games(fraction)
+    setup, games = suite.setup(scenario), scenario.games(fraction, suite.match_games)
     deals = suite.seed(scenario, seed if agent.is_users_code else None)
-    return Pairing(setup, agent, suite.seated(scenario), deals, games, place)
+    return Pairing(
+        setup, agent, suite.seated(scenario), deals, games, place, False, suite.match_games
+    )
 
 
 def _worth_keeping(entries: Sequence[_Entry]) -> list[_Entry]:
@@ -224,6 +231,11 @@ def _report(
         track=shared_track(facts),
         fresh_deals=fresh_deals,
         seed=seed if fresh_deals else None,
+        match_games=suite.match_games,
+        by_game=tuple(
+            fmean(as_score(float(w[:, :, game].mean()), w.shape[3]) for w in won)
+            for game in range(suite.match_games if whole else 0)
+        ),
     )
 
 

@@ -8,6 +8,7 @@ from kortspel.engine import chance
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, one_of
 from kortspel_agents.agent import AgentCore
+from kortspel_agents.arena.pairing import checked_match_games
 from kortspel_agents.description import Scenario, agents_of
 from kortspel_agents.loading import built_in
 from kortspel_agents.policies.trained import Trained
@@ -18,7 +19,8 @@ _DEAL_STREAMS = {"suite-v1": 1}  # each suite has deals of its own
 class Suite:
     """One game's part of a suite, with its opponents loaded."""
 
-    def __init__(self, name: object, game: Game) -> None:
+    def __init__(self, name: object, game: Game, match_games: int = 1) -> None:
+        self.match_games = checked_match_games(match_games)
         self.name, self.game = one_of("suite", name, _DEAL_STREAMS), game
         self._stream, suites = _DEAL_STREAMS[self.name], agents_of(game).suites
         if self.name not in suites:

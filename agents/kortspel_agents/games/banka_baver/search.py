@@ -200,13 +200,14 @@ class _Blend(AgentCore):
 
 
 class _ModelBeliefs(Beliefs):
-    def __init__(self, turns: Turns, log_weights: Numbers) -> None:
-        """The weights are by view, seat and model."""
+    def __init__(self, turns: Turns, log_weights: Numbers, knows_target: bool) -> None:
+        """The weights are by view, seat and model. Without a target, the first is the policy."""
         self._turns, self._sampler = turns, Sampler(log_weights)
         self._seats, views = np.arange(log_weights.shape[1]), turns.views
         opponents = members(views.records["playing"] & ~(1 << views.seats), len(self._seats))
         is_other = 1 - np.exp(log_weights[..., 0] - np.logaddexp.reduce(log_weights, axis=2))
-        self.caution = _CAUTION_OF_OTHERS ** is_other.mean(axis=1, where=opponents)
+        if not knows_target:
+            self.caution = _CAUTION_OF_OTHERS ** is_other.mean(axis=1, where=opponents)
 
     def deal(self, sources: Rows, numbers: Rows, seeds: Seeds) -> tuple[Determinizations, Seating]:
         games = WindowDeterminizations.from_views(self._turns.views, sources)
@@ -222,7 +223,7 @@ class BankaSearch(Search):
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         super().__init__(policy, target, budget)
-        self.remembers = target is None
+        self.remembers = len(self.models) > 1
         self._agents = list(dict.fromkeys([*self.models, policy]))
         self._evidence: Memories[HiddenStates] = Memories()
 
@@ -231,7 +232,21 @@ class BankaSearch(Search):
         return [*bots, _Blend(self.policy, bots[0])]
 
     def beliefs(self, turns: Turns) -> Iterator[tuple[Rows, Beliefs]]:
-        yield np.arange(len(turns.views)), _ModelBeliefs(turns, self._weigh_models(turns))
+        weights = self._weigh_models(turns)
+        yield np.arange(len(turns.views)), _ModelBeliefs(turns, weights, self.knows_target)
+
+    def evidence(self, last: Turns) -> Numbers:
+        return self._seen_so_far(last.views)[2]
+
+    def _seen_so_far(self, views: ViewBatch) -> tuple[HiddenStates, NDArray[np.float32], Numbers]:
+        """The memory, what it holds for these views, and the evidence with the last window's."""
+        assert views.origin
+        shape = MAX_PLAYERS, len(self.models), WAITED_OR_POUNCED + 1
+        states = self._evidence.at(views.origin, lambda: HiddenStates(np.zeros(shape, np.float32)))
+        before = np.asarray(states.before(views), np.float32)
+        seats = int(views.records["num_players"].max())
+        places = np.arange(len(views))[:, None], np.arange(seats)
+        return states, before, np.asarray(before[*places, :, choices_seen(views)[:, :seats]])
 
     def _weigh_models(self, turns: Turns) -> Numbers:
         """Log weights by view, seat and model.
@@ -239,16 +254,11 @@ class BankaSearch(Search):
         What is remembered of a window is what they will be after each choice that a seat may be
         seen to have made in it.
         """
-        views, shape = turns.views, (MAX_PLAYERS, len(self.models), WAITED_OR_POUNCED + 1)
+        views = turns.views
         seats = int(views.records["num_players"].max())
         if not self.remembers:
             return np.zeros((len(views), seats, 1))
-        assert views.origin
-        states = self._evidence.at(views.origin, lambda: HiddenStates(np.zeros(shape, np.float32)))
-        before = np.asarray(states.before(views), np.float32)
-        places = np.arange(len(views))[:, None], np.arange(seats)
-        evidence = before[*places, :, choices_seen(views)[:, :seats]]
-
+        states, before, evidence = self._seen_so_far(views)
         after = np.zeros_like(before)
         after[:, :seats] = _FADING * evidence[..., None]
         opponents = views.records["playing"] & ~views.records["barred"] & ~(1 << views.seats)
@@ -258,7 +268,7 @@ class BankaSearch(Search):
             either = foreseen[..., [WAIT]] + foreseen[..., [POUNCE]]
             after[rows, asked] += np.log(np.concatenate([foreseen, either], axis=2))
         states.keep(views, before, after)
-        return np.asarray(self.log_priors + evidence)
+        return np.asarray(self.log_priors(views, seats) + evidence)
 
     def play_out(self, games: Determinizations, first_moves: Actions, seated: Seating) -> None:
         seated[np.arange(len(games)), games.viewers] = self._agents.index(self.policy)

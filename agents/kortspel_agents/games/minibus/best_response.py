@@ -37,6 +37,7 @@ from kortspel_agents.games.minibus.tree import (
 )
 
 _ASKED_AT_ONCE = 1024  # so that their views and observations stay in the processor's cache
+_STOPS = slice(AND_STOP, KEEP)
 _NEVER = 1e-8  # an opening that is less likely than this changes no figure by more than rounding
 
 
@@ -83,7 +84,7 @@ class Asker:
     def __init__(
         self, setup: Setup, agent: AgentCore, table: Sequence[int], dealer: int, seed: int
     ) -> None:
-        self._setup, self._agent = setup, agent
+        self._setup, self._members = setup, agent.members()
         self._rng, self._origin = np.random.default_rng(seed), Origin()
         tables = Tables([setup], 2)
         tables.seed(0)
@@ -96,35 +97,52 @@ class Asker:
         self._states = tables.states
 
     def as_first(self, hands: Hands) -> FirstPlayer:
-        opening = self._ask(OPENING, hands, np.ones((len(hands), 1, 1), np.bool_))[:, 0, 0]
-        reached = opening[:, :NUM_SWAPS, None] > _NEVER
-        last_turn = self._ask(LAST_TURN, hands, reached & _may_see(hands), slice(AND_STOP, KEEP))
-        return FirstPlayer(opening, last_turn)
+        """At the last turn, a mixture's members count by their chance of having opened that way."""
+        policies = [self._as_first(member, hands) for member in self._members]
+        if len(policies) == 1:
+            return policies[0]
+        openings = [
+            w * own.opening for w, own in zip(self._members.values(), policies, strict=True)
+        ]
+        reach = [opening[:, :NUM_SWAPS, None, None] for opening in openings]
+        last_turn = sum(r * own.last_turn for r, own in zip(reach, policies, strict=True))
+        return FirstPlayer(np.sum(openings, axis=0), last_turn / np.maximum(sum(reach), _NEVER**2))
+
+    def _as_first(self, agent: AgentCore, hands: Hands) -> FirstPlayer:
+        opening = self._ask(agent, OPENING, hands, np.ones((len(hands), 1, 1), np.bool_))[:, 0, 0]
+        reached = (opening[:, :NUM_SWAPS, None] > _NEVER) & _may_see(hands)
+        return FirstPlayer(opening, self._ask(agent, LAST_TURN, hands, reached, _STOPS))
 
     def as_second(self, hands: Hands) -> Numbers:
-        return self._ask(REPLY, hands, _may_see(hands))[:, 0]
+        replies = (
+            weight * self._ask(member, REPLY, hands, _may_see(hands))[:, 0]
+            for member, weight in self._members.items()
+        )
+        return np.asarray(sum(replies))
 
-    def _ask(self, turn: int, hands: Hands, wanted: Flags, actions: slice = slice(None)) -> Numbers:
+    def _ask(
+        self, agent: AgentCore, turn: int, hands: Hands, wanted: Flags, actions: slice = slice(None)
+    ) -> Numbers:
         """The policy by hand, opening, swap seen and action. It is 0 where nothing is wanted."""
         policy = np.zeros((*wanted.shape, len(range(NUM_ACTIONS)[actions])))
         positions = np.ascontiguousarray(np.argwhere(wanted))
         for first in range(0, len(positions), _ASKED_AT_ONCE):
             some = positions[first : first + _ASKED_AT_ONCE]
             views = self._views(turn, hands, some)
-            policy[*some.T] = (found := self._probabilities(views))[:, actions]
+            policy[*some.T] = (found := self._probabilities(agent, views))[:, actions]
             may_be_draws = not first and (found.max(axis=1) == 1).all()
-            if may_be_draws and not np.allclose(found, self._probabilities(views)):
+            if may_be_draws and not np.allclose(found, self._probabilities(agent, views)):
                 raise KortspelError(
-                    f"{self._agent.name} chooses at random and tells only its move. A best "
-                    "response would know each draw in advance, so the figure would be too high. "
-                    "Save its network as a checkpoint, load it with deterministic=True, or take a "
-                    "lower bound from `kortspel exploit --method search`."
+                    f"{agent.name} chooses at random and tells only its move. A best response "
+                    "would know each draw in advance, so the figure would be too high. Give it a "
+                    "method probabilities(view), or let its function return probabilities. Load "
+                    "an AGENT+search with deterministic=True."
                 )
         return policy
 
-    def _probabilities(self, views: ViewBatch) -> Numbers:
+    def _probabilities(self, agent: AgentCore, views: ViewBatch) -> Numbers:
         rng_keys = self._rng.integers(chance.DRAW_LIMIT, size=len(views))
-        return self._agent.probabilities(Turns(views, rng_keys))
+        return agent.probabilities(Turns(views, rng_keys))
 
     def _views(self, turn: int, hands: Hands, positions: Cards) -> ViewBatch:
         records, legal = (

@@ -18,7 +18,7 @@ from kortspel.engine.compiling import compiled, kernel
 from kortspel.engine.events import card_of, kind_of, logged, oldest_logged, seat_of
 from kortspel.engine.intrinsics import lowest
 from kortspel.engine.sets import NONE, has, only, without, without_lowest
-from kortspel.engine.state import NOT_YET
+from kortspel.engine.state import NOBODY, NOT_YET
 from kortspel.engine.structs import Array
 from kortspel.engine.tables import Rows
 from kortspel.stop_the_bus.ranking import in_order
@@ -38,7 +38,7 @@ from kortspel.stop_the_bus.state import (
     ThreeCards,
     swap_action,
 )
-from kortspel_agents.agent import Actions, Numbers, Turns
+from kortspel_agents.agent import Actions, Flags, Numbers, Turns
 from kortspel_agents.search.determinizations import Determinizations, Seating, Seeds
 from kortspel_agents.search.playouts import (
     GAMES_AT_ONCE,
@@ -184,6 +184,34 @@ def _as_sets(cards: NDArray[np.integer]) -> CardSets:
     return np.asarray((np.int64(1) << cards).sum(axis=-1))
 
 
+def _log_likelihoods(search: Search, games: Determinizations, ends: Rows, tried: Flags) -> Numbers:
+    """Replays rewound games. By game, seat and model: the log probability of the moves made."""
+    found, rows = np.zeros((*tried.shape, len(search.models))), np.arange(len(games))
+    while len(rows := rows[games.public("num_events")[rows] < ends[rows]]):
+        actions, movers = moves_made(games, rows, ends), games.public("to_act")[rows]
+        if len(judged := np.flatnonzero(tried[rows, movers])):
+            asked = rows[judged]
+            foreseen = search.foreseen(games.turns(asked))
+            foreseen = foreseen[np.arange(len(asked)), :, actions[judged]]
+            found[asked, movers[judged]] += np.log(foreseen)
+        games.move(rows, actions)
+    return found
+
+
+def evidence_of_last_rounds(search: Search, last: Turns) -> Numbers:
+    """What `Search.evidence` gives. The game is over, so every round's hands have been shown."""
+    sources, rounds_before = np.divmod(
+        np.arange(len(last.views) * _ROUNDS_RECALLED), _ROUNDS_RECALLED
+    )
+    games = Determinizations.from_views(last.views, sources)
+    games.states["seed"] = chance.derive(last.rng_keys[sources], chance.TABLE, rounds_before)
+    games.public("winner")[:] = NOBODY
+    tried = np.arange(games.public("num_players").max()) != games.viewers[:, None]
+    ends = rewind(games, np.zeros(tried.shape, np.int64), rounds_before)
+    found = _log_likelihoods(search, games, ends, tried)
+    return np.asarray(found.reshape(-1, _ROUNDS_RECALLED, *found.shape[1:]).sum(axis=1))
+
+
 class BusBeliefs(Beliefs):
     def __init__(self, search: Search, turns: Turns, guesses: int, decks: CardSets | int) -> None:
         self._search, self._turns, self._guesses = search, turns, guesses
@@ -229,12 +257,14 @@ class BusBeliefs(Beliefs):
         for part in in_parts(rows, replays[rows], GAMES_AT_ONCE):
             numbers = np.concatenate([np.arange(each) for each in replays[part]])
             self._replay(part.repeat(replays[part]), numbers, recalled, weights)
-        of_models = self._search.log_priors + weights[..., :recalled].sum(axis=3)
+        of_models = self._search.log_priors(views, self._seats) + weights[..., :recalled].sum(
+            axis=3
+        )
         is_guess = np.arange(self._guesses) < self._counts[..., None, None]
         return np.where(is_guess, weights[..., recalled:] + of_models[..., None], -np.inf)
 
     def _replay(self, sources: Rows, numbers: Rows, recalled: int, weights: Numbers) -> None:
-        """Adds to the weights. A view's first replays are earlier rounds, and the rest guesses.
+        """Fills in the weights. A view's first replays are earlier rounds, and the rest guesses.
 
         One game tries a guess for every seat, since no seat's moves depend on another's hand.
         """
@@ -245,15 +275,7 @@ class BusBeliefs(Beliefs):
         held = np.where(tried, np.maximum(guesses, 0)[:, None], 0)
         hands = self._hands[sources[:, None], np.arange(self._seats), held]
         ends = rewind(games, hands, np.maximum(-guesses, 0))
-        rows = np.arange(len(games))
-        while len(rows := rows[games.public("num_events")[rows] < ends[rows]]):
-            actions, movers = moves_made(games, rows, ends), games.public("to_act")[rows]
-            if len(judged := np.flatnonzero(tried[rows, movers])):
-                asked = rows[judged]
-                foreseen = self._search.foreseen(games.turns(asked))
-                foreseen = foreseen[np.arange(len(asked)), :, actions[judged]]
-                weights[sources[asked], movers[judged], :, numbers[asked]] += np.log(foreseen)
-            games.move(rows, actions)
+        weights[sources, :, :, numbers] = _log_likelihoods(self._search, games, ends, tried)
 
     def deal(self, sources: Rows, numbers: Rows, seeds: Seeds) -> tuple[Determinizations, Seating]:
         """Games with hands drawn by weight, and each opponent's model.

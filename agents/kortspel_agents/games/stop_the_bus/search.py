@@ -13,7 +13,7 @@ from kortspel.engine.state import NOBODY
 from kortspel.engine.tables import Rows
 from kortspel.stop_the_bus.state import BusView
 from kortspel_agents.agent import Actions, AgentCore, Numbers, Turns
-from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs, CardSets
+from kortspel_agents.games.stop_the_bus.beliefs import BusBeliefs, CardSets, evidence_of_last_rounds
 from kortspel_agents.policies.scripted import Scripted
 from kortspel_agents.search.determinizations import Determinizations, Seating
 from kortspel_agents.search.playouts import Beliefs, Search, in_parts
@@ -57,7 +57,7 @@ class BusSearch(Search):
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         super().__init__(policy, target, budget)
         own = _StrongestLast(policy, policy.choose)
-        self._agents = [target, own] if target else [own, *self.models[1:]]
+        self._agents = [*self.models, own] if target else [own, *self.models[1:]]
         self._own_number = self._agents.index(own)
         self._guesses = min(max(_GUESSES_PER_DEAL * budget, _FEWEST_GUESSES), _MOST_GUESSES)
 
@@ -71,6 +71,9 @@ class BusSearch(Search):
         guesses = self._guesses * turns.views.records["num_players"].astype(np.intp)
         for rows in in_parts(np.arange(len(guesses)), guesses, _GUESSES_AT_ONCE):
             yield rows, BusBeliefs(self, some := turns.take(rows), self._guesses, self.decks(some))
+
+    def evidence(self, last: Turns) -> Numbers:
+        return evidence_of_last_rounds(self, last)
 
     def decks(self, turns: Turns) -> CardSets | int:
         return ALL_CARDS
