@@ -23,13 +23,14 @@ from kortspel.stop_the_bus.encoders import features_v1, features_v2
 from kortspel.stop_the_bus.encoders.candidates import CANDIDATE
 from kortspel.stop_the_bus.encoders.plain import MOVE
 from kortspel_agents.arena import exploit, pairing, results, tournament
-from kortspel_agents.arena.score import seeds
+from kortspel_agents.arena.score import comparison, seeds
 from kortspel_agents.arena.score.comparison import published_baselines
 from kortspel_agents.arena.score.report import MeanScore, ScoreReport
 from kortspel_agents.loading import pretrained_names
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.stored import architectures, checkpoint
 from kortspel_app.main import app
+from kortspel_train import ranges
 from kortspel_train.config import reading, resolving, schema
 from kortspel_train.config.schema import as_stored, dotted_keys, flattened
 
@@ -171,6 +172,8 @@ def limits_table() -> str:
             ("Games per result", f"{results.MAX_GAMES:,}"),
             ("Games in a match", f"{pairing.MAX_MATCH_GAMES:,}"),
             ("Draws for an exploitability", f"{exploit.MAX_SAMPLES:,}"),
+            ("Trials in a grid", f"{ranges.MAX_GRID_TRIALS:,}"),
+            ("Methods or scores side by side", comparison.MAX_SCORES),
             ("Agents in a tournament", tournament.MAX_AGENTS),
             ("Agents in a score", f"{seeds.MAX_SEEDS:,}"),
         ],

@@ -1,6 +1,12 @@
 """The base of every stored format: a dataclass that pydantic checks when it is read."""
 
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -16,6 +22,10 @@ MAX_BYTES = 64 * 2**20
 Share = Annotated[float, Ge(0), Le(1)]
 Count = Annotated[int, Ge(0)]
 Interval = tuple[float, float]
+Row = dict[str, object]
+
+FIGURE_ENDINGS = (".pdf", ".svg", ".png")
+_APP = "kortspel_app"  # which draws reports, and is not in the light distribution
 
 
 class Document:
@@ -30,14 +40,28 @@ class Document:
         return stamp | asdict(self)  # type: ignore[call-overload, no-any-return]
 
     def save(self, path: files.PathLike) -> None:
-        """Write it as JSON, which `kortspel report` reads.
+        """Write the kind of file that its name ends in.
 
         Args:
-            path: The file to write. Missing folders are made, and only a file of this kind is
-                replaced.
+            path: A file ending in `.json`, which `kortspel report` reads, in `.csv` or `.html`,
+                or for a curve in `.pdf`, `.svg` or `.png`. Missing folders are made, and only a
+                file of this kind is replaced.
         """
-        files.check_replaceable(path := files.as_path(path), self.KIND)
+        save_by_ending(self, files.as_path(path), self.save_json)
+
+    def save_json(self, path: Path) -> None:
+        files.check_replaceable(path, self.KIND)
         files.write_json(path, self.to_dict())
+
+    def rows(self) -> list[Row]:
+        """The figures as flat dicts, which `pandas.DataFrame` takes. The CSV has the same rows."""
+        return as_table(self._rows())
+
+    def _rows(self) -> Iterable[Row]:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str | None:
+        return _reports().as_notebook_cell(self) if find_spec(_APP) else None
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -76,3 +100,62 @@ def check_version(found: object, kind: str) -> None:
             f"this {kind} has format version {short_repr(found)}, from a later Kortspel. "
             f"This one reads up to version {FORMAT_VERSION}: upgrade it."
         )
+
+
+def as_table(rows: Iterable[Row]) -> list[Row]:
+    """Every row gets every column, and a list or a dict becomes its JSON."""
+    stamped = [row | {"format_version": FORMAT_VERSION} for row in rows]
+    blank = {column: None for row in stamped for column in row}
+    return [blank | {column: _flat(cell) for column, cell in row.items()} for row in stamped]
+
+
+def _flat(cell: object) -> object:
+    return json.dumps(cell) if isinstance(cell, list | tuple | dict) else cell
+
+
+def with_interval(name: str, figure: float, ci95: Interval) -> Row:
+    return {name: figure, "ci95_low": ci95[0], "ci95_high": ci95[1]}
+
+
+def as_typed(settings: Mapping[str, object]) -> str:
+    """Rule options or config keys, as the command line takes them."""
+    return ", ".join(
+        f"{name}={value if isinstance(value, str) else json.dumps(value)}"
+        for name, value in settings.items()
+    )
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]) if rows else ["row", "format_version"])
+    writer.writeheader()
+    writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run a name that starts like a formula."""
+    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if formula else cell
+
+
+def save_by_ending(report: Any, path: Path, save_json: Callable[[Path], None]) -> None:
+    ending = path.suffix.lower()
+    if ending == ".json" or not ending[1:].isalpha():
+        save_json(path)
+    elif ending == ".csv":
+        files.check_replaceable(path, "CSV")
+        files.write_atomically(path, as_csv(report.rows()))
+    elif ending in (".html", *FIGURE_ENDINGS):
+        _reports().save_drawn(report, path)
+    else:
+        raise KortspelError(
+            f"{path}: end its name in .json, .csv or .html, or for a curve in .pdf, .svg or .png. "
+            "For another kind of file, give rows() to pandas.DataFrame."
+        )
+
+
+def _reports() -> Any:
+    if not find_spec(_APP):
+        raise KortspelError("Pages and figures need all of Kortspel. Save it as .json or .csv.")
+    return import_module(f"{_APP}.reports.outputs")

@@ -17,7 +17,7 @@ PathLike = str | os.PathLike[str]
 # How our files start. JSON and safetensors name their format first.
 _STAMP = rb'(.{8}\{"__metadata__":\{"kortspel":")?\{\s*\\?"format\\?":\s*\\?"kortspel-%b\\?"'
 _SIGNATURES = {
-    "CSV": rb"[\w,.]+,format_version[,\r]",
+    "CSV": rb"[\w,.-]+,format_version[,\r]",
     "HTML": rb"\s*<!doctype html>.{,300}style-src 'unsafe-inline'; img-src data:\">\s<title>",
     "figure": rb"(%PDF|\x89PNG|<\?xml).*A Kortspel figure",
     "GIF": rb"GIF.{,1000}A Kortspel replay",

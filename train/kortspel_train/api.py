@@ -54,7 +54,7 @@ def train(
             or else this config's latest under runs/. Only `steps`, `minutes`, `device` and
             `threads` may change.
         progress: Called before each update, and once after the last, with the run's `fraction`,
-            `steps`, `seconds` and latest `scores`.
+            `steps`, `seconds`, and latest `scores` and `metrics`.
 
     Returns:
         The finished run, with its best agent and that agent's scores.

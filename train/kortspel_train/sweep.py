@@ -1,14 +1,17 @@
-"""One config over several seeds, or a search over its ranges."""
+"""Runs a sweep: a grid over a config's choices and seeds, or a search over its ranges."""
 
 import _thread
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from kortspel import files
+from kortspel.documents import as_typed
 from kortspel.errors import KortspelError, error_prefix, whole_number
 from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
@@ -23,7 +26,7 @@ from kortspel_train.config.resolving import (
     resolve_config,
     warn_of_overshoot,
 )
-from kortspel_train.config.schema import Range, as_stored, as_toml, flattened
+from kortspel_train.config.schema import as_stored, as_toml, flattened
 from kortspel_train.folder import (
     BEST_CONFIG,
     RUN_CONFIG,
@@ -33,60 +36,8 @@ from kortspel_train.folder import (
     home_of,
     new_default_folder,
 )
+from kortspel_train.ranges import Point, extremes, grid, suggestions, values_at
 from kortspel_train.run.start import choose_folder, run_training
-
-# A trial's place in each range: a number, or an index into its choices.
-Point = dict[str, int | float]
-
-
-def extremes(key: str, allowed: Range, rule_options: Collection[str]) -> Sequence[object]:
-    """The values which, if each makes a valid config, show the range to be sound."""
-    section, _, name = key.partition(".")
-    changes_the_game = section == "env" and (not name or name in rule_options)
-    if changes_the_game or section in ("game", "evaluation", "ranges", "format_version"):
-        raise KortspelError("cannot be searched: all trials must be scored alike.")
-    if allowed.choices is not None and allowed.low is None and allowed.high is None:
-        return allowed.choices
-    if allowed.low is None or allowed.high is None or allowed.choices is not None:
-        raise KortspelError("give either low and high, or choices.")
-    if allowed.low > allowed.high or (allowed.log and allowed.low <= 0):
-        raise KortspelError("low must be at most high, and above 0 for a log range.")
-    return [allowed.low, allowed.high]
-
-
-def values_at(point: Point, ranges: Mapping[str, Range]) -> dict[str, object]:
-    return {
-        key: choices[int(place)] if (choices := ranges[key].choices) else place
-        for key, place in point.items()
-    }
-
-
-def suggest(
-    ranges: Mapping[str, Range], whole: set[str], scored: Sequence[tuple[Point, float]], seed: int
-) -> Point:
-    """The study is built anew from the scores, so that the sweep's own file is all its state."""
-    try:
-        import optuna
-    except ImportError:
-        raise KortspelError('A search needs Optuna: install the "sweep" extra.') from None
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    kinds = optuna.distributions
-
-    def distribution(key: str, allowed: Range) -> optuna.distributions.BaseDistribution:
-        if allowed.choices:
-            return kinds.CategoricalDistribution(range(len(allowed.choices)))
-        assert allowed.low is not None and allowed.high is not None
-        if key in whole:
-            return kinds.IntDistribution(int(allowed.low), int(allowed.high), log=allowed.log)
-        return kinds.FloatDistribution(allowed.low, allowed.high, log=allowed.log)
-
-    space = {key: distribution(key, allowed) for key, allowed in ranges.items()}
-    sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    for point, score in scored:
-        study.add_trial(optuna.trial.create_trial(params=point, distributions=space, value=score))
-    return dict(study.ask(space).params)
-
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -131,6 +82,11 @@ _STOP_FILE = ".stop"  # while it is there, trials on local workers save and stop
 _SECONDS_TO_STOP = 1.25
 
 
+def _has_grid(folder: Path) -> bool:
+    """Whether the sweep there varies more than seeds. One of seeds alone may have unused ranges."""
+    return any(trial.point for trial in SweepState.read(folder / SWEEP_FILE).trials)
+
+
 class Sweep:
     """A sweep. Its folder holds all of its state, so the same command carries it on."""
 
@@ -150,6 +106,13 @@ class Sweep:
             self._loader = AgentLoader(self._out)
         else:
             self._loader = AgentLoader(home_of(self._source.path), repeating=True)
+        if (
+            not searching
+            and self._out == named
+            and (named / SWEEP_FILE).is_file()
+            and not _has_grid(named)
+        ):
+            checked = replace(checked, config=checked.config.model_copy(update={"ranges": {}}))
         self._base = base = resolve_config(checked, self._loader)
         warn_of_held_out(base.met_held_out, stacklevel=2)
         sizes = [setup.num_players for setup in base.eval_setups]
@@ -159,7 +122,7 @@ class Sweep:
         ranges = base.config.ranges
         if searching and not ranges:
             raise KortspelError(f"{base.origin}: a search needs a [ranges] section.")
-        self._whole = {key for key in ranges if searching and self._check_range(key)}
+        self._whole: set[str] = set()
         self._overshoots_told: set[tuple[int, int, int]] = set()
 
     def _earlier(self, checked: CheckedConfig) -> Path | None:
@@ -178,6 +141,14 @@ class Sweep:
     ) -> bool:
         record, config = DependencyRecord(folder), as_stored(base.config)
         changed = record.changed_keys(stored.config, config, loader.found)
+        if not self._searching:  # a grid may have gained choices
+            ranges = base.config.ranges
+            changed = [key for key in changed if not key.startswith("ranges.")] + [
+                key
+                for trial in stored.trials
+                for key in {*trial.settings, *ranges} - {"seed"}
+                if key not in ranges or trial.settings.get(key) not in (ranges[key].choices or ())
+            ]
         return stored.searching == self._searching and not changed and not loader.edited_code
 
     def _check_range(self, key: str) -> bool:
@@ -199,17 +170,31 @@ class Sweep:
     def run(
         self, count: int, workers: int, scheduler: str | None, report: Callable[[Trial], None]
     ) -> None:
-        whole_number("The number of trials", count, 1, MAX_TRIALS)
+        """`count` is a search's trials, or a grid's seeds."""
+        whole_number(
+            f"The number of {'trials' if self._searching else 'seeds'}", count, 1, MAX_TRIALS
+        )
+        ranges, first_seed = self._base.config.ranges, self._base.config.seed
+        with error_prefix(self._base.origin):
+            points = [] if self._searching else grid(ranges, count)
+        self._whole = {key for key in ranges if self._check_range(key)}
+        combinations = self._distinct(points)
+        self._wanted = count if self._searching else 0
         # The workers come first, so that a wrong address leaves no folder behind.
         with open_workers(workers, scheduler) as pool:
             self.folder = self._out or new_default_folder(f"{self._base.name}-sweep")
             with claimed(self.folder, SWEEP_FILE, True):
                 self._open_folder()
+                known = [trial.settings for trial in self.state.trials]
+                for seed, point in product(range(first_seed, first_seed + count), combinations):
+                    if (settings := values_at(point, ranges) | {"seed": seed}) not in known:
+                        self.state.add(point, settings)
+                self._write_state()
                 waiting = [trial for trial in self.state.trials if trial.score is None]
-                self._work(pool, scheduler is not None, waiting, count, report)
-                while waiting or len(self.state.trials) < count:
+                self._work(pool, scheduler is not None, waiting, report)
+                while waiting or len(self.state.trials) < self._wanted:
                     with open_workers(workers, scheduler) as new_pool:
-                        self._work(new_pool, scheduler is not None, waiting, count, report)
+                        self._work(new_pool, scheduler is not None, waiting, report)
 
     def _open_folder(self) -> None:
         if (self.folder / SWEEP_FILE).exists():
@@ -221,6 +206,7 @@ class Sweep:
                 )
             if not self._is_same(self.state, self.folder, self._base, self._loader):
                 raise KortspelError(f"{self.folder} holds another sweep. Choose another --out.")
+            self.state.config = as_stored(self._base.config)
         self._loader.warn_of_changes()
         self._write_state()  # first, since it marks the folder as a sweep's
         files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._base.config))
@@ -233,17 +219,18 @@ class Sweep:
         pool: Workers,
         remote: bool,
         waiting: list[Trial],
-        count: int,
         report: Callable[[Trial], None],
     ) -> None:
         """Runs trials until all are done, or until a worker dies and takes the pool with it."""
         running: dict[Future[TrialResult], Trial] = {}
         broken = False
         try:
-            while (more := not broken and (waiting or len(self.state.trials) < count)) or running:
+            while (
+                more := not broken and (waiting or len(self.state.trials) < self._wanted)
+            ) or running:
                 if more and len(running) < pool.count:
-                    trial = waiting.pop(0) if waiting else self._new_trial()
-                    running[self._start(trial, pool, remote)] = trial
+                    if trial := waiting.pop(0) if waiting else self._new_trial():
+                        running[self._start(trial, pool, remote)] = trial
                     continue
                 for future in pool.wait_for_any(running):
                     try:
@@ -259,21 +246,26 @@ class Sweep:
                 (self.folder / _STOP_FILE).unlink()
             raise
 
-    def _new_trial(self) -> Trial:
+    def _distinct(self, points: Sequence[Point]) -> list[Point]:
+        """The points, each of which must make a valid config. Of two that make one, the first."""
+        found: dict[str, Point] = {}
+        for point in points:
+            settings = values_at(point, self._base.config.ranges)
+            with error_prefix(f"With {as_typed(settings)}" if settings else self._base.origin):
+                found.setdefault(as_toml(self._resolve(settings).config), point)
+        return list(found.values())
+
+    def _new_trial(self) -> Trial | None:
+        """A search's next trial. It ends early if it finds no settings that it has not tried."""
         trials, ranges = self.state.trials, self._base.config.ranges
-        seed = self._base.config.seed + len(trials)
-        if self.state.searching:
-            scored = [
-                (trial.point, trial.score or 0.0)
-                for trial in trials
-                if trial.score is not None or trial.error
-            ]
-            point = suggest(ranges, self._whole, scored, seed)
-            trial = self.state.add(point, values_at(point, ranges))
-        else:
-            trial = self.state.add({}, {"seed": seed})
-        self._write_state()
-        return trial
+        scored = [(t.point, t.score or 0.0) for t in trials if t.score is not None or t.error]
+        for point in suggestions(ranges, self._whole, scored, self._base.config.seed + len(trials)):
+            if (settings := values_at(point, ranges)) not in [trial.settings for trial in trials]:
+                trial = self.state.add(point, settings)
+                self._write_state()
+                return trial
+        self._wanted = len(trials)
+        return None
 
     def _start(self, trial: Trial, pool: Workers, remote: bool) -> Future[TrialResult]:
         folder = self.folder.absolute() / trial.folder
@@ -305,7 +297,8 @@ class Sweep:
         else:
             for name, content in outcome.items():
                 files.write_atomically(folder.path / name, content)
-            trial.score, trial.error = History.read(folder.history).best.merit, None
+            history = History.read(folder.history)
+            trial.score, trial.final, trial.error = history.best.merit, history.final, None
         self._write_state()
         if self.state.best is trial:
             self._write_best()

@@ -9,7 +9,8 @@ from kortspel.documents import MAX_BYTES
 from kortspel.errors import KortspelError, short_repr
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Report
-from kortspel_agents.arena.score.comparison import ScoreComparison, ScoreCurve
+from kortspel_agents.arena.score.comparison import ScoreComparison
+from kortspel_agents.arena.score.curves import ScoreCurve
 from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_agents.stored.runs import (
     HISTORY_FILE,

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from itertools import chain, combinations, count
 from typing import Annotated, Literal, Self
@@ -12,7 +12,7 @@ import numpy as np
 from annotated_types import Ge
 
 from kortspel import __version__
-from kortspel.documents import Count, Document, Share
+from kortspel.documents import FORMAT_VERSION, Count, Document, Row, Share
 from kortspel.errors import KortspelError
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.pairing import Pairing, Tally
@@ -176,6 +176,31 @@ class Report(Document):
         if compared and sorted(compared) != sorted(combinations(rated, 2)):
             raise KortspelError("its comparisons are not those of the agents that it rates.")
         return self
+
+    def _rows(self) -> Iterator[Row]:
+        ratings = {rating.agent: rating for rating in self.ratings}
+        tests = {frozenset((pair.first, pair.second)): pair for pair in self.comparisons}
+        for result in self.results:
+            row = asdict(result)
+            del row["lineup"], row["opponent_wins"], row["by_game"]
+            row["ci95_low"], row["ci95_high"] = row.pop("ci95")
+            row |= {f"seat_{seat}": rate for seat, rate in enumerate(row.pop("by_seat"))}
+            row |= {f"length_{name}": length for name, length in row.pop("lengths").items()}
+            if rating := ratings.get(result.agent):
+                row |= {"elo": rating.elo, "elo_low": rating.ci95[0], "elo_high": rating.ci95[1]}
+            row |= {"game": self.game, "num_players": self.num_players, "seed": self.seed}
+            # Columns that not every report has come last, so that the others keep their places.
+            row |= {"format_version": FORMAT_VERSION}
+            if pair := tests.get(frozenset((result.agent, result.opponent))):
+                sign = 1 if pair.first == result.agent else -1
+                row["difference"] = sign * pair.difference
+                row["difference_low"], row["difference_high"] = sorted(sign * x for x in pair.ci95)
+                row |= {"p_value": pair.p_value, "differ": pair.differ}
+            if result.lineup:
+                row |= {f"opponent_{n}_wins": w for n, w in enumerate(result.opponent_wins, 1)}
+            if self.match_games > 1:
+                row |= {f"game_{n}": rate for n, rate in enumerate(result.by_game, 1)}
+            yield row | ({"interrupted": True} if self.interrupted else {})
 
 
 def versions() -> dict[str, str]:

@@ -92,20 +92,20 @@ def _spread(deals_by_wins: NDArray[np.int64]) -> tuple[float, float]:
     return rate, float((wins / seats - rate) ** 2 @ deals_by_wins)
 
 
-class PairedTest(NamedTuple):
+class Difference(NamedTuple):
     difference: float
     ci95: tuple[float, float]
     p_value: float
 
 
-def paired_test(leads: Numbers, games: Numbers) -> PairedTest:
+def paired_test(leads: Numbers, games: Numbers) -> Difference:
     """Student's two-sided test of the difference between two win rates on the same deals.
 
     In block b of the deals each agent played `games[b]` games, and the first won `leads[b]` more.
     """
     blocks, difference = len(leads), float(leads.sum() / games.sum())
     if blocks < 2:
-        return PairedTest(difference, (-1.0, 1.0), 1.0)
+        return Difference(difference, (-1.0, 1.0), 1.0)
     # One imagined game that went otherwise keeps identical deals from claiming certainty.
     squares = float(((leads - difference * games) ** 2).sum()) + 1
     error = math.sqrt(squares * blocks / (blocks - 1)) / float(games.sum())
@@ -115,7 +115,31 @@ def paired_test(leads: Numbers, games: Numbers) -> PairedTest:
     # than the chance that all of those fell the same way.
     least = 2.0 ** (1 - int(np.count_nonzero(leads)))
     ci95 = max(difference - reach, -1.0), min(difference + reach, 1.0)
-    return PairedTest(difference, ci95, min(max(p_value, least), 1.0))
+    return Difference(difference, ci95, min(max(p_value, least), 1.0))
+
+
+class Estimate(NamedTuple):
+    """A mean, and the parts of its variance, each with its degrees of freedom."""
+
+    mean: float
+    variances: Sequence[tuple[float, int]]
+
+
+MANY_DEALS = 10_000  # as degrees of freedom
+
+
+def variance_behind(ci95: tuple[float, float]) -> float:
+    return ((ci95[1] - ci95[0]) / 2 / student_t95(MANY_DEALS)) ** 2
+
+
+def welch_test(first: Estimate, second: Estimate) -> Difference:
+    parts, lead = [*first.variances, *second.variances], first.mean - second.mean
+    if not (total := sum(part for part, _ in parts)):
+        return Difference(lead, (lead, lead), float(lead == 0))
+    degrees = max(math.floor(total**2 / sum(part**2 / its for part, its in parts)), 1)
+    reach = student_t95(degrees) * math.sqrt(total)
+    p_value = student_p_value(lead / math.sqrt(total), degrees)
+    return Difference(lead, (lead - reach, lead + reach), p_value)
 
 
 def holm_adjusted(p_values: Sequence[float]) -> list[float]:

@@ -1,13 +1,15 @@
 """The JSON files of runs and sweeps. They are here so that they open without the trainer."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from statistics import fmean
 from typing import Annotated, Self
 
 from annotated_types import Ge
 
-from kortspel.documents import Document, Share
+from kortspel.documents import Document, Row, Share, as_typed, with_interval
 from kortspel.errors import KortspelError
 
 HISTORY_FILE = "history.json"
@@ -36,6 +38,12 @@ class Score:
     def label(self) -> str:
         """The opponent and the number of players, as logs and charts name them."""
         return f"{self.opponent}, {self.num_players} players"
+
+
+def headline(scores: Sequence[Score]) -> list[Score]:
+    """The scores by which methods are compared. Everything beats `random`, which tells nothing."""
+    worst_cases = [score for score in scores if score.exploitability is not None]
+    return worst_cases or [score for score in scores if score.opponent != "random"] or list(scores)
 
 
 def against_best_response(exploitability: float, ci95: tuple[float, float]) -> Score:
@@ -82,6 +90,17 @@ class History(Document):
             raise KortspelError("this run has no evaluations.")
         return self
 
+    def _rows(self) -> Iterator[Row]:
+        stages = [("selection", point, point.scores) for point in self.points]
+        for deals, point, scores in (*stages, ("final", self.best, self.final)):
+            for score in scores:
+                row: Row = {"seed": self.seed, "deals": deals, "opponent": score.opponent}
+                row["num_players"] = score.num_players
+                row |= with_interval("win_rate", score.win_rate, score.ci95)
+                row |= {"steps": point.steps, "seconds": point.seconds}
+                is_measured = score.exploitability is not None
+                yield row | ({"exploitability": score.exploitability} if is_measured else {})
+
 
 SWEEP_FILE = "sweep.json"
 
@@ -93,6 +112,7 @@ class Trial:
     settings: dict[str, object]
     score: float | None = None  # its best mean win rate on the selection deals
     error: str | None = None
+    final: tuple[Score, ...] = ()  # as in its history
 
 
 @dataclass
@@ -105,11 +125,40 @@ class SweepState(Document):
 
     @property
     def best(self) -> Trial | None:
-        scored = [trial for trial in self.trials if trial.score is not None]
+        """A search's best trial. Among seeds, to name one would invite picking it."""
+        scored = [trial for trial in self.trials if trial.score is not None and self.searching]
         return max(scored, key=lambda trial: trial.score or 0.0, default=None)
+
+    def varied(self, trial: Trial) -> dict[str, object]:
+        """The trial's settings that are not the same in all trials, without a grid's seed."""
+        return {key: trial.settings.get(key) for key in self._varied_keys}
+
+    @cached_property
+    def _varied_keys(self) -> list[str]:
+        first = self.trials[0].settings
+        differ = (
+            key for key in first if any(t.settings.get(key) != first[key] for t in self.trials)
+        )
+        return [key for key in differ if key != "seed"]
+
+    def method_of(self, trial: Trial) -> str:
+        """A grid's name for the trial's combination. It is empty in a sweep of seeds alone."""
+        return as_typed(self.varied(trial))
+
+    def _rows(self) -> Iterator[Row]:
+        for trial in self.trials:
+            row: Row = {"run": trial.folder, "method": self.method_of(trial), **trial.settings}
+            row["seed"] = trial.settings.get("seed", self.config.get("seed"))
+            row |= {"selection_win_rate": trial.score, "win_rate": None, "error": trial.error}
+            if final := headline(trial.final):
+                row["win_rate"] = fmean(score.win_rate for score in final)
+                if final[0].exploitability is not None:
+                    row["exploitability"] = final[0].exploitability
+            yield row
 
     def add(self, point: dict[str, int | float], settings: dict[str, object]) -> Trial:
         self.trials.append(Trial(_trial_folder(len(self.trials)), point, settings))
+        vars(self).pop("_varied_keys", None)
         return self.trials[-1]
 
     def checked(self) -> Self:
@@ -140,6 +189,9 @@ class DependencyIndex(Document):
                 raise KortspelError(f"{name}.sha256 is not a hash.")
         return self
 
+    def _rows(self) -> Iterator[Row]:
+        return ({"name": name} | asdict(identity) for name, identity in self.names.items())
+
 
 @dataclass(frozen=True)
 class RunGroup:
@@ -150,6 +202,7 @@ class RunGroup:
     runs: dict[str, History]
     final: tuple[Score, ...] = ()  # the mean over its finished runs
     dependencies: tuple[str, ...] = ()  # the hashes of the checkpoints and code that they name
+    settings: dict[str, object] = field(default_factory=dict)  # that their sweep varies
 
     @property
     def game(self) -> str:
@@ -176,3 +229,18 @@ class RunGroups(Document):
         if self.sweep:
             self.sweep.checked()
         return self
+
+    def _rows(self) -> Iterator[Row]:
+        for trial in self.sweep.trials if self.sweep and not self.groups else ():
+            yield {
+                "run": trial.folder,
+                "deals": "selection",
+                "win_rate": trial.score,
+                **trial.settings,
+            }
+        for group in self.groups:
+            method = {"method": group.name, **group.settings} if group.settings else {}
+            for name, history in group.runs.items():
+                for row in history.rows():
+                    del row["format_version"]
+                    yield {"run": name} | row | method

@@ -1,5 +1,6 @@
 """The commands that measure agents, and `report`."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -138,7 +139,7 @@ def report(
         list[str],
         Argument(
             metavar="PATH...",
-            help="Any JSON file that Kortspel wrote, several scores to compare, or the folders of "
+            help="Any JSON file that Kortspel wrote, several scores or curves, or the folders of "
             "runs and sweeps.",
         ),
     ],
@@ -173,7 +174,8 @@ def score(
         list[str],
         Argument(
             metavar="AGENT...",
-            help=f"{opt.AGENT_HELP} Several, or a sweep's folder, are the seeds of one method.",
+            help=f"{opt.AGENT_HELP} Several, or a sweep's folder, are the seeds of one method. A "
+            f"grid's methods are compared.",
         ),
     ],
     suite: Annotated[str, Option(metavar="NAME", help="The suite of scenarios.")] = "suite-v1",
@@ -188,8 +190,9 @@ def score(
         bool,
         Option(
             "--curve",
-            help="Score every snapshot of a run or a sweep. Without --figure, the curve is drawn "
-            "in score_curve.png in its folder.",
+            help="Score every snapshot of a run, a sweep or a folder of checkpoints. In Minibus, "
+            "measure their exploitability. Without --figure, the curve is drawn in score_curve.png "
+            "in that folder.",
         ),
     ] = False,
     deterministic: opt.Deterministic = False,
@@ -206,39 +209,52 @@ def score(
     import kortspel_agents
     from kortspel import KortspelError
     from kortspel.engine.game import get_game
-    from kortspel_agents.arena.score.comparison import score_curve, snapshots_in
+    from kortspel.errors import whole_number
+    from kortspel.facade import core_of
+    from kortspel_agents.arena.score import curves
+    from kortspel_agents.arena.score.comparison import MAX_SCORES, score_methods
     from kortspel_agents.arena.score.scoring import play_suite
-    from kortspel_agents.arena.score.seeds import with_trials
+    from kortspel_agents.arena.score.seeds import Method, methods_in, with_trials
     from kortspel_agents.arena.score.suite import Suite
+    from kortspel_agents.description import agents_of
     from kortspel_app.reports.outputs import OutputFiles
+    from kortspel_app.reports.sources import Findings
     from kortspel_app.terminal import progress_bar
 
     if figure is not None and not curve:
         raise KortspelError("--figure draws a curve, so add --curve.")
-    runs = snapshots_in(agents, get_game(game)) if curve else {}
+    played, found_in_one = get_game(game), methods_in(agents[0], get_game(game))
+    is_grid = len(agents) == 1 and len(found_in_one) > 1
+    methods = found_in_one if is_grid else [Method("", [*map(str, with_trials(agents, played))])]
+    if curve and not is_grid:  # a run that is named twice counts once
+        methods = [Method("", [*{Path(run).resolve(): run for run in methods[0].runs}.values()])]
+    whole_number("The number of methods", len(methods), 1, MAX_SCORES)
+    paths = {run: curves.snapshots_in(run) for each in methods for run in each.runs if curve}
     if curve and figure is None:
         figure = str(Path(agents[0]) / "score_curve.png")
-    outputs = OutputFiles.checked(
-        "score-curve" if curve else "score", json, csv, html, figure, command=context.obj
-    )
-    load = partial(
-        kortspel_agents.load,
-        game=game,
-        deterministic=deterministic,
-        encoder=encoder,
-        network=network,
-    )
-    snapshots = {run: list(map(load, paths)) for run, paths in runs.items()}
-    seeds = [] if curve else list(map(load, with_trials(agents, get_game(game))))
+    kind = "score-curve" if curve else "comparison" if is_grid else "score"
+    outputs = OutputFiles.checked(kind, json, csv, html, figure, command=context.obj)
+    own: dict[str, Any] = {"deterministic": deterministic, "encoder": encoder, "network": network}
+    load: Callable[[object], Any] = partial(kortspel_agents.load, game=game, **own)
+    runs = {run: curves.in_order([core_of(load(each)) for each in paths[run]]) for run in paths}
+    seeds = {each.name: list(map(load, each.runs)) for each in methods if not curve}
+    found: Findings
     with outputs.keeping_partial_results(), progress_bar("Playing") as progress:
-        how: dict[str, Any] = {"fraction": fraction, "seed": seed, "progress": progress}
-        how |= {"workers": workers, "scheduler": scheduler}
-        play = partial(play_suite, Suite(suite, get_game(game), match_games), **how)
-        found = (
-            score_curve(snapshots, play)
-            if curve
-            else kortspel_agents.score(game, seeds, suite, match_games=match_games, **how)
+        how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}
+        how |= {"fraction": fraction, "seed": seed}
+        score_one: Callable[[object], Any] = partial(
+            kortspel_agents.score, game, suite=suite, match_games=match_games, **how
         )
+        if curve and agents_of(played).best_response:
+            how["seed"] = seed or 0
+            found = curves.exploitability_curve(played, methods, runs, **how)
+        elif curve:
+            play = partial(play_suite, Suite(suite, played, match_games), **how)
+            found = curves.score_curve(methods, runs, play)
+        elif is_grid:
+            found = score_methods(methods, lambda method: score_one(seeds[method.name]))
+        else:
+            found = score_one(seeds[""])
     outputs.present(found)
 
 

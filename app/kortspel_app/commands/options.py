@@ -65,7 +65,7 @@ CsvFile = Annotated[str | None, Option("--csv", metavar="FILE", help="Write the 
 HtmlFile = Annotated[str | None, Option("--html", metavar="FILE", help="Write a report as HTML.")]
 FigureFile = Annotated[
     str | None,
-    Option("--figure", metavar="FILE", help="Draw a score's curve, as PDF, SVG or PNG."),
+    Option("--figure", metavar="FILE", help="Draw the curves, as PDF, SVG or PNG."),
 ]
 Port = Annotated[int | None, Option(help="The port on 127.0.0.1; by default 5252, or a free one.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]

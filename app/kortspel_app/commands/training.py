@@ -61,7 +61,8 @@ def training_bar() -> Iterator["ProgressCallback"]:
 def sweep(
     config: opt.ConfigName,
     seeds: Annotated[
-        int | None, Option(help="Train this many seeds, counting up from the config's seed.")
+        int | None,
+        Option(help="Train every combination of the choices in [ranges] with so many seeds."),
     ] = None,
     trials: Annotated[
         int | None, Option(help="Try this many settings from the config's [ranges].")
@@ -73,8 +74,9 @@ def sweep(
     workers: opt.Workers = 1,
     scheduler: opt.Scheduler = None,
 ) -> None:
-    """Train over several seeds, or search for settings. Run it again to carry on."""
+    """Train a grid of settings and seeds, or search for settings. Run it again to carry on."""
     from kortspel import KortspelError, files
+    from kortspel.documents import as_typed
     from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.reports.sources import read_sources
     from kortspel_app.terminal import note, say
@@ -86,7 +88,7 @@ def sweep(
 
     def tell(trial: "Trial") -> None:
         outcome = f"failed: {trial.error}" if trial.error else f"won {trial.score:.1%}"
-        note(f"{trial.folder} {trial.settings} {outcome}")
+        note(f"{trial.folder}: {as_typed(trial.settings)}: {outcome}")
 
     folder = None if out is None else files.as_path(out)
     runs = Sweep(config, opt.assignments(sets), folder, searching=seeds is None)
@@ -94,10 +96,19 @@ def sweep(
         runs.run(seeds or trials or 0, workers, scheduler, tell)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("The same command carries the sweep on.") from None
-    if not (best := runs.state.best):
-        raise KortspelError(f"Every trial failed. The last: {runs.state.trials[-1].error}")
+    failed = [trial for trial in runs.state.trials if trial.score is None]
+    if len(failed) == len(runs.state.trials):
+        raise KortspelError(f"Every trial failed. The last: {failed[-1].error}")
     OutputFiles().present(read_sources([runs.folder]))
-    say(f"\nBest on the selection deals: {best.folder}. Its config is {runs.folder / BEST_CONFIG}")
+    if trials and len(runs.state.trials) < trials:
+        note(
+            f"The search ended after {len(runs.state.trials)} trials: it found no untried settings."
+        )
+    if best := runs.state.best:
+        say(
+            f"\nBest on the selection deals: {best.folder}. Its config is "
+            f"{runs.folder / BEST_CONFIG}"
+        )
 
 
 def export(

@@ -81,7 +81,7 @@ def show_figures(table: Grid) -> None:
     show_table(table.heads, [row.cells for row in table.rows], table.text_columns)
 
 
-def as_page(content: Content) -> str:
+def as_page(content: Content, template: str = "report.html") -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("kortspel_app.reports"),
         autoescape=True,
@@ -90,7 +90,7 @@ def as_page(content: Content) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"along": _along, "tint": _tint, "base64": lambda png: b64encode(png).decode()}
-    return pages.get_template("report.html").render(content=content)
+    return pages.get_template(template).render(content=content)
 
 
 def _along(value: float, axis: Span) -> float:

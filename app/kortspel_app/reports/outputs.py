@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from kortspel import KortspelError, files
+from kortspel.documents import FIGURE_ENDINGS, as_csv
 from kortspel_agents.arena.exploit import Exploitability
+from kortspel_agents.arena.report_files import Stored
 from kortspel_agents.arena.results import Report
-from kortspel_agents.arena.score.comparison import ScoreCurve
+from kortspel_agents.arena.score.curves import ScoreCurve
 from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_app.reports.layout import as_page, show
 from kortspel_app.reports.scores import figure_of
-from kortspel_app.reports.sources import Findings, content_of
-from kortspel_app.reports.spreadsheet import as_csv
+from kortspel_app.reports.sources import Findings, as_findings, content_of
 from kortspel_app.terminal import note
 
 
@@ -36,7 +37,7 @@ def checked_outputs(
             raise KortspelError(f"{path} is an input of this command. Name another file.")
         for other in (other for other in taken if _clash(path, other)):
             raise KortspelError(
-                f"{path} clashes with {other}. OutputFiles each need a file of their own."
+                f"{path} clashes with {other}. Outputs each need a file of their own."
             )
         taken.append(path)
     for kind, path in paths.items():
@@ -72,9 +73,6 @@ def _clash(path: Path, other: Path) -> bool:
     )
 
 
-_FIGURE_TYPES = (".pdf", ".svg", ".png")
-
-
 @dataclass(frozen=True)
 class OutputFiles:
     json: Path | None = None
@@ -97,8 +95,8 @@ class OutputFiles:
         also_writes: Iterable[Path] = (),
     ) -> "OutputFiles":
         """The files that the flags name. The keywords are those of `checked_outputs`."""
-        if figure is not None and Path(figure).suffix.lower() not in _FIGURE_TYPES:
-            raise KortspelError(f"--figure {figure}: end its name in {', '.join(_FIGURE_TYPES)}.")
+        if figure is not None and Path(figure).suffix.lower() not in FIGURE_ENDINGS:
+            raise KortspelError(f"--figure {figure}: end its name in {', '.join(FIGURE_ENDINGS)}.")
         names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}
         paths = checked_outputs(names, reads, also_writes)
         return cls(
@@ -127,23 +125,40 @@ class OutputFiles:
             found = replace(found, command=self.command + seed)
         try:
             if self.json:
-                found.save(self.json)
+                found.save_json(self.json)
         finally:
             content = content_of(found)
             try:
                 if self.csv:
-                    files.write_atomically(self.csv, as_csv(found))
+                    files.write_atomically(self.csv, as_csv(found.rows()))
                 if self.html:
                     files.write_atomically(self.html, as_page(content))
                 if self.figure:
                     _draw(found, self.figure)
+                    note(f"The figure is in {self.figure}")
             finally:
                 show(content)
 
 
+def save_drawn(report: Stored, path: Path) -> None:
+    """A report's own `save` calls this for a page or a figure."""
+    is_page = path.suffix.lower() == ".html"
+    files.check_replaceable(path, "HTML" if is_page else "figure")
+    if is_page:
+        files.write_atomically(path, as_page(content_of(as_findings(report))))
+    else:
+        _draw(as_findings(report), path)
+
+
+def as_notebook_cell(report: Stored) -> str:
+    return as_page(content_of(as_findings(report)), "notebook.html")
+
+
 def _draw(found: Findings, path: Path) -> None:
     if not isinstance(found, ScoreCurve):
-        raise KortspelError("--figure draws a score's curve, as `score --curve` measures it.")
+        raise KortspelError(
+            "Only a curve is drawn as a figure. `kortspel score --curve` measures one."
+        )
     import matplotlib
 
     drawn = io.BytesIO()
@@ -155,7 +170,6 @@ def _draw(found: Findings, path: Path) -> None:
             metadata={"Creator": "A Kortspel figure"},
         )
     files.write_atomically(path, drawn.getvalue())
-    note(f"The figure is in {path}")
 
 
 def _partial_path(path: Path) -> Path:

@@ -4,15 +4,23 @@ import json
 import math
 import tomllib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from statistics import fmean, stdev
+from itertools import combinations
+from statistics import fmean, stdev, variance
 
 from kortspel import __version__
 from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError
 from kortspel_agents.arena.results import unused_name
-from kortspel_agents.arena.statistics import student_t95
+from kortspel_agents.arena.score.comparison import compared
+from kortspel_agents.arena.statistics import (
+    MANY_DEALS,
+    Estimate,
+    student_t95,
+    variance_behind,
+    welch_test,
+)
 from kortspel_agents.stored.runs import (
     History,
     RunGroup,
@@ -21,9 +29,10 @@ from kortspel_agents.stored.runs import (
     SweepState,
     Trial,
     exploitability_ci95,
+    headline,
 )
 from kortspel_app.reports import win_rates, wording
-from kortspel_app.reports.layout import Chart, Content, Grid, Row, Section
+from kortspel_app.reports.layout import Chart, Content, Grid, Plot, Row, Section
 from kortspel_app.reports.win_rates import WinRate
 from kortspel_app.reports.wording import counted, duration, joined
 
@@ -36,6 +45,8 @@ class StoredRun:
     config: str  # empty if it is not known
     history: History
     dependencies: tuple[str, ...] = ()  # the hashes of the checkpoints and code that it names
+    method: str = ""  # the name for its group, if that is not to be its first run's
+    settings: dict[str, object] = field(default_factory=dict)  # that its sweep varies
 
 
 def grouped(runs: Iterable[StoredRun]) -> list[RunGroup]:
@@ -45,13 +56,15 @@ def grouped(runs: Iterable[StoredRun]) -> list[RunGroup]:
     for run in runs:
         if run.history in taken.values():  # even to the seconds that each evaluation took
             continue
-        settings = settings_in(run.config, run.name) | {"seed": None} if run.config else run.history
+        ignored = {"seed": None, "ranges": None}
+        settings = settings_in(run.config, run.name) | ignored if run.config else run.history
         name, method = unused_name(run.name, taken), (settings, run.dependencies)
         alike = (group for known, group in groups if known == method)
         seed = run.history.seed
         group = next((g for g in alike if all(h.seed != seed for h in g.runs.values())), None)
         if group is None:
-            group = RunGroup(name, run.config, {}, dependencies=run.dependencies)
+            label = unused_name(run.method or name, [each.name for _, each in groups])
+            group = RunGroup(label, run.config, {}, (), run.dependencies, run.settings)
             groups.append((method, group))
         group.runs[name] = taken[name] = run.history
     return [replace(group, final=_final_scores(group.finished)) for _, group in groups]
@@ -89,9 +102,12 @@ def content(runs: RunGroups) -> Content:
     groups, sweep = runs.groups, runs.sweep
     games = list(dict.fromkeys(get_game(group.game).title for group in groups))
     kind = "sweep" if sweep else "training"
-    sections = [_chosen_agents(groups)] if any(group.final for group in groups) else []
+    finished = [group for group in groups if group.final]
+    sections = [_chosen_agents(groups)] if finished else []
+    if finished[1:] and not _why_incomparable(finished) and not (sweep and sweep.searching):
+        sections = [*_methods(finished), replace(sections[0], on_screen=False)]
     if sweep and sweep.trials:
-        sections.append(_trials(sweep))
+        sections.append(_trials(sweep) if groups else replace(_trials(sweep), on_screen=True))
     if groups:
         sections += [_curves(groups), _how_to_repeat(groups)]
     return Content(
@@ -111,7 +127,7 @@ def _setting(groups: Sequence[RunGroup]) -> str:
     runs = [(name, run) for group in groups for name, run in group.runs.items()]
     sentences = [f"{counted(len(runs), 'run')}."] if runs else []
     if len(runs) > len(groups):
-        sentences.append("Those that differ only in their seed go by the name of the first.")
+        sentences.append("Those that differ only in their seed are one method.")
     if unfinished := [name for name, run in runs if not run.final]:
         sentences.append(f"Unfinished, and so without final results: {', '.join(unfinished)}.")
     return " ".join(sentences)
@@ -141,12 +157,13 @@ def _trials(sweep: SweepState) -> Section:
         return Row([trial.folder, settings, "unfinished"])
 
     ranked = sorted(sweep.trials, key=lambda trial: 1 if trial.score is None else -trial.score)
+    rows = [row(trial) for trial in (ranked if sweep.searching else sweep.trials)]
     return Section(
         "Trials",
-        "Each one's best mean win rate on the selection deals, by which the best is chosen. Where "
-        "a best response is among the opponents, only that counts. Being the best of many tries, "
-        "it flatters.",
-        Grid(["Trial", "Settings", "Won"], [row(trial) for trial in ranked], text_columns=2),
+        "Each one's best mean win rate on the selection deals. Where a best response is among the "
+        "opponents, only that counts. Being the best of many tries, it flatters.",
+        Grid(["Trial", "Settings", "Won"], rows, text_columns=2),
+        on_screen=sweep.searching or any(trial.score is None for trial in sweep.trials),
     )
 
 
@@ -207,7 +224,8 @@ def _verdict(runs: RunGroups) -> str:
         return "Unfinished. So far: " + against_opponents(name, history.points[-1].scores)
     if runs.sweep and (best := runs.sweep.best):
         return f"{best.folder} won {best.score:.1%} on the selection deals."
-    return "No trial has finished."
+    done = sum(trial.score is not None for trial in runs.sweep.trials) if runs.sweep else 0
+    return f"{counted(done, 'trial')} finished." if done else "No trial has finished."
 
 
 def against_opponents(name: str, scores: Sequence[Score]) -> str:
@@ -228,44 +246,92 @@ def _as_win_rate(score: Score, with_size: bool = False) -> WinRate:
 
 def _name_of(group: RunGroup) -> str:
     seeds = len(group.finished)
-    return f"{group.name} (mean of {seeds} seeds)" if seeds > 1 else group.name
+    return wording.set_off(group.name) + f" (mean of {seeds} seeds)" * (seeds > 1)
+
+
+def _why_incomparable(groups: Sequence[RunGroup]) -> str:
+    if len({(group.game, _rules(group)) for group in groups}) > 1:
+        return "These runs cannot be compared, since their games or rules differ."
+    if not _shared_scores(groups):
+        return "These runs cannot be compared, since no opponent and table size is common to all."
+    return ""
+
+
+def _shared_scores(groups: Sequence[RunGroup]) -> list[Score]:
+    """The first group's scores in the match-ups by which all are compared."""
+    shared = set.intersection(*({score.label for score in group.final} for group in groups))
+    return headline([score for score in groups[0].final if score.label in shared])
+
+
+def _estimates(groups: Sequence[RunGroup]) -> dict[str, Estimate]:
+    """Each group's mean win rate in those match-ups, the best first."""
+    labels, found = {score.label for score in _shared_scores(groups)}, {}
+    for group in groups:
+        by_run = [[score for score in run.final if score.label in labels] for run in group.finished]
+        by_run = [scores for scores in by_run if scores] or [list(group.final)]
+        rates = [fmean(score.win_rate for score in scores) for scores in by_run]
+        # Seeds that agree better than the deals' luck allows have done so by chance.
+        luck = fmean(variance_behind(score.ci95) for score in by_run[0])
+        spread = max(variance(rates), luck) if rates[1:] else luck
+        found[group.name] = Estimate(
+            fmean(rates), [(spread / len(rates), len(rates) - 1 or MANY_DEALS)]
+        )
+    return dict(sorted(found.items(), key=lambda named: -named[1].mean))
+
+
+def _interval(estimate: Estimate) -> tuple[float, float]:
+    return welch_test(estimate, Estimate(0, [])).ci95
 
 
 def _between(groups: list[RunGroup], sweep: SweepState | None) -> str:
-    if len({(group.game, _rules(group)) for group in groups}) > 1:
-        return "These runs cannot be compared, since their games or rules differ."
-    shared = set.intersection(*({score.label for score in group.final} for group in groups))
-    if not shared:
-        return "These runs cannot be compared, since no opponent and table size is common to all."
-    worst_cases = {score.label for score in groups[0].final if score.exploitability is not None}
-    shared = shared & worst_cases or shared
-    means = {group.name: _mean_and_reach(group, shared) for group in groups}
-    first = max(groups, key=lambda group: means[group.name][0])
-    subject = _name_of(first)
-    if sweep and sweep.searching and sweep.best:  # the final deals must not do the choosing
-        first = next((each for each in groups if each.name.endswith(sweep.best.folder)), first)
-        subject = f"{first.name} did best on the selection deals, and on new deals"
-    mean, reach = means.pop(first.name)
-    # Their luck is taken to be independent. They share their deals, so this errs wide.
-    leads = {name: (mean - other, math.hypot(reach, its)) for name, (other, its) in means.items()}
-    outcomes = [(name, wording.outcome_of((x - far, x + far))) for name, (x, far) in leads.items()]
+    if reason := _why_incomparable(groups):
+        return reason
+    estimates, by_name = _estimates(groups), {group.name: group for group in groups}
+    first = next(iter(estimates))
+    subject, pairs = _name_of(by_name[first]), list(combinations(estimates, 2))
+    if sweep and (best := sweep.best):  # the final deals must not do the choosing
+        first = next((name for name in by_name if name.endswith(best.folder)), first)
+        subject = f"{first} did best on the selection deals, and on new deals"
+        pairs = [(first, other) for other in estimates if other != first]
+    labels = sorted(score.label for score in _shared_scores(groups))
     has_one_seed = min(len(group.finished) for group in groups) == 1
     return (
-        f"{wording.verdict(subject, outcomes)} It wins "
-        f"{wording.percent(mean, (mean - reach, mean + reach))} against {joined(sorted(shared))}."
+        f"{wording.verdict(subject, wording.outcomes_of(first, compared(estimates, pairs)))} It "
+        f"wins {wording.percent(estimates[first].mean, _interval(estimates[first]))} against "
+        f"{joined(labels)}."
         + " With a single seed, this compares the agents and not their settings."
         * has_one_seed
     )
 
 
-def _mean_and_reach(group: RunGroup, labels: set[str]) -> tuple[float, float]:
-    """A group's mean win rate against those opponents, and half of its 95% interval."""
-    by_run = [[score for score in run.final if score.label in labels] for run in group.finished]
-    by_run = [scores for scores in by_run if scores] or [list(group.final)]
-    rates = [fmean(score.win_rate for score in scores) for scores in by_run]
-    # The match-ups share their deals, so their luck is not taken to average out.
-    luck = fmean(max(s.win_rate - s.ci95[0], s.ci95[1] - s.win_rate) for s in by_run[0])
-    return fmean(rates), max(reach_over_seeds(rates), luck)
+def _methods(groups: Sequence[RunGroup]) -> list[Section]:
+    estimates, seeds = _estimates(groups), {group.name: len(group.finished) for group in groups}
+    shared = _shared_scores(groups)
+    rows, heads = [], ["Method", "Seeds", "Won", "95% interval"]
+    for name, estimate in estimates.items():
+        cells = [
+            name,
+            str(seeds[name]),
+            f"{estimate.mean:.1%}",
+            wording.interval(_interval(estimate)),
+        ]
+        cells += [f"{1 - 2 * estimate.mean:.4f}"] * (shared[0].exploitability is not None)
+        rows.append(Row(cells, Plot(estimate.mean, _interval(estimate))))
+    pairs = compared(estimates, list(combinations(estimates, 2)))
+    return [
+        Section(
+            "Methods",
+            f"The mean win rate against {joined([score.label for score in shared])}, on deals used "
+            "for neither training nor selection.",
+            Grid([*heads, "Exploitability"][: len(rows[0].cells)], rows),
+        ),
+        Section(
+            "Differences",
+            "In percentage points, by Welch's t-test over the seeds.",
+            wording.comparisons_table(pairs, 100, 1),
+            on_screen=len(groups) <= _MOST_CURVES,
+        ),
+    ]
 
 
 def _rules(group: RunGroup) -> str:

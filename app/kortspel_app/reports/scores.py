@@ -4,12 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from kortspel.engine.game import get_game
-from kortspel_agents.arena.score.comparison import (
-    MeanPoint,
-    ScoreComparison,
-    ScoreCurve,
-    SnapshotScore,
-)
+from kortspel_agents.arena.score.comparison import ScoreComparison
+from kortspel_agents.arena.score.curves import EXPLOITABILITY, MeanPoint, ScoreCurve, SnapshotScore
 from kortspel_agents.arena.score.report import ScenarioScore, ScoreReport
 from kortspel_app.reports import wording
 from kortspel_app.reports.layout import Chart, Content, Grid, Plot, Row, Section, Span
@@ -19,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _HEADS = ("Score", "95% interval")
+_STYLES = ("o-", "s--", "^-.", "D:", "v-", "P--", "X-.")  # which tell lines apart without colour
 _SCALE = "A score of 0 is an equal share of the games, and 1 is winning them all."
 
 
@@ -72,7 +69,8 @@ def _caveats(found: ScoreReport | ScoreCurve) -> Iterator[str]:
     if found.interrupted:
         yield "Unfinished, so some agents are missing."
     if found.fraction < 1:
-        yield f"Only {100 * found.fraction:g}% of the suite's deals were played."
+        played = f"Only {100 * found.fraction:g}% of the suite's deals were played."
+        yield "The figures are estimates." if found.suite == EXPLOITABILITY else played
     if found.match_games > 1:
         yield f"It played matches of {found.match_games} games."
     if found.met_held_out:
@@ -109,9 +107,14 @@ def comparison_content(found: ScoreComparison) -> Content:
     model, pairs = next(iter(found.scores.values())), found.comparisons()
     ranked = dict(sorted(found.all.items(), key=lambda named: -(named[1].score or 0)))
     best = next(name for name in ranked if name in found.scores)
-    subject, outcomes = f"{best} scores {ranked[best].score:z.3f}", wording.outcomes_of(best, pairs)
+    subject, outcomes = (
+        f"{wording.set_off(best)} scores {ranked[best].score:z.3f}",
+        wording.outcomes_of(best, pairs),
+    )
     said = [wording.verdict(f"{subject}, and", outcomes) if outcomes else f"{subject}."]
-    said += [f"{name}: {each}" for name, own in found.scores.items() for each in _caveats(own)]
+    caveats = {name: list(_caveats(own)) for name, own in found.scores.items()}
+    shared = [each for each in caveats[best] if all(each in own for own in caveats.values())]
+    said += shared + [f"{n}: {each}" for n in caveats for each in caveats[n] if each not in shared]
     if single := [name for name, report in found.scores.items() if len(report.seeds) == 1]:
         said.append(
             f"With one seed, the tests of {joined(single)} tell of the agent, not the method."
@@ -153,43 +156,60 @@ def curve_content(curve: ScoreCurve) -> Content:
     def pictures() -> list[Chart]:
         from kortspel_train.run.curves import as_png
 
-        return [Chart("The score over the steps of training", as_png(figure_of(curve)))]
+        return [Chart(f"The {curve.measure} over the steps of training", as_png(figure_of(curve)))]
 
-    means, runs = curve.means(), counted(len(curve.runs), "run")
-    verdict = "The runs cover no steps in common, so they have no mean."
-    sections = [Section(name, table=_table(run)) for name, run in curve.runs.items()]
-    for last in means[-1:]:
-        score = with_reach(last.score, last.ci95)
-        verdict = f"After {last.steps:,} steps, the mean score of {runs} is {score}."
-        sections = [Section("Snapshots", "", _table(means), pictures)]
+    said, sections, measure = [], [], curve.measure
+    for method in curve.each_method():
+        means, runs = curve.means(method), counted(len(method.runs), "run")
+        subject = f"{wording.set_off(method.name)}, over {runs}," if method.name else runs
+        for last in means[-1:]:
+            figure = with_reach(last.score, last.ci95)
+            said.append(f"After {last.steps:,} steps, the mean {measure} of {subject} is {figure}.")
+            sections.append(Section(method.name or "Snapshots", "", _table(means, measure)))
+        if not means:
+            said.append(f"The runs of {method.name or 'this curve'} cover no steps in common.")
+            sections += [Section(run, "", _table(curve.runs[run], measure)) for run in method.runs]
     return Content(
-        f"{get_game(curve.game).title}: score on {curve.suite} over steps",
-        " ".join([verdict, *_caveats(curve)]),
-        "The curve is for reporting. Choosing a snapshot by it would be selecting on the suite.",
-        sections,
+        f"{get_game(curve.game).title}: {_axis_of(curve)} over steps",
+        " ".join([*said, *_caveats(curve)]),
+        "The curve is for reporting. Do not choose a snapshot by it.",
+        [Section("Figure", pictures=pictures, on_screen=False), *sections],
     )
 
 
-def _table(points: Sequence[MeanPoint | SnapshotScore]) -> Grid:
+def _axis_of(curve: ScoreCurve) -> str:
+    return f"score on {curve.suite}" if curve.measure == "score" else curve.measure
+
+
+def _table(points: Sequence[MeanPoint | SnapshotScore], measure: str) -> Grid:
     rows = [Row([f"{at.steps:,}", f"{at.score:z.3f}", interval(at.ci95, "z.3f")]) for at in points]
-    return Grid(["Steps", "Score", "95% interval"], rows, 0)
+    return Grid(["Steps", measure.capitalize(), "95% interval"], rows, 0)
 
 
 def figure_of(curve: ScoreCurve) -> "Figure":
-    """The curve as a figure that is as wide as one column of a paper."""
+    """A line and a band for each method, in a figure as wide as one column of a paper."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
 
-    figure, means = Figure((4.2, 3), layout="constrained"), curve.means()
-    axes, steps = figure.add_subplot(), [point.steps for point in means]
-    for run in curve.runs.values():
-        axes.plot([p.steps for p in run], [p.score for p in run], "C0", alpha=0.35, linewidth=0.7)
-    label = f"mean of {len(curve.runs)} runs" if len(curve.runs) > 1 else "one seed"
-    axes.plot(steps, [point.score for point in means], "C0", marker=".", label=label)
-    lows, highs = ([point.ci95[end] for point in means] for end in (0, 1))
-    axes.fill_between(steps, lows, highs, color="C0", alpha=0.2, linewidth=0, label="95% interval")
-    axes.set(xlabel="steps", ylabel=f"score on {curve.suite}", title=get_game(curve.game).title)
+    methods, lines, labels = curve.each_method(), [], []
+    figure = Figure((4.2, 2.9 + 0.19 * len(methods)), layout="constrained")
+    axes = figure.add_subplot()
+    for number, method in enumerate(methods):
+        means, colour = curve.means(method), f"C{number % 10}"
+        steps, style = [point.steps for point in means], _STYLES[number % len(_STYLES)]
+        for run in (curve.runs[name] for name in method.runs if len(methods) == 1 or not means):
+            axes.plot([p.steps for p in run], [p.score for p in run], colour, alpha=0.35, lw=0.7)
+        lines += axes.plot(steps, [point.score for point in means], style, color=colour, ms=3.5)
+        lows, highs = ([point.ci95[end] for point in means] for end in (0, 1))
+        axes.fill_between(steps, lows, highs, color=colour, alpha=0.18, linewidth=0)
+        labels.append(method.name or f"mean of {counted(len(method.runs), 'seed')}, 95% interval")
+    axes.set(xlabel="steps", ylabel=_axis_of(curve), title=get_game(curve.game).title)
+    if curve.measure == EXPLOITABILITY:
+        axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
+    legend = figure.legend(lines, labels, frameon=False, loc="outside lower center")
+    size = min(8, 520 / max(map(len, labels)))  # so that the longest name fits
+    for text in legend.get_texts():
+        text.set(parse_math=False, fontsize=size)
     return figure

@@ -1,6 +1,7 @@
 """Reads what `kortspel report` is given: a file of any kind, several scores, or runs and sweeps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kortspel import Record, files
@@ -8,7 +9,8 @@ from kortspel.errors import KortspelError
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.report_files import Stored, file_for, read_stored
 from kortspel_agents.arena.results import Report
-from kortspel_agents.arena.score.comparison import ScoreComparison, ScoreCurve, published_baselines
+from kortspel_agents.arena.score.comparison import ScoreComparison, published_baselines
+from kortspel_agents.arena.score.curves import ScoreCurve, side_by_side
 from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_agents.stored.runs import (
     HISTORY_FILE,
@@ -40,6 +42,11 @@ Findings = (
 
 def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Findings:
     sources = [(file, read_stored(file)) for file in map(file_for, paths)]
+    curves = {file: stored for file, stored in sources if isinstance(stored, ScoreCurve)}
+    if len(curves) == len(sources) > 1 and not with_baselines:
+        return side_by_side(dict(zip(_names_of(list(curves)), curves.values(), strict=True)))
+    if with_baselines and isinstance(grid := sources[0][1], ScoreComparison) and not sources[1:]:
+        return replace(grid, baselines=_baselines_for(grid.scores.values())).checked()
     scored = {file: stored for file, stored in sources if isinstance(stored, ScoreReport)}
     if with_baselines or (len(sources) > 1 and scored):
         for file in (file for file, _ in sources if file not in scored):
@@ -61,15 +68,23 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
 
 
 def _compared(scored: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
-    """Compares scores. Each is named for its file, as briefly as tells them all apart."""
-    model = next(iter(scored.values()))
-    baselines = published_baselines(model.game, model.match_games) if with_baselines else {}
-    stems = [*(file.stem for file in scored), *baselines]
-    names = [
-        file.stem if stems.count(file.stem) == 1 else "./" * (file.stem == str(file)) + str(file)
-        for file in scored
-    ]
+    baselines = _baselines_for(scored.values()) if with_baselines else {}
+    names = _names_of(list(scored), list(baselines))
     return ScoreComparison(dict(zip(names, scored.values(), strict=True)), baselines).checked()
+
+
+def _baselines_for(scores: Iterable[ScoreReport]) -> dict[str, ScoreReport]:
+    model = next(iter(scores))
+    return published_baselines(model.game, model.match_games)
+
+
+def _names_of(paths: Sequence[Path], taken: Sequence[str] = ()) -> list[str]:
+    """A name for each file, as brief as tells them all apart."""
+    stems = [*(file.stem for file in paths), *taken]
+    return [
+        file.stem if stems.count(file.stem) == 1 else "./" * (file.stem == str(file)) + str(file)
+        for file in paths
+    ]
 
 
 def home_of(path: Path) -> Path:
@@ -90,27 +105,36 @@ def _runs_in(stored: Stored, file: Path) -> Iterator[StoredRun]:
             else:
                 yield StoredRun(str(file), "", stored)
         case SweepState():
-            scored = (trial for trial in stored.trials if trial.score is not None)
-            folders = [file.parent / trial.folder for trial in scored]
+            scored = {file.parent / t.folder: t for t in stored.trials if t.score is not None}
             # A copy of the file may have been taken out of its folder.
-            if home_of(file) != file and any(folder.is_dir() for folder in folders):
-                for history in map(file_for, folders):
-                    if isinstance(trial := read_stored(history), History):
-                        yield from _runs_in(trial, history)
+            if home_of(file) != file and any(folder.is_dir() for folder in scored):
+                for folder, trial in scored.items():
+                    name = "" if stored.searching else stored.method_of(trial) or _folder_name(file)
+                    for run in _runs_in(read_stored(file_for(folder)), folder / HISTORY_FILE):
+                        yield replace(run, method=name, settings=stored.varied(trial))
         case RunGroups():
             for group in stored.groups:
                 yield from (
-                    StoredRun(name, group.config, run, group.dependencies)
+                    StoredRun(
+                        name, group.config, run, group.dependencies, group.name, group.settings
+                    )
                     for name, run in group.runs.items()
                 )
         case _:
             raise KortspelError(
-                f"{file} is reported alone. Only scores, or runs and sweeps, go together."
+                f"{file} is reported alone. Only scores, or curves, or runs and sweeps, go "
+                f"together."
             )
 
 
 def _folder_name(file: Path) -> str:
     return str(file.parent) if file.parent.name else file.absolute().parent.name
+
+
+def as_findings(stored: Stored) -> Findings:
+    if isinstance(stored, History):
+        return RunGroups(grouped([StoredRun("The run", "", stored)]))
+    return RunGroups([], stored) if isinstance(stored, SweepState) else stored
 
 
 def content_of(found: Findings) -> Content:

@@ -1,9 +1,9 @@
 """The verdict of a report, and the phrases that all reports share."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
+from kortspel.documents import as_typed as as_typed
 from kortspel.drawing.scene import joined as joined
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.results import Comparison, Report
@@ -92,15 +92,12 @@ def some_of(names: Sequence[str]) -> str:
     """The names, cut down to few enough for a sentence."""
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-    return joined(names)
+    return joined(list(map(set_off, names)))
 
 
-def as_typed(settings: Mapping[str, object]) -> str:
-    """Rule options or config keys, as the command line takes them."""
-    return ", ".join(
-        f"{name}={value if isinstance(value, str) else json.dumps(value)}"
-        for name, value in settings.items()
-    )
+def set_off(name: str) -> str:
+    """A method's name may be a list of settings, which must not run into the sentence."""
+    return f'"{name}"' if "=" in name and ", " in name else name
 
 
 def trained_otherwise(agents: Mapping[str, Mapping[str, object]]) -> str:

@@ -4,10 +4,11 @@ import struct
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from kortspel import files
-from kortspel.documents import Document
+from kortspel.documents import Document, Row, as_table, save_by_ending
 from kortspel.engine.events import kind_of, logged
 from kortspel.engine.game import Setup, get_game
 from kortspel.errors import MAX_SEED, KortspelError, error_prefix, listed, one_of, whole_number
@@ -48,9 +49,16 @@ class Recording:
     slap_ms: Mapping[int, float] = field(default_factory=dict)  # measured times, by step
 
     def save(self, path: files.PathLike) -> None:
-        """Write it as JSON."""
-        files.check_replaceable(path := files.as_path(path), "record")
+        """Write it as JSON, unless its name ends in `.csv` or `.html`."""
+        save_by_ending(self, files.as_path(path), self.save_json)
+
+    def save_json(self, path: Path) -> None:
+        files.check_replaceable(path, "record")
         files.write_json(path, as_stored(self).to_dict(), indent=None)
+
+    def rows(self) -> list[Row]:
+        """A dict for each decision, with its `step` and its `action`."""
+        return as_table({"step": n, "action": each} for n, each in enumerate(self.actions, 1))
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:

@@ -273,7 +273,7 @@ class Config(ConfigSection):
     ppo: PPOConfig = PPOConfig()
     teacher: TeacherConfig = TeacherConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
-    ranges: dict[str, Range] = _key({}, "the settings that `kortspel sweep --trials` searches")
+    ranges: dict[str, Range] = _key({}, "the settings that `kortspel sweep` varies")
 
 
 SECTIONS = {"env", "ranges", "algorithm_options"} | {

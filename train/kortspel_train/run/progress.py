@@ -20,12 +20,14 @@ class Progress:
         steps: The learner's steps so far.
         seconds: The time trained so far, including the time before any interruption.
         scores: The results of the latest evaluation.
+        metrics: The latest logged numbers, by TensorBoard's names, such as "train/loss".
     """
 
     fraction: float
     steps: int
     seconds: float
     scores: tuple[Score, ...]
+    metrics: dict[str, float]
 
 
 ProgressCallback = Callable[[Progress], object]

@@ -92,7 +92,7 @@ def run_training(
 def changed_settings(before: Tree, resolved: ResolvedConfig, record: DependencyRecord) -> list[str]:
     """The keys that keep a run with the stored config `before` from carrying on as `resolved`."""
     changed = record.changed_keys(before, as_stored(resolved.config), resolved.dependencies)
-    return [key for key in changed if key not in _BUDGET_KEYS]
+    return [key for key in changed if key not in _BUDGET_KEYS and not key.startswith("ranges.")]
 
 
 def _saved_state(

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any, SupportsFloat
 
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 
 from kortspel import files
@@ -68,6 +69,15 @@ def evaluate(
 _SECONDS_BETWEEN_SAVES = 60
 
 
+class _LatestNumbers(KVWriter):
+    def __init__(self) -> None:
+        self.by_name: dict[str, float] = {}
+
+    def write(self, key_values: dict[str, Any], key_excluded: object, step: int = 0) -> None:
+        numbers = {k: v for k, v in key_values.items() if getattr(v, "ndim", 0) == 0}
+        self.by_name |= {k: float(v) for k, v in numbers.items() if isinstance(v, SupportsFloat)}
+
+
 class Trainer:
     """Long work goes through `Interrupts.attempt`, and `state` changes only once it is done.
 
@@ -83,7 +93,8 @@ class Trainer:
     ) -> None:
         self._resolved, self._config, self._folder = resolved, resolved.config, folder
         self._tell, stored = report, as_stored(self._config)
-        self._logger = logger = Logger(str(folder.tensorboard), [])
+        self._latest = _LatestNumbers()
+        self._logger = logger = Logger(str(folder.tensorboard), [self._latest])
         kind = OwnAlgorithm if resolved.algorithm else Learner
         if saved:
             with error_prefix(folder.resume):
@@ -162,7 +173,8 @@ class Trainer:
 
     def _report(self) -> None:
         state, scores = self.state, self._history.points[-1].scores
-        progress = Progress(self._fraction(), state.learner.steps, state.seconds, scores)
+        metrics = dict(self._latest.by_name)
+        progress = Progress(self._fraction(), state.learner.steps, state.seconds, scores, metrics)
         self._interrupts.attempt(partial(self._tell, progress))
 
     def _fraction(self) -> float:

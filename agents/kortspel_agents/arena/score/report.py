@@ -1,13 +1,13 @@
 """What scoring on a suite finds, and how it is stored."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Annotated, Any, Literal, TypeVar
 
 from annotated_types import Ge, MinLen
 
-from kortspel.documents import Document, Share
+from kortspel.documents import Document, Row, Share, as_typed, with_interval
 from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError
 from kortspel.registry import GAMES
@@ -176,6 +176,31 @@ class ScoreReport(Document):
             ),
             track=self.track and shared_track(self.agents),
         )
+
+    def _rows(self) -> Iterator[Row]:
+        """A row for each scenario, then for each mean and each agent. `row` says which it is."""
+
+        def scored(kind: str, name: str, part: Any) -> Row:
+            return {"row": kind, "name": name} | with_interval("score", part.score, part.ci95)
+
+        rows = [
+            scored("scenario", each.name, each)
+            | {"held_out": each.held_out, "num_players": each.num_players}
+            | {"opponents": ", ".join(each.opponents), "rules": as_typed(each.rules)}
+            | {"games": each.games, "win_rate": each.win_rate, "truncated": each.truncated}
+            for each in self.scenarios
+        ]
+        means = {"all": self, "training": self.training, "held_out": self.held_out}
+        rows += (scored("mean", name, mean) for name, mean in means.items() if self.seeds)
+        rows += (scored("agent", seed.agent, seed) for seed in self.seeds)
+        shared: Row = {"game": self.game, "suite": self.suite, "fraction": self.fraction}
+        shared |= {"met_held_out": ", ".join(self.met_held_out), "interrupted": self.interrupted}
+        if self.match_games > 1:
+            shared["match_games"] = self.match_games
+            rows += (
+                {"row": "game", "name": f"{n}", "score": x} for n, x in enumerate(self.by_game, 1)
+            )
+        return (row | shared for row in rows)
 
     def _check_scenarios(self) -> None:
         """A game or a suite of a later Kortspel cannot be checked."""

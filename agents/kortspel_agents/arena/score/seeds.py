@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kortspel import files
@@ -19,6 +20,13 @@ _HOW_TO_COMPARE = (
     "To compare agents, score each on its own and give the files to `kortspel report`, or play a "
     "tournament."
 )
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str  # empty if it is the only one
+    runs: list[str]  # one for each seed
+    settings: dict[str, object] = field(default_factory=dict)  # those that its sweep varies
 
 
 def load_seeds(
@@ -73,22 +81,36 @@ def with_trials(agents: Sequence[object], game: Game) -> list[object]:
     """The agents, with each sweep's folder replaced by its finished runs."""
     entrants: list[object] = []
     for agent in agents:
-        folder, search = None, ""
-        if isinstance(agent, os.PathLike):
-            folder = files.as_path(agent)
-        elif isinstance(agent, str) and is_path(agent, game):
-            plain = without_search(agent)
-            folder, search = files.as_path(plain), agent.removeprefix(plain)
-        if folder and os.path.isfile(folder / SWEEP_FILE):
-            entrants += [f"{run}{search}" if search else run for run in _finished_runs(folder)]
-        else:
-            entrants.append(agent)
+        if len(methods := methods_in(agent, game)) > 1:
+            raise KortspelError(
+                f"{agent} is a grid of {len(methods)} methods, so its trials differ in more "
+                "than their seeds. Give it alone to `kortspel score`, which sets them side by side."
+            )
+        entrants += methods[0].runs if methods else [agent]
     return entrants
 
 
-def _finished_runs(folder: Path) -> list[Path]:
+def methods_in(agent: object, game: Game) -> list[Method]:
+    """The methods of a sweep's folder. Anything else has none."""
+    folder, search = None, ""
+    if isinstance(agent, os.PathLike):
+        folder = files.as_path(agent)
+    elif isinstance(agent, str) and is_path(agent, game):
+        plain = without_search(agent)
+        folder, search = files.as_path(plain), agent.removeprefix(plain)
+    if not (folder and os.path.isfile(folder / SWEEP_FILE)):
+        return []
+    sweep, methods = _finished_sweep(folder), dict[str, Method]()
+    for trial in sweep.trials:
+        name = sweep.method_of(trial)
+        method = methods.setdefault(name, Method(name, [], sweep.varied(trial)))
+        method.runs.append(f"{folder / trial.folder}{search}")
+    return list(methods.values())
+
+
+def _finished_sweep(folder: Path) -> SweepState:
     sweep = SweepState.read(folder / SWEEP_FILE)
-    runs = [folder / trial.folder for trial in sweep.trials if trial.score is not None]
+    runs = [trial for trial in sweep.trials if trial.score is not None]
     if not runs:
         raise KortspelError(f"{folder}: no trial has finished yet.")
     if sweep.searching:
@@ -101,4 +123,4 @@ def _finished_runs(folder: Path) -> list[Path]:
             f"{folder}: only {len(runs)} of its {len(sweep.trials)} trials have finished, and to "
             "leave out those that failed would flatter the method. Repeat the sweep to finish it."
         )
-    return runs
+    return sweep
