@@ -41,6 +41,7 @@ test-install: .venv/with-dev
 
 bench: .venv/with-peers
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/costs.py
 
 bench-beside: install $(BESIDE)

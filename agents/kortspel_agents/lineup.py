@@ -1,6 +1,6 @@
 """Agents seated at many tables, and the loop that lets them play."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,7 @@ from kortspel_agents.policies.scripted import Scripted, script_player
 
 CALLER = -1  # in place of an agent: a seat whose moves come from outside
 _NO_ACTION, _ACTION_LIMIT = -1, 64
+_NO_LOG = np.empty(0, np.int32)
 
 
 @cache
@@ -78,20 +79,24 @@ def _advance_kernel(game: Game, with_styles: bool) -> Callable[..., tuple[int, i
 
 
 class Lineup:
-    def __init__(self, tables: Tables, agents: Sequence[AgentCore], logging: bool = False) -> None:
+    def __init__(self, tables: Tables, agents: list[AgentCore], logging: bool = False) -> None:
         self.tables = tables
         self.agents = agents  # its owner may add to it, and replace those who are not seated
         self.seated = np.zeros((len(tables), MAX_PLAYERS), np.int64)  # indices into `agents`
         self.watched = np.full(len(tables), NONE)  # a table stops when these seats are all out
+        self._known: list[AgentCore] = []  # the agents, when `play` last looked at them
         self._log: list[NDArray[np.int32]] | None = [] if logging else None
 
     def play(self, rows: Rows, actions: Actions | None = None) -> None:
         """Make the caller's moves, if any, and play on until it is the caller's turn or the end."""
-        played = rows
-        with_styles = any(isinstance(each, Scripted) and each.is_style for each in self.agents)
-        advance = _advance_kernel(self.tables.game, with_styles)
-        scripts = np.array([agent.script for agent in self.agents])
-        log = np.empty(0 if self._log is None else MOVES_PER_CALL + len(rows), np.int32)
+        if self._known != self.agents:
+            self._known = list(self.agents)
+            self._scripts = np.array([agent.script for agent in self.agents])
+            self._with_styles = any(isinstance(a, Scripted) and a.is_style for a in self.agents)
+            self._listeners = [i for i, agent in enumerate(self.agents) if agent.hears_results]
+        played, scripts = rows, self._scripts
+        advance = _advance_kernel(self.tables.game, self._with_styles)
+        log = _NO_LOG if self._log is None else np.empty(MOVES_PER_CALL + len(rows), np.int32)
         actions = np.full(len(rows), _NO_ACTION) if actions is None else actions.copy()
         while True:
             waiting = np.empty((4, len(rows)), np.int64)
@@ -104,8 +109,11 @@ class Lineup:
             if not found:
                 return self._tell_results(played)
             rows, agents, seats, rng_keys = waiting[:, :found]
-            actions = np.full(found, _NO_ACTION)
             awaited = np.bincount(agents).nonzero()[0].tolist()
+            if len(awaited) == 1:
+                actions = self._ask(awaited[0], rows, seats, rng_keys).copy()
+                continue
+            actions = np.full(found, _NO_ACTION)
             for agent in [each for each in awaited if not self.agents[each].asked_last] or awaited:
                 own = agents == agent
                 actions[own] = self._ask(agent, rows[own], seats[own], rng_keys[own])
@@ -118,7 +126,7 @@ class Lineup:
 
     def _tell_results(self, played: Rows) -> None:
         tables = self.tables
-        for number in (number for number, agent in enumerate(self.agents) if agent.hears_results):
+        for number in self._listeners:
             over = played[tables.public("to_act")[played] == NOBODY]
             exists = np.arange(MAX_PLAYERS) < tables.public("num_players")[over, None]
             places, seats = map(np.array, ((self.seated[over] == number) & exists).nonzero())

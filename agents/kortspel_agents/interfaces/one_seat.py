@@ -1,6 +1,6 @@
 """The tables and opponents under the Gymnasium envs and the Stable-Baselines3 VecEnv."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +15,6 @@ from kortspel.engine.layout import Observations, check_observation_memory
 from kortspel.engine.state import MAX_PLAYERS, NOBODY
 from kortspel.engine.tables import MAX_TABLES, Rows, Tables
 from kortspel.engine.view import View
-from kortspel.engine.views import masks_of
 from kortspel.errors import (
     KortspelError,
     check_options,
@@ -28,6 +27,7 @@ from kortspel.errors import (
 from kortspel.interfaces.config import EnvConfig, defaults_of, game_over, not_reset
 from kortspel.interfaces.table import METADATA, Rendered, render
 from kortspel_agents.agent import Actions, AgentCore, Flags, members_of_all
+from kortspel_agents.interfaces.seat_kernels import seat_kernels
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import held_out_behind, resolve_all, warn_of_held_out
 from kortspel_agents.policies.scripted import Scripted, scripted_names
@@ -36,6 +36,8 @@ from kortspel_agents.stored.checkpoint import OwnCode
 
 class Pool:
     """The opponents from which each other seat is drawn when a game starts."""
+
+    wants_results = False  # whether to call `report`
 
     def __init__(self, agents: list[AgentCore], as_given: object = None) -> None:
         self.agents, self._chances = members_of_all(agents)
@@ -58,6 +60,8 @@ class Pool:
 
     def pick(self, draws: NDArray[np.int64]) -> NDArray[np.intp]:
         """An index into `agents` for each table's and seat's draw."""
+        if len(self.agents) == 1:
+            return np.zeros(draws.shape, np.intp)
         return chance.pick(self.shares(), draws)
 
     def report(self, opponents: NDArray[np.int64], outlasted: Flags) -> None:
@@ -100,32 +104,33 @@ class Opponents:
         if len(self._groups) > 1 and (self._group_now[rows] != self._group_next[rows]).any():
             self._group_now[rows] = self._group_next[rows]
             self._drop_unused()
-        exists = np.arange(MAX_PLAYERS) < self._tables.public("num_players")[rows, None]
+        fill_seats = seat_kernels(self._tables.game).fill_seats
         for (pool, lineup), own in self._by_group(rows):
             drawn = pool.pick(draws[own])
-            lineup.seated[rows[own]] = np.where(exists[own], drawn, CALLER)
-            lineup.seated[rows[own], seats[own]] = CALLER
-            lineup.watched[rows[own]] = 1 << seats[own]
+            fill_seats(self._tables.states, rows[own], seats, drawn, lineup.seated, lineup.watched)
 
     def play(self, rows: Rows, actions: Actions | None) -> None:
         """Make the learner's moves, if any, and the opponents' until it is the learner's turn."""
         for (_, lineup), own in self._by_group(rows):
             lineup.play(rows[own], None if actions is None else actions[own])
 
-    def report(self, rows: Rows, still_in: Flags) -> None:
-        """Tell the pools which seats outlasted the learner at these tables."""
+    def report(self, rows: Rows, terminated: Flags) -> None:
+        """Tell the pools which seats outlasted the learner, where its episode has terminated."""
         for (pool, lineup), own in self._by_group(rows):
-            seated = lineup.seated[rows[own]]
-            pool.report(seated[seated != CALLER], still_in[own][seated != CALLER])
+            if pool.wants_results:
+                over = rows[own][terminated[own]]
+                still_in = (
+                    self._tables.public("playing")[over, None] >> np.arange(MAX_PLAYERS) & 1 == 1
+                )
+                seated = lineup.seated[over]
+                pool.report(seated[seated != CALLER], still_in[seated != CALLER])
 
-    def _by_group(self, rows: Rows) -> Iterator[tuple[Group, slice | Flags]]:
+    def _by_group(self, rows: Rows) -> list[tuple[Group, slice | Flags]]:
         """Each group that is playing at some of `rows`, and which of them those are."""
         if len(self._groups) == 1:
-            yield next(iter(self._groups.values())), slice(None)
-            return
+            return [(next(iter(self._groups.values())), slice(None))]
         numbers = self._group_now[rows]
-        for number in np.unique(numbers).tolist():
-            yield self._groups[number], numbers == number
+        return [(self._groups[number], numbers == number) for number in np.unique(numbers).tolist()]
 
     def _drop_unused(self) -> None:
         in_use = np.union1d(self._group_now, self._group_next).tolist()
@@ -183,7 +188,9 @@ class OneSeat:
         self.episode_lengths = np.zeros(size, np.int64)
         self._draws_each_step = settings.render_mode == "human"  # at some table, maybe
         self._stranded = False  # an opponent failed, and left a table in mid-turn
-        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
+        self._kernels = seat_kernels(settings.game)
+        self._episodes = self.ended, self.episode_returns, self.episode_lengths
+        self._fixed_seat = NOBODY if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self._legal = np.ones(size, np.int64)
         self._masks = np.zeros((size, settings.game.num_actions), np.int8)
 
@@ -223,6 +230,10 @@ class OneSeat:
     def reset_at(self, rows: Rows, seeds: Sequence[int | None], options: Sequence[Options]) -> None:
         """Start a game at these tables, each with its own seed. Bad input changes nothing."""
         tables = self.tables
+        is_plain = seeds.count(None) == options.count(None) == len(rows)
+        if is_plain and tables.seeded and not self._stranded:
+            self.deal(rows)
+            return
         next_seeds = tables.states["next_seed"].copy() if tables.seeded else self._fresh_seeds()
         for row, seed in zip(rows.tolist(), seeds, strict=True):
             if seed is not None:
@@ -253,14 +264,9 @@ class OneSeat:
             self._sit_down(rows)
 
     def _sit_down(self, rows: Rows) -> None:
-        seeds = self.tables.states["seed"][rows, None]
-        draws = chance.derive(seeds, chance.SEATING, np.arange(MAX_PLAYERS + 1))
-        sizes = self.tables.public("num_players")[rows]
-        self.seats[rows] = draws[:, -1] % sizes if self._fixed_seat is None else self._fixed_seat
-        self.opponents.sit_down(rows, self.seats[rows], draws[:, :-1])
-        self.tables.states["always_asked"][rows] = 1 << self.seats[rows]
-        self.ended[rows] = False
-        self.episode_returns[rows], self.episode_lengths[rows] = 0, 0
+        states, draws = self.tables.states, np.empty((len(rows), MAX_PLAYERS), np.int64)
+        self._kernels.draw_seats(states, rows, self._fixed_seat, self.seats, *self._episodes, draws)
+        self.opponents.sit_down(rows, self.seats, draws)
         self._play(rows, None)
 
     def _play(self, rows: Rows, actions: Actions | None) -> None:
@@ -273,32 +279,22 @@ class OneSeat:
     def step(self, rows: Rows, actions: Actions) -> tuple[NDArray[np.float64], Flags, Flags]:
         """Rewards, terminations and truncations at `rows`."""
         self.need_a_game()
-        if np.count_nonzero(self.ended[rows]):
+        if self._kernels.all_may_move(rows, actions, self._legal, self.ended):
+            self._play(rows, actions)
+        elif self.ended[rows].any():
             raise game_over()
-        tables, seats = self.tables, self.seats[rows]
-        fouls = not_allowed(actions, self._legal[rows])
-        if len(fouls):
+        else:
+            fouls = not_allowed(actions, self._legal[rows])
             self._refuse_or_warn(rows[fouls], actions[fouls])
             self._play(np.delete(rows, fouls), np.delete(actions, fouls))
-            paid_before = tables.states["paid"][rows[fouls], seats[fouls]]
-        else:
-            self._play(rows, actions)
-
-        rewards = np.empty(len(rows))
-        tables.kernels.collect(tables.states, rows, seats, self.settings.shaped, rewards)
-        playing = tables.public("playing")[rows]
-        terminated = (playing >> seats & 1 == 0) | (tables.public("winner")[rows] != NOBODY)
-        if len(fouls):
-            rewards[fouls], terminated[fouls] = -1.0 - paid_before, True
-            tables.public("to_act")[rows[fouls]] = NOBODY
-        truncated = (tables.public("to_act")[rows] == NOBODY) & ~terminated
-        self.ended[rows] = terminated | truncated
-        self.episode_returns[rows] += rewards
-        self.episode_lengths[rows] += 1
-        if np.count_nonzero(terminated):
-            still_in = playing[terminated, None] >> np.arange(MAX_PLAYERS) & 1 == 1
-            self.opponents.report(rows[terminated], still_in)
-        return rewards, terminated, truncated
+            self.ended[rows[fouls]] = True
+        size, shaped = len(rows), self.settings.shaped
+        found = np.empty(size), np.empty(size, np.bool_), np.empty(size, np.bool_)
+        if self._kernels.settle(
+            self.tables.states, rows, self.seats, shaped, *self._episodes, *found
+        ):
+            self.opponents.report(rows, found[1])
+        return found
 
     def _refuse_or_warn(self, rows: Rows, actions: Actions) -> None:
         outside = np.flatnonzero((actions < 0) | (actions >= self.action_space.n))
@@ -312,9 +308,7 @@ class OneSeat:
     def observe(self, rows: Rows) -> Observations:
         """The observations of these rows. It also brings their masks up to date."""
         observations, legal = self.tables.encode(rows, self.seats[rows], self.settings.encoder)
-        # Trainers cannot sample from an empty mask, even where the episode is over.
-        legal[self.ended[rows]] = 1
-        self._legal[rows], self._masks[rows] = legal, masks_of(legal, self.settings.game)
+        self._kernels.note_masks(rows, legal, self.ended, self._legal, self._masks)
         return observations
 
     def show(self, rows: Rows) -> Observations:

@@ -2,7 +2,7 @@
 
 from kortspel.banka_baver.state import KINDS, PENALTIES, PILE, BankaView, slots_in
 from kortspel.cards import NAMES
-from kortspel.engine.sets import has
+from kortspel.engine.sets import members_of
 from kortspel.engine.view import View, seat_or_none
 
 _FACES = (*NAMES, None)
@@ -86,5 +86,5 @@ class BankaBaverView(View):
 
 
 def yet_to_choose(view: BankaView) -> list[int]:
-    clockwise = [(view.layer + places) % view.num_players for places in range(view.num_players)]
-    return [seat for seat in clockwise if has(view.yet_to_choose, seat)]
+    seats, layer = members_of(view.yet_to_choose), view.layer
+    return sorted(seats, key=lambda seat: seat < layer)

@@ -93,7 +93,7 @@ class Tables:
             as_bytes = self.states.view(np.uint8).reshape(len(self), -1)
             as_bytes[rows] = self._blanks[self.setup_of[rows]]
             self.states["next_seed"][rows] = seeds
-        self.games[rows] += 1
+        np.add.at(self.games, rows, 1)
         self.kernels.start(self.states, rows, True, True)
 
     def resample(self, seed: int | None) -> None:

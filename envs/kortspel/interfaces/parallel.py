@@ -30,6 +30,9 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
 
     def __init__(self, table: Table) -> None:
         super().__init__(table, parallel=True)
+        seats = np.arange(len(self.possible_agents))
+        self._every_seat = np.zeros_like(seats), seats
+        self._asked: tuple[list[int], int] = [], 0  # the seats, in order, and their legal actions
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, object] | None = None
@@ -44,11 +47,11 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
     ) -> tuple[ByAgent, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play every asked agent's action."""
         table, agents = self._core, self.possible_agents
-        choices, views = self._checked(actions), self._views()
+        choices, (_, legal) = self._checked(actions), self._asked
         rewards = np.zeros(len(agents))
-        offenders = [seat for seat, action in choices.items() if not has(views.legal[seat], action)]
+        offenders = [seat for seat, action in choices.items() if not has(legal, action)]
         for seat in offenders[:1]:
-            forfeit_or_raise(table.config.on_illegal, refusal(choices[seat], views[seat]))
+            forfeit_or_raise(table.config.on_illegal, refusal(choices[seat], self._views()[seat]))
             table.forfeit(seat)
             rewards += table.rewards
         for action in () if offenders else choices.values():
@@ -76,7 +79,7 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
         for agent in actions:
             self._core.seat_of(agent)
         choices = {}
-        for seat in self._asked():
+        for seat in self._asked[0]:
             action = actions.get(self.possible_agents[seat])
             number = action_in_space(action, self._core.config.game.num_actions)
             if number is None:
@@ -84,17 +87,15 @@ class ParallelCardEnv(TableEnv[ViewType], ParallelEnv):  # type: ignore[misc]
             choices[seat] = number
         return choices
 
-    def _asked(self) -> list[int]:
-        choosing = self._core.config.game.choosing
-        assert choosing
-        return [] if self.result else choosing(self._core.state.seen)
-
     def _views(self) -> ViewBatch:
         """Each seat's view, as if it were the first to be asked."""
-        seats, asked = np.arange(len(self.possible_agents)), self._asked()
-        views = self._core.tables.observe(np.zeros_like(seats), seats)
-        views.records["to_act"][asked] = asked
-        views.legal[asked] = views.legal.max()
+        views = self._core.tables.observe(*self._every_seat)
+        choosing, to_act = self._core.config.game.choosing, views.records["to_act"]
+        assert choosing
+        legal = max(views.legal.tolist())
+        self._asked = [] if self.result else choosing(self._core.state.seen), legal
+        for seat in self._asked[0]:
+            to_act[seat], views.legal[seat] = seat, legal
         return views
 
     def _show(self) -> tuple[ByAgent, Infos]:

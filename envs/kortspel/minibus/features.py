@@ -11,6 +11,15 @@ from kortspel.engine.cards import CARD_SIZE, rank_of, write_card
 from kortspel.engine.compiling import compiled, inlined
 from kortspel.engine.events import card_of, kind_of, logged, seat_of
 from kortspel.engine.intrinsics import count, lowest, scratch
+from kortspel.engine.lanes import (
+    IntLanes,
+    how_many,
+    larger,
+    read_lanes,
+    smaller,
+    where,
+    write_lanes,
+)
 from kortspel.engine.layout import Encoding, Layout, Part, Row
 from kortspel.engine.sets import CardSet, has, only, without_lowest
 from kortspel.engine.state import NOBODY
@@ -18,11 +27,13 @@ from kortspel.engine.structs import Array
 from kortspel.minibus.state import LAST_TURN, MiniView
 from kortspel.stop_the_bus.encoders.candidates import HANDS, NUM_CANDIDATES, TABLES
 from kortspel.stop_the_bus.encoders.features import CHOICES
+from kortspel.stop_the_bus.encoders.likely_hands import BLOCK, with_each
 from kortspel.stop_the_bus.ranking import (
     NUM_STRENGTHS,
     SHARE_BEATEN,
     in_order,
     strength,
+    strengths,
     strongest_with,
 )
 from kortspel.stop_the_bus.rules import bus_has_stopped
@@ -77,6 +88,9 @@ _AT, _OF, _SIZE = LAYOUT.at, CANDIDATE.at, CANDIDATE.size
 _KEPT, _LEFT = np.ravel(HANDS), np.ravel(TABLES)  # places among the six cards, three by three
 _CLUBS, _ACES = sum(1 << card for card in range(0, DECK_SIZE, 4)), 0xF << DECK_SIZE - 4
 _SIX, _LIST_SIZE, _NO_CARD = 2 * HAND_SIZE, HAND_SIZE * MOST_HANDS, -1
+_SWAPPED_SIZE, _ANSWERS_SIZE = _SIX * _LIST_SIZE, _SIX * MOST_HANDS
+_OFFERS_SIZE, _BY_CARD_SIZE = NUM_CANDIDATES * MOST_HANDS, DECK_SIZE + BLOCK
+_COUNTING, _PLACES = np.arange(MOST_HANDS, dtype=np.int16), np.arange(1024) / NUM_STRENGTHS
 
 
 @compiled
@@ -106,9 +120,9 @@ def _write(view: MiniView, row: Row) -> None:
 
 
 @inlined
-def _three(cards: Array[int], places: Array[int], number: int) -> tuple[int, int, int]:
+def _three(cards: Array[int] | IntLanes, places: Array[int], number: int) -> tuple[int, int, int]:
     at = HAND_SIZE * number
-    return cards[places[at]], cards[places[at + 1]], cards[places[at + 2]]
+    return int(cards[places[at]]), int(cards[places[at + 1]]), int(cards[places[at + 2]])
 
 
 @inlined
@@ -145,8 +159,8 @@ def _write_hands(
 
 
 @compiled
-def _list_hands(known: CardSet, unseen: CardSet, hands: Array[int]) -> int:
-    """Three cards each: the known one, if any, and unseen ones. Gives how many hands."""
+def _list_hands(known: CardSet, unseen: CardSet, hands: IntLanes) -> int:
+    """A row for each of three cards: unseen ones, and last the known one. Gives how many hands."""
     cards, size = scratch(DECK_SIZE, np.int64), count(unseen)
     for place in range(size):
         cards[place], unseen = lowest(unseen), without_lowest(unseen)
@@ -159,15 +173,20 @@ def _list_hands(known: CardSet, unseen: CardSet, hands: Array[int]) -> int:
             place, top = place - top * (top - 1) // 2, top + 1
         while place >= middle:
             place, middle = place - middle, middle + 1
-        at = HAND_SIZE * number
-        hands[at], hands[at + 1] = cards[place], cards[middle]
-        hands[at + 2] = lowest(known) if known else cards[top]
+        hands[number], hands[MOST_HANDS + number] = cards[place], cards[middle]
+        hands[2 * MOST_HANDS + number] = lowest(known) if known else cards[top]
     return listed
 
 
 @inlined
-def _payoff(own: int, theirs: int) -> int:
-    return int(own > theirs) - int(own < theirs)
+def _row(rows: IntLanes, number: int) -> IntLanes:
+    """A number for each of the listed hands."""
+    return read_lanes(rows, number * MOST_HANDS, MOST_HANDS)
+
+
+@inlined
+def _largest_of(rows: IntLanes, first: int, second: int, third: int) -> IntLanes:
+    return larger(_row(rows, first), larger(_row(rows, second), _row(rows, third)))
 
 
 @compiled
@@ -175,61 +194,87 @@ def _write_outlook(view: MiniView, cards: Array[int], their_given: int, row: Row
     known, unseen = view.known[1 - view.seat], view.deck
     for place in range(_SIX):
         unseen &= ~only(cards[place])
-    hands, answers = scratch(_LIST_SIZE, np.int64), scratch(_SIX, np.int64)
-    listed, weak = _list_hands(known, unseen & ~known, hands), 0
-    own_best = _best_swap(cards[0], cards[1], cards[2], cards[3], cards[4], cards[5])
-    for first in range(0, HAND_SIZE * listed, HAND_SIZE):
-        p, q, r = hands[first], hands[first + 1], hands[first + 2]
-        for place in range(_SIX):
-            answers[place] = strongest_with(p, q, r, cards[place])
-        is_weak = (
-            their_given == _NO_CARD or _could_have_had(cards, their_given, p, q, r) <= own_best
-        )
-        weak += is_weak
+    hands = scratch(_LIST_SIZE, np.int16)
+    hands[:] = 0
+    listed = _list_hands(known, unseen & ~known, hands)
+    p, q, r = _row(hands, 0), _row(hands, 1), _row(hands, 2)
+    is_listed = is_weak = _row(_COUNTING, 0) < listed
+    if their_given != _NO_CARD:
+        own_best = _best_swap(cards[0], cards[1], cards[2], cards[3], cards[4], cards[5])
+        is_weak = is_listed & (_could_have_had(cards, their_given, p, q, r) < own_best + 1)
+
+    # The opponent's strength after it takes each of the six cards, for each that it may give.
+    swapped, answers = scratch(_SWAPPED_SIZE, np.int16), scratch(_ANSWERS_SIZE, np.int16)
+    for place in range(_SIX):
+        at, card = HAND_SIZE * place * MOST_HANDS, int(cards[place])
+        write_lanes(swapped, at, strengths(q, r, card))
+        write_lanes(swapped, at + MOST_HANDS, strengths(p, r, card))
+        write_lanes(swapped, at + 2 * MOST_HANDS, strengths(p, q, card))
+        first = HAND_SIZE * place
+        write_lanes(answers, place * MOST_HANDS, _largest_of(swapped, first, first + 1, first + 2))
+
+    offers = scratch(_OFFERS_SIZE, np.int16)
+    for number in range(NUM_CANDIDATES):
+        (a, b, c), at = _three(cards, _KEPT, number), _AT.candidates + number * _SIZE
+        x, y, z = _three(_COUNTING, _LEFT, number)
+        own, answer = strength(a, b, c), _largest_of(answers, x, y, z)
+        wins, losses = answer < own, answer > own
+        row[at + _OF.stop] = how_many(is_listed & wins) / listed
+        row[at + _OF.stop + 1] = how_many(is_listed & (answer == own)) / listed
+        lead = how_many(is_weak & wins) - how_many(is_weak & losses)
+        row[at + _OF.stop_if_weak] = lead / max(how_many(is_weak), 1)
+        write_lanes(offers, number * MOST_HANDS, answer)
+    for hand in range(listed):  # one by one, since the order of a sum decides its last digit
         for number in range(NUM_CANDIDATES):
-            (a, b, c), at = _three(cards, _KEPT, number), _AT.candidates + number * _SIZE
-            first_answer, second_answer, third_answer = _three(answers, _LEFT, number)
-            answer = max(first_answer, second_answer, third_answer)
-            payoff = _payoff(strength(a, b, c), answer)
-            row[at + _OF.stop] += payoff > 0
-            row[at + _OF.stop + 1] += payoff == 0
-            row[at + _OF.stop_if_weak] += payoff * is_weak
-            row[at + _OF.offer] += answer / NUM_STRENGTHS
-            if view.turns != LAST_TURN and number < NUM_SWAPS:
-                worst = _after_their_stop(cards, number, p, q, r)
-                row[at + _OF.threat] += worst < 0
-                row[at + _OF.go_on] += worst
-    for at in range(_AT.candidates, _AT.candidates + NUM_CANDIDATES * _SIZE, _SIZE):
-        for part in (_OF.stop, _OF.stop + 1, _OF.offer, _OF.threat, _OF.go_on):
-            row[at + part] /= listed
-        row[at + _OF.stop_if_weak] /= max(weak, 1)
+            offer = _PLACES[offers[number * MOST_HANDS + hand] & 1023]
+            row[_AT.candidates + number * _SIZE + _OF.offer] += offer
+    for number in range(NUM_CANDIDATES):
+        row[_AT.candidates + number * _SIZE + _OF.offer] /= listed
+    if view.turns != LAST_TURN:
+        _write_going_on(cards, hands, listed, swapped, row)
 
 
 @inlined
-def _could_have_had(cards: Array[int], given: int, p: int, q: int, taken: int) -> int:
+def _could_have_had(
+    cards: Array[int], given: int, p: IntLanes, q: IntLanes, taken: IntLanes
+) -> IntLanes:
     """The opponent's strongest swap at its last turn, when it held `given` in place of `taken`."""
-    best = strongest_with(p, q, given, taken)
-    for card in (cards[3], cards[4], cards[5]):
-        best = best if card == given else max(best, strongest_with(p, q, given, card))
+    best = larger(
+        strengths(p, q, taken), larger(strengths(p, taken, given), strengths(q, taken, given))
+    )
+    for card in (int(cards[3]), int(cards[4]), int(cards[5])):
+        if card != given:
+            keeping = larger(strengths(p, given, card), strengths(q, given, card))
+            best = larger(best, larger(keeping, strengths(p, q, card)))
     return best
 
 
 @inlined
-def _after_their_stop(cards: Array[int], number: int, p: int, q: int, r: int) -> int:
-    """A candidate's payoff if it goes on, and the opponent makes its best swap and stops."""
-    (a, b, c), (x, y, z) = _three(cards, _KEPT, number), _three(cards, _LEFT, number)
-    with_x, with_y, with_z = (
-        strongest_with(a, b, c, x),
-        strongest_with(a, b, c, y),
-        strongest_with(a, b, c, z),
-    )
-    worst = 1
-    for given, s, t in ((p, q, r), (q, p, r), (r, p, q)):
-        with_given = strongest_with(a, b, c, given)
-        worst = min(worst, _payoff(max(with_given, with_y, with_z), strength(s, t, x)))
-        worst = min(worst, _payoff(max(with_given, with_x, with_z), strength(s, t, y)))
-        worst = min(worst, _payoff(max(with_given, with_x, with_y), strength(s, t, z)))
-    return worst
+def _write_going_on(
+    cards: Array[int], hands: IntLanes, listed: int, swapped: IntLanes, row: Row
+) -> None:
+    """Each swap's payoff if the seat goes on, and the opponent makes its best swap and stops."""
+    is_listed, by_card = _row(_COUNTING, 0) < listed, scratch(_BY_CARD_SIZE, np.int16)
+    for number in range(NUM_SWAPS):
+        (a, b, c), at = _three(cards, _KEPT, number), _AT.candidates + number * _SIZE
+        for first in range(0, DECK_SIZE, BLOCK):
+            best = larger(with_each(a, c, first), with_each(b, c, first))
+            write_lanes(by_card, first, larger(with_each(a, b, first), best))
+        x, y, z = _three(_COUNTING, _LEFT, number)
+        with_x, with_y, with_z = by_card[cards[x]], by_card[cards[y]], by_card[cards[z]]
+        least_lead = _row(_COUNTING, 0) + 1
+        for given in range(HAND_SIZE):
+            with_given = by_card[_row(hands, given)]
+            for taken, left in (
+                (x, max(with_y, with_z)),
+                (y, max(with_x, with_z)),
+                (z, max(with_x, with_y)),
+            ):
+                own = where(with_given > left, with_given, left)
+                least_lead = smaller(least_lead, own - _row(swapped, HAND_SIZE * taken + given))
+        losses = how_many(is_listed & (least_lead < 0))
+        row[at + _OF.threat] = losses / listed
+        row[at + _OF.go_on] = (how_many(is_listed & (least_lead > 0)) - losses) / listed
 
 
 FEATURES = Encoding(LAYOUT, _write, -1.0, CHOICES._replace(size=CANDIDATE.size))

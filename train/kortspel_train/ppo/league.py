@@ -39,6 +39,8 @@ class PastSelf:
 class League(Pool):
     """A seat keeps its opponent for the whole game. Only the current policy changes under it."""
 
+    wants_results = True
+
     def __init__(
         self, config: OpponentsConfig, fixed: list[AgentCore], current: Checkpoint
     ) -> None:
