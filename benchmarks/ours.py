@@ -114,3 +114,7 @@ def training(game: str, seconds: float, **overrides: Any) -> float:
         train(game, out, overrides=overrides, progress=seen.append)
     first, last = seen[1], seen[-1]  # the first update compiles
     return (last.steps - first.steps) / (last.seconds - first.seconds)
+
+
+def training_two_workers(game: str, seconds: float) -> float:
+    return training(game, 2 * seconds, workers=2)

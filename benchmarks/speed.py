@@ -25,6 +25,7 @@ PEERS = {
     "open_spiel_loop": "OpenSpiel, from Python",
     "pgx_batch": "Pgx, 4,096 tables, jitted",
     "stock_maskable_ppo": "Stock MaskablePPO on PettingZoo",
+    "pgx_ppo": "Jitted PPO on Pgx",
 }
 # What we measure, and the peer that it is held against.
 OURS = {
@@ -35,6 +36,7 @@ OURS = {
     "batch_two_threads": ("`batch` with `features`, two threads", "pgx_batch"),
     "scripted": ("Bots in `benchmark`", "open_spiel_loop"),
     "training": ("`train`, two players", "stock_maskable_ppo"),
+    "training_two_workers": ("`train`, two players, two workers", "stock_maskable_ppo"),
 }
 
 
@@ -77,16 +79,20 @@ def main() -> None:
     rounds = [{key: measure(*key) for key in wanted} for _ in range(ROUNDS)]
     rates = {key: median(each[key] for each in rounds) for key in wanted}
 
-    def cells(name: str) -> list[str]:
-        peer = rates[OURS[name][1],]
-        return [f"{rates[name, game]:,.0f} ({rates[name, game] / peer:.1f}×)" for game in GAMES]
+    def cells(name: str, held_against: str) -> list[str]:
+        peer = rates[held_against,]
+        return [
+            f"{rates[name, game]:,.0f} "
+            f"({rates[name, game] / peer:.{1 + (rates[name, game] < peer)}f}×)"
+            for game in GAMES
+        ]
 
     rewrite("machine", f"Its processor is: {processor()}.")
     rows = [[label, f"{rates[name,]:,.0f}"] for name, label in PEERS.items()]
     rewrite("speed-peers", markdown(["Library, on Leduc poker", "Decisions a second"], rows))
-    rows = [
-        [label, PEERS[peer].split(",")[0], *cells(name)] for name, (label, peer) in OURS.items()
-    ]
+    pairs = [(name, peer) for name, (_, peer) in OURS.items()]
+    pairs += [(name, "pgx_ppo") for name in OURS if name.startswith("training")]
+    rows = [[OURS[name][0], PEERS[peer].split(",")[0], *cells(name, peer)] for name, peer in pairs]
     rewrite("speed-ours", markdown(["Kortspel", "Compared with", *GAMES.values()], rows))
     millions = (f"{rates['compact_two_threads', game] / 1e6:.0f} million" for game in GAMES)
     rows = [["Decisions a second in `batch`, on two cores", *millions]]

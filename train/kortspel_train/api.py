@@ -51,8 +51,8 @@ def train(
         seed: A seed to use in place of the config's.
         overrides: Values in place of the config's, by dotted key, as in `{"ppo.gamma": 0.9}`.
         resume: Carry on the run in `out`. Without `out` it is the run whose folder `config` is,
-            or else this config's latest under runs/. Only `steps`, `minutes`, `device` and
-            `threads` may change.
+            or else this config's latest under runs/. Only `steps`, `minutes`, `device`,
+            `threads` and `workers` may change.
         progress: Called before each update, and once after the last, with the run's `fraction`,
             `steps`, `seconds`, and latest `scores` and `metrics`.
 

@@ -135,12 +135,12 @@ def open_workers(workers: int = 1, scheduler: str | None = None) -> Iterator[Wor
     if scheduler is None and workers == 1:
         yield Workers()
     else:
-        with _local_processes(workers) if scheduler is None else _cluster(scheduler) as pool:
+        with local_processes(workers) if scheduler is None else _cluster(scheduler) as pool:
             yield pool
 
 
 @contextmanager
-def _local_processes(workers: int) -> Iterator[Workers]:
+def local_processes(workers: int) -> Iterator[Workers]:
     import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"`
 
     count = workers or loky.cpu_count()

@@ -32,8 +32,7 @@ from kortspel_train.config.schema import (
 )
 
 SYNONYMS: errors.Synonyms = {
-    ours: theirs for ours, theirs in errors.SYNONYMS.items() if ours != "workers"
-} | {
+    **errors.SYNONYMS,
     "game": "env_id env_name gym_id id task",
     "steps": "n_timesteps total_timesteps num_timesteps timesteps total_steps total_frames",
     "seed": "random_seed",
@@ -79,7 +78,6 @@ ADVICE: errors.Advice = {
     "Training takes no wrappers. An env.encoder of your own changes the observations.": (
         "env_wrapper vec_env_wrapper frame_stack wrapper_class wrapper_kwargs vec_env_cls"
     ),
-    "All tables run in one process: num_envs says how many.": errors.SYNONYMS["workers"],
     "Give a function as progress, in a call of train().": "callback callbacks",
     "A run's folder, with its logs and agents, is named by --out.": (
         "exp_name run_name log_folder log_dir output_dir save_path tensorboard_log save_model"

@@ -44,7 +44,7 @@ from kortspel_train.folder import RunFolder
 _PARSING = threading.Lock()  # Python 3.11 can fail if two threads parse source at once
 MODULE = "the module "  # how the name of an imported module starts, among the dependencies
 MIXTURE = "the members of "  # likewise
-_MACHINE_KEYS = ("device", "threads", "format_version")  # they only say where to compute
+_MACHINE_KEYS = ("device", "threads", "workers", "format_version")  # they only say where to compute
 
 
 @dataclass(frozen=True)

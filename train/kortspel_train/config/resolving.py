@@ -1,4 +1,4 @@
-"""Step 3: everything that a config names is loaded, and the limits that need it are checked."""
+"""Step 3 loads all that a config names, and checks it. `load_config` takes all three steps."""
 
 import warnings
 from collections.abc import Mapping
@@ -117,6 +117,7 @@ def _resolve(checked: CheckedConfig, loader: AgentLoader, has_weights: bool) -> 
         eval_sizes = config.evaluation.num_players or sorted({min(sizes), max(sizes)})
         eval_setups = [Setup.of(game, size, rules) for size in dict.fromkeys(eval_sizes)]
     _check_opponents(config)
+    _check_workers(config)
     if config.all_seeing_critic and not agents_of(game).critic_inputs:
         raise KortspelError(f"all_seeing_critic: {game.title} has none.")
     _check_memory(config, architecture)
@@ -301,6 +302,17 @@ def _check_opponents(config: Config) -> None:
     pool = config.opponents
     if not (pool.current_share or pool.past_share or (pool.fixed and pool.fixed_share)):
         raise KortspelError("opponents: nobody to play. Give a share above 0, or fixed agents.")
+
+
+def _check_workers(config: Config) -> None:
+    if config.workers > 1 and (config.algorithm or config.device != "cpu"):
+        raise KortspelError('workers: they need device = "cpu", and no algorithm of your own.')
+    steps = config.num_envs // config.workers * config.ppo.n_steps
+    if config.workers > 1 and steps < config.ppo.batch_size:
+        raise KortspelError(
+            f"workers: each would collect {steps:,} steps, which is less than a minibatch. Raise "
+            "num_envs, or lower ppo.batch_size."
+        )
 
 
 def _check_memory(config: Config, architecture: Architecture) -> None:

@@ -259,6 +259,9 @@ class Config(ConfigSection):
     num_envs: Count = _key(512, "how many games are played at once", ge=1, le=1_000_000)
     device: str = _key("cpu", 'where torch computes, such as `"cuda"`, or `"auto"`')
     threads: Count = _key(1, "how many threads torch may use", ge=1, le=256)
+    workers: Count = _key(
+        1, "how many processes share the tables; each takes whole minibatches", ge=1, le=256
+    )
     optimizer: OptimiserName = _key("soap", '`"soap"` or `"adam"`')
     algorithm: Algorithm | None = _key(
         None, "your subclass of `MaskablePPO`, as `module:attribute`"
@@ -295,7 +298,7 @@ def dotted_keys() -> dict[str, FieldInfo]:
 
 _STAND_IN_END = ", given in Python>"
 _ONLY_IF_GIVEN, _OWN_OPTIONS = ("ranges", "algorithm_options"), ("options", "algorithm_options")
-_NOT_THE_METHOD = ("seed", "device", "threads", "ranges", "evaluation", "init_from")
+_NOT_THE_METHOD = ("seed", "device", "threads", "workers", "ranges", "evaluation", "init_from")
 
 
 def as_stored(config: Config) -> Tree:
@@ -349,4 +352,5 @@ def settings_digest(config: Config) -> str:
     stored = flattened(as_stored(config))
     stored["opponents.fixed"] = len(config.opponents.fixed)
     kept = {key: stored[key] for key in stored if not key.startswith(_NOT_THE_METHOD)}
+    kept |= {"workers": config.workers} if config.workers > 1 else {}
     return hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()

@@ -37,12 +37,16 @@ _CRITIC, _CRITICS_OPTIMISER = "critic/", "critic_optimiser/"
 
 class Learner:
     def __init__(
-        self, resolved: ResolvedConfig, logger: Logger, saved: LearnerState | None
+        self, resolved: ResolvedConfig, logger: Logger, saved: LearnerState | None, rank: int = 0
     ) -> None:
-        """The deals follow from the steps so far, so a resumed run meets new ones."""
+        """The deals follow from the steps so far, so a resumed run meets new ones.
+
+        Each of the processes that share a run has a `rank`, and deals of its own.
+        """
         config = resolved.config
         self._resolved, self.steps = resolved, saved.steps if saved else 0
         seed = int(chance.derive(config.seed, chance.TRAINING, self.steps))
+        seed = int(chance.derive(seed, chance.TRAINING, rank)) if rank else seed
         seed_generators(seed, usable_device(config.device))
         weights = saved.policy if saved else _first_weights(resolved, seed)
         self.league = League(
@@ -64,14 +68,20 @@ class Learner:
         for record, past in saved.past_selves if saved else []:
             self.admit(self.as_checkpoint(past, record.steps), replace(record))
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Holds whatever its updates need, and that must not outlive the run."""
+        yield
+
     def update(self, progress: float) -> None:
         """Learn from one rollout, `progress` of the way through the schedules."""
         model, buffer, seats = self.model, self.model.rollout_buffer, self.collector.seats
         assert isinstance(model, PPO)
         with self._explaining():
             # 1. Collect
-            last_values = self.collector.collect(buffer, self._resolved.config.steps - self.steps)
-            model.num_timesteps += self.collector.steps
+            steps_left = (self._resolved.config.steps - self.steps) // model.team.size
+            last_values = self.collector.collect(buffer, steps_left)
+            model.num_timesteps += int(model.team.total(torch.tensor(self.collector.steps)))
             # 2. Estimate the advantages
             buffer.compute_returns_and_advantage(last_values, self.collector.dones)
             # 3. Update

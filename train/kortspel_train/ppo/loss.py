@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from kortspel_train.config.schema import TeacherConfig
@@ -16,10 +16,23 @@ from kortspel_train.ppo.rollout import Buffer, Minibatch
 from kortspel_train.ppo.teacher import teacher_loss
 
 
+class Alone:
+    """The processes that share a run, where there is only one."""
+
+    size = 1
+
+    def total(self, numbers: Tensor) -> Tensor:
+        return numbers
+
+    def average_gradients(self, parameters: list[nn.Parameter]) -> None:
+        pass
+
+
 class WithOurPolicy(MaskablePPO):
     """What our PPO shares with a user's."""
 
     policy: Policy
+    team = Alone()
 
     def set_random_seed(self, seed: int | None = None) -> None:
         """The stock one would also reseed every GPU of the caller's, for good."""
@@ -41,19 +54,23 @@ class PPO(WithOurPolicy):
         self._current_progress_remaining = 1 - progress
         self._update_learning_rate(self.policy.optimizer)
         self.policy.set_training_mode(True)
-        parameters = list(self.policy.parameters())
+        parameters, figures = list(self.policy.parameters()), []
+        on_cpu = self.device.type == "cpu"
         for batch in self._minibatches():
             losses = self.losses(batch)
-            figures = {name: each.detach().mean().item() for name, each in losses.items()}
-            for name, figure in figures.items():
-                self.logger.record_mean(f"train/{name}", figure)
-            if self.target_kl is not None and figures["approx_kl"] > 1.5 * self.target_kl:
-                break
+            figures.append(torch.stack([each.detach() for each in losses.values()]).mean(dim=1))
+            if self.target_kl is not None:
+                kl = self.team.total(losses["approx_kl"].mean()).item() / self.team.size
+                if kl > 1.5 * self.target_kl:
+                    break
             self.policy.optimizer.zero_grad()
             losses["loss"].mean().backward()
-            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
+            self.team.average_gradients(parameters)
+            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=on_cpu or None)
             self.policy.optimizer.step()
 
+        for name, figure in zip(losses, torch.stack(figures).mean(dim=0).tolist(), strict=True):
+            self.logger.record(f"train/{name}", figure)
         buffer = self.rollout_buffer
         explained = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
         self.logger.record("train/explained_variance", explained)

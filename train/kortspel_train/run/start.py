@@ -106,7 +106,7 @@ def _saved_state(
     for key in changed_settings(before, resolved, record):
         raise KortspelError(
             f"{folder.path} was started with {key} = {short_repr(old.get(key))}, not "
-            f"{short_repr(new.get(key))}. Only steps, minutes, device and threads can "
+            f"{short_repr(new.get(key))}. Only steps, minutes, device, threads and workers can "
             "change when it is resumed. For other settings, make it a new run's init_from."
         )
     if not saved and folder.agent.exists():

@@ -33,6 +33,7 @@ from kortspel_train.ppo.league import PastSelf
 from kortspel_train.ppo.learner import Learner
 from kortspel_train.ppo.own_algorithm import OwnAlgorithm
 from kortspel_train.ppo.policy import DivergedError
+from kortspel_train.ppo.shared import SharedLearner
 from kortspel_train.ppo.state import TrainState
 from kortspel_train.run.curves import as_png, learning_curves
 from kortspel_train.run.progress import Interrupts, Progress, ProgressCallback
@@ -95,7 +96,8 @@ class Trainer:
         self._tell, stored = report, as_stored(self._config)
         self._latest = _LatestNumbers()
         self._logger = logger = Logger(str(folder.tensorboard), [self._latest])
-        kind = OwnAlgorithm if resolved.algorithm else Learner
+        kind: type[Learner] = SharedLearner if self._config.workers > 1 else Learner
+        kind = OwnAlgorithm if resolved.algorithm else kind
         if saved:
             with error_prefix(folder.resume):
                 saved.check_shapes(resolved.architecture.shapes())
@@ -116,7 +118,8 @@ class Trainer:
     def run(self) -> None:
         with self._interrupts.listening(), self._logging():
             try:
-                self._train()
+                with self._learner.running():
+                    self._train()
                 self._finish()
                 self._interrupts.raise_if_asked()
             except KeyboardInterrupt:
