@@ -61,7 +61,7 @@ def outcomes(level: Level, after_a_stop: bool, seed: int = SEED) -> Iterator[Out
                 continue
             played = rng.choice(view.legal_actions) if rng.random() < CARELESS else person.act(view)
             if (view.stopper is not None) == after_a_stop and (tip := coach.tip(view, int(played))):
-                moves = tip.played, tip.better
+                moves = tip.other, tip.advised
                 yield Outcome(
                     tuple(1 - move.mean for move in moves),
                     tuple(loses_a_token(env, move.action, opponents, adviser) for move in moves),

@@ -60,8 +60,8 @@ def test_a_replay_stays_with_its_game_and_the_coach_outlasts_play_again(seat, us
     user.awaits()
     page.click("#new")
     user.wait(600)
-    page.click("#last-review")
-    expect(page.locator("#review-body")).to_contain_text("of your 1 move.")
+    page.click("#finished button:text-is('Coach')")
+    expect(page.locator("#review-body")).to_contain_text("You made 1 move.")
     user.reload()
 
     room.sit({"game": "stop_the_bus", "level": "Steady", "players": 3, "rules": {"tokens": "1"}})
@@ -76,7 +76,8 @@ def test_a_replay_stays_with_its_game_and_the_coach_outlasts_play_again(seat, us
     go(user, "#leave")
     user.wait(600)
     page.click("#new")
-    go(user, "#last-game")
+    expect(page.locator("#finished li")).to_have_count(2)
+    go(user, "#finished li:first-child button:text-is('Replay')")
     expect(page.locator("#prompt")).to_contain_text("Frame 1 of")
     assert page.input_value("#viewpoint") == "" and "Lynx" in page.inner_text("#felt")
 

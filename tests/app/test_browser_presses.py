@@ -294,3 +294,73 @@ def test_the_quicker_slap_wins_at_the_quickest_pace(seat, user):
     user.slap()
     assert played(room)[1] == [564]
     assert [len(stack) for stack in room.table._view().stacks] == [26, 25]  # and one is laid
+
+
+def test_a_drumming_finger_reaches_nothing_that_appears_under_it(seat, new_user):
+    user = new_user(touch=True)
+    room = seat(user, "stop_the_bus", "greedy", position=DOOMED | {"dealer": 0})
+    user.until("move")
+    keep = user.page.locator("#keep").bounding_box()
+    user.page.keyboard.type("14s")
+    user.wait(600)
+    point = over_each_other(keep, user.page.locator("#onward").bounding_box())
+    for _ in range(8):
+        user.page.touchscreen.tap(*point)
+        user.wait(200)
+    assert (user.awaits(), played(room)[0]) == ("move", [0])
+    user.wait(600)
+    user.page.touchscreen.tap(*point)
+    user.awaits()
+    assert played(room)[0] == [0, KEEP]
+
+
+def test_drumming_on_slap_does_not_skip_to_the_end(seat, new_user):
+    user = new_user(touch=True)
+    room = seat(user, "banka_baver", "reflex", 3, position=LAST_CARD)
+    user.go()
+    box = user.page.locator("#slap").bounding_box()
+    user.wait(900)
+    for _ in range(40):
+        user.page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
+        user.wait(200)
+    assert (
+        user.page.is_enabled("#skip") and user.page.is_visible("#skip") and not room.table.is_over
+    )
+
+
+def test_a_pounce_that_a_slap_calls_off_is_said_to_be_dropped(seat, user):
+    seat(user, "banka_baver", "reflex", position=NO_MATCH)
+    user.go()
+    user.press("#pounce", "p")
+    user.slap()
+    assert "called the pounce off" in user.text("#prompt")
+
+
+def test_an_armed_pounce_stays_shown_and_a_slow_server_is_told_of(seat, user):
+    seat(user, "banka_baver", "reflex", position=NO_MATCH)
+    user.go()
+    user.press("#pounce", "p")
+    held = []
+    user.page.route("**/api/move", lambda route: held.append(route))
+    user.page.clock.run_for(4000)
+    expect(user.page.locator("#slow")).to_be_visible()
+    assert user.page.get_attribute("#pounce", "aria-pressed") == "true"
+    held[0].continue_()
+    user.awaits()
+    assert user.page.get_attribute("#pounce", "aria-pressed") == "false"
+    assert "pounced" in user.text("#news") and user.page.is_hidden("#slow")
+
+
+def test_a_hint_is_asked_for_once_and_then_unfolds(seat, user):
+    seat(user, "stop_the_bus", "greedy", position=DOOMED)
+    held = []
+    user.page.route("**/api/hint", lambda route: held.append(route))
+    user.press("#hint", "h")
+    user.page.keyboard.type("14")
+    user.press("#hint", "h")
+    assert user.page.is_disabled("#hint") and len(held) == 1
+    held[0].continue_()
+    expect(user.page.locator("#hint")).to_contain_text("Show me")
+    user.press("#hint", "h")
+    expect(user.page.locator("#review .line")).to_have_count(2)
+    assert user.page.locator("#review .card.guess").count() and len(held) == 1

@@ -1,4 +1,4 @@
-"""The coach's figures are the real ones, and each hint and tip gives its reason."""
+"""The coach's figures are the real ones, and all that it tells has happened in a game."""
 
 import re
 import runpy
@@ -10,19 +10,19 @@ import pytest
 from helpers import ROOT, SCRIPTED, play_out, stacks_starting
 from kortspel import KortspelError, banka_baver, stop_the_bus
 from kortspel.banka_baver.rules import SLAP, WAIT
-from kortspel.banka_baver.words import DELIBERATE_FOUL
 from kortspel.cards import NAMES, pretty
+from kortspel.drawing.scene import joined
 from kortspel.engine.game import Setup, get_game
+from kortspel.engine.tables import Tables
+from kortspel.interfaces.config import EnvConfig
+from kortspel.interfaces.table import Table
 from kortspel.stop_the_bus.state import AND_STOP, KEEP
-from kortspel.stop_the_bus.words import CARD_LEFT
 from kortspel_agents import load
-from kortspel_agents.search.determinizations import Determinizations
 from kortspel_app.table.coach import Coach
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.guide import Level
 from kortspel_app.table.opponents import SeatedAgents
-from kortspel_app.table.playouts import Tried
-from kortspel_app.table.reasons.stop_the_bus import Contrast
+from kortspel_app.table.playouts import typical_guess
 from table_helpers import room_for
 
 NINES = {
@@ -71,16 +71,15 @@ def test_the_coach_finds_a_blunder_and_does_not_look_at_hidden_cards():
     )
     assert first == second
     (move,) = first["moves"]
-    assert (move["chapter"], move["played"]["name"]) == ("Round 1", "Swap 9♣ for 4♣, and stop")
-    assert move["better"]["effect"] == "That makes three nines."
-    assert "weaker than three nines" in move["reason"]
+    better, played = move["moves"]
+    assert (move["chapter"], played["name"]) == ("Round 1", "Swap 9♣ for 4♣, and stop")
+    assert better["effect"] == "That makes three nines."
     assert move["frame"]["scene"]["middle"] == ("4C", "9S", "JD")
-    with_yours, with_better = map(int, re.findall(r"(\d+)%", move["cost"]))
-    assert with_better < 5 < 80 < with_yours
+    assert int(better["figure"][:-1]) < 5 < 80 < int(played["figure"][:-1])
 
 
 def test_the_coach_finds_no_fault_with_its_own_hint():
-    best = room_for("stop_the_bus", "greedy", position=NINES).table.hint()["action"]
+    best = room_for("stop_the_bus", "greedy", position=NINES).table.hint()["moves"][0]["action"]
     review = review_of(stop_the_bus, NINES, [best])
     assert (review["moves"], review["decisions"]) == ([], 1)
 
@@ -90,7 +89,7 @@ def test_the_coach_plays_out_against_the_opponents_at_the_table():
     env.reset(0, NINES)
     view = env.view("player_0")
     weak, strong = (
-        1 - coach_for("stop_the_bus", name)._try(view, {KEEP})[KEEP].mean
+        1 - coach_for("stop_the_bus", name).try_out(view, [KEEP])[0].mean
         for name in ("random", "greedy")
     )
     assert weak < strong - 0.1
@@ -106,7 +105,7 @@ def test_a_stoppers_hand_is_taken_to_be_strong():
             action = greedy.act(view := env.view(env.agent_selection))
             env.step(action)
             if view.stopper == 1:
-                risks.append(1 - coach._try(view, {action})[action].mean)
+                risks.append(1 - coach.try_out(view, [action])[0].mean)
                 losses.append(env.view("player_0").tokens[0] == 0)
                 break
     assert len(risks) > 40
@@ -124,49 +123,12 @@ def test_the_stated_risks_are_the_real_ones_at_each_level(level, monkeypatch):
     assert stated == pytest.approx(real, abs=0.1)
 
 
-def test_every_reason_in_stop_the_bus_names_only_cards_that_the_player_has_seen():
-    coach, topics = coach_for("stop_the_bus"), set()
-    for view, action in islice(
-        users_views(stop_the_bus, load("greedy", "stop_the_bus"), [0, 1, 2, 3]), 20
-    ):
-        hint, tip = coach.hint(view), coach.tip(view, action)
-        seen = {*view.hand, *view.table, *view.known[1]}
-        for text in (hint["effect"], *([tip.reason.text] if tip else [])):
-            assert text and cards_in(text) <= seen
-        topics |= {hint["topic"], tip and tip.reason.topic}
-    assert CARD_LEFT in topics
-
-
-def test_a_card_that_is_drawn_to_is_named_with_the_hand_that_it_really_gives():
-    env, opponent = stop_the_bus.env(4), load("pretrained-v2", "stop_the_bus", deterministic=True)
-    hands = [["5S", "8H", "KD"], ["2C", "9H", "QS"], ["4C", "TS", "AH"], ["6S", "7C", "JD"]]
-    env.reset(3, {"hands": hands, "table": ["2D", "3D", "JH"], "dealer": 0})
-    while (view := env.view(env.agent_selection)).seat:
-        env.step(opponent.act(view))
-    hint = coach_for("stop_the_bus", "pretrained-v2", 4).hint(view)
-    assert "2♦ from the middle would then give you a flush. You end with a pair" in hint["effect"]
-
-
-def test_a_deliberate_foul_is_advised_with_the_card_that_it_brings_up():
-    coach, fouls = coach_for("banka_baver"), 0
-    for view, _ in islice(
-        users_views(banka_baver, load("counter", "banka_baver"), range(9)), 60, 160
-    ):
-        hint = coach.hint(view)
-        seen = {*view.pile, *(card for stack in view.stacks for card in stack)}
-        assert cards_in(hint["effect"]) <= seen
-        if hint["topic"] == DELIBERATE_FOUL:
-            assert "brings up" in hint["effect"] and "the pile of about" in hint["effect"]
-            fouls += 1
-    assert fouls
-
-
 def test_a_missed_match_is_called_a_miss_and_priced_by_its_pile():
     position = stacks_starting("7S", "2D", pile="7H JC JD JH QC QD KC AC 3C 4C 5C")
     (move,) = review_of(banka_baver, position, [WAIT])["moves"]
-    assert (move["played"]["action"], move["better"]["action"]) == (WAIT, SLAP)
-    assert "miss" in move["played"]["name"].lower()
-    assert 3 < float(re.search(r"[\d.]+(?= cards)", move["cost"])[0]) < 20
+    better, played = move["moves"]
+    assert (played["action"], better["action"]) == (WAIT, SLAP) and played["name"] == "A miss"
+    assert 3 < float(better["figure"]) - float(played["figure"]) < 12
 
 
 def test_nobody_is_blamed_for_a_pile_that_they_went_on_to_win():
@@ -180,18 +142,6 @@ def test_nobody_is_blamed_for_a_pile_that_they_went_on_to_win():
     assert coach_for("banka_baver").review(env.record())["moves"] == []
 
 
-def test_the_coachs_playouts_end_however_many_turns_the_rules_allow(monkeypatch):
-    turns, play_on = [], Determinizations.play_on
-
-    def watched(games, *others):
-        play_on(games, *others)
-        turns.append(games.public("moves").max())
-
-    monkeypatch.setattr(Determinizations, "play_on", watched)
-    review_of(stop_the_bus, NINES, [3], max_turns=1_000_000)
-    assert 0 < max(turns) < 50
-
-
 def test_the_coach_reports_its_progress_and_gives_up_when_the_table_closes():
     env, coach, seen = stop_the_bus.env(2), coach_for("stop_the_bus"), []
     env.reset(0)
@@ -202,24 +152,106 @@ def test_the_coach_reports_its_progress_and_gives_up_when_the_table_closes():
         coach.review(env.record(), lambda: True)
 
 
-def test_a_hint_names_the_very_move_whose_risk_it_quotes():
-    env = stop_the_bus.env(2)
+def test_the_coachs_playouts_end_however_many_turns_the_rules_allow():
+    env = stop_the_bus.env(2, max_turns=1_000_000)
     env.reset(0, NINES)
-    view = env.view("player_0")
-    tried = coach_for("stop_the_bus")._try(view, {1, 3, AND_STOP + 3})
-    going_on, stopping = (
-        Contrast(view, tried[1], tried[worse], ["You", "Elk"], is_hint=True).risks()
-        for worse in (3, AND_STOP + 3)
+    coach = coach_for("stop_the_bus", "train-patient", max_turns=1_000_000)
+    assert 0 < coach.try_out(env.view("player_0"), [3])[0].lengths.max() < 50
+
+
+def test_among_equally_good_moves_it_ends_the_round():
+    env = stop_the_bus.env(2)
+    env.reset(
+        0, NINES | {"hands": [["AC", "AD", "2H"], NINES["hands"][1]], "table": ["4C", "AS", "AH"]}
     )
-    assert going_on.endswith("swapping 9♣ for 4♣.")
-    assert stopping.endswith("swapping 9♣ for 4♣ with a stop.")
+    hint = coach_for("stop_the_bus").hint(env.view("player_0"))
+    assert hint.advised.action >= AND_STOP and not hint.differ
 
 
-def test_no_chance_is_stated_for_a_pile_that_outlasts_the_playouts():
-    env = banka_baver.env(2)
-    env.reset(0, stacks_starting("7S", "2D", pile="7H JC JD JH QC QD KC AC 3C 4C 5C"))
-    view = env.view("player_0")
-    tried, guide = coach_for("banka_baver")._try(view, {WAIT, SLAP}), GUIDES["banka_baver"]
-    unfinished = Tried(WAIT, [each._replace(events=()) for each in tried[WAIT].playouts])
-    assert guide.why_better(view, tried[SLAP], tried[WAIT], ["You", "Elk"])
-    assert guide.why_better(view, tried[SLAP], unfinished, ["You", "Elk"]) is None
+def test_a_slaps_chance_is_that_of_the_hand_after_a_hint():
+    """Its time is then the opponents' mean, which seldom beats the quickest of five."""
+    pile, gains = "7H JC JD JH QC QD KC AC 3C 4C 5C", []
+    position = stacks_starting("7S", *["2D", "2H", "2S", "2C", "3D"], pile=pile)
+    room = room_for("banka_baver", "reflex", 6, 0, position)
+    hint = room.table.hint()
+    for seed in range(150):
+        room.table.deal(seed)
+        room.table.move(SLAP, 200, paused=True)
+        gains.append("You took" in room.table.status(True)["frames"][0]["news"])
+    slap, other = (float(each["figure"]) for each in hint["moves"])
+    assert hint["moves"][0]["action"] == SLAP
+    assert (slap - other) / 12 == pytest.approx(np.mean(gains), abs=0.04) and np.mean(gains) < 0.1
+
+
+def played_by_the_rules(game, view, line):
+    """A line's events up to the end of its round or pile, and when the user pressed a button."""
+    setup = Setup.of(get_game(game), view.num_players, {})
+    tables = Tables([setup], 1)
+    tables.states[:], tables.seeded = line.start, True
+    table, events = Table(EnvConfig.of(setup.game, {"num_players": view.num_players}), tables), []
+    for name in ("hand", "table", "known", "pile", "stacks"):
+        assert getattr(table.view(0), name, None) == getattr(view, name, None)
+    cues = []
+    for action in line.actions:
+        table.check_legal(action)
+        if game == "banka_baver" and (now := table.view(0)).to_act == 0 and action != WAIT:
+            cues.append(
+                f"You pressed {('', 'Slap', 'Pounce')[action]} while {pretty(now.pile[-1])}"
+            )
+        table.step(action)
+        events += table.last_events()
+    ends = [at for at, event in enumerate(events) if event.kind in ("deal", "take")]
+    return events[: ends[0] + 1] if ends else events, cues
+
+
+def check_line(game, view, names, line, told, standing):
+    events, cues = played_by_the_rules(game, view, line)
+    text = " ".join(step["text"] for step in told["steps"])
+    assert [
+        step["text"].removesuffix(" was on top.") for step in told["steps"] if step["is_cue"]
+    ] == cues
+    of = lambda kind, seat=None: [e for e in events if e.kind == kind and seat in (None, e.seat)]  # noqa: E731
+    assert cards_in(text) <= {
+        *getattr(view, "pile", ()),
+        *(card for e in events for card in e.cards),
+    }
+    if game == "banka_baver":
+        (take,) = of("take")
+        assert f"{names[take.seat]} took {take.amount:.0f} card" in text
+        said = re.findall(r"(\w+) laid (\w+.)", text)
+        laid = [(names[e.seat], pretty(e.cards[0])) for e in of("lay")]
+        assert said in (laid, laid[:-1])  # a card that is pounced on is told as a match
+        left = len(view.stacks[0]) - len(of("lay", 0)) - len(of("penalty", 0))
+        assert standing == left + take.amount * (take.seat == 0)
+    else:
+        swaps = [(names[e.seat], pretty(e.cards[1]), pretty(e.cards[0])) for e in of("swap")]
+        assert re.findall(r"(\w+) took (\w+.) and left (\w+.)", text) == swaps
+        assert all(told["end"]["places"][e.seat]["cards"] == e.cards for e in of("show"))
+        losers = [names[e.seat] for e in of("lose_token")]
+        assert f"{joined(losers)} lost a token" in text if losers else "Nobody lost" in text
+        assert standing == (not of("lose_token", 0))
+
+
+@pytest.mark.parametrize("count", [10, pytest.param(200, marks=pytest.mark.slow)])
+def test_every_line_is_a_game_that_the_rules_allow_and_says_only_what_happened(
+    game, package, count
+):
+    coach, tips = coach_for(game), 0
+    views = users_views(package, load(SCRIPTED[game], game, 0), range(999))
+    for view, _ in islice(views, 0, 3 * count, 3):
+        hint = coach.hint(view)
+        assert coach.tip(view, hint.advised.action) is None
+        tip = coach.tip(view, view.legal_actions[len(view.legal_actions) // 2])
+        tips += tip is not None
+        for contrast in filter(None, (hint, tip)):
+            told, guess = coach.told(contrast), typical_guess(*contrast[1:])
+            assert game == "banka_baver" or set(told["guessed"]) == set(NAMES) - {
+                *view.hand,
+                *view.table,
+                *view.known[1],
+            }
+            sides = contrast.advised, contrast.other
+            for tried, line, side in zip(sides, contrast.lines, told["moves"], strict=True):
+                check_line(game, view, ["You", "Otter"], line, side, tried.standings[guess])
+            assert not contrast.differ or sides[0].standings[guess] > sides[1].standings[guess]
+    assert tips > count / 4

@@ -8,11 +8,11 @@ import pytest
 from starlette.testclient import TestClient
 
 from helpers import SCRIPTED, cli
-from kortspel import Record, stop_the_bus
+from kortspel import KortspelError, Record, stop_the_bus
 from kortspel.cards import NAMES, pretty
 from kortspel_app.table.room import Room
 from kortspel_app.table.server import USUAL_PORT, listen, live_routes, make_app
-from table_helpers import room_for
+from table_helpers import DOOMED, room_for
 
 
 def client_of(routes):
@@ -222,3 +222,23 @@ def test_the_last_record_outlasts_a_new_game():
     record = client.get("/api/record").json()
     client.post("/api/new", json={"turn": status["turn"]})
     assert client.get("/api/last/record").json() == record
+
+
+def test_the_lobby_keeps_each_games_picks():
+    room = Room()
+    room.sit({"game": "stop_the_bus", "level": "Steady", "rules": {"tokens": "5"}})
+    room.sit({"game": "banka_baver", "level": "Quick"})
+    bus, banka = room.offers()["games"]
+    assert (bus["level"], bus["rules"][0]["value"], banka["level"]) == ("Steady", 5, "Quick")
+
+
+def test_a_replays_address_means_nothing_to_a_later_server():
+    rooms = [room_for("stop_the_bus", "greedy", position=DOOMED, tokens=1) for _ in range(2)]
+    for room in rooms:
+        room.table.move(18, None)
+        room.end_turn()
+    ((first,), _) = (room.offers()["finished"] for room in rooms)
+    assert first["summary"] == "Stop the Bus, Your own, 2 players: greedy 1 won"
+    assert rooms[0].finished(str(rooms[0].status()["number"]))
+    with pytest.raises(KortspelError, match="gone"):
+        rooms[1].finished(str(first["number"]))

@@ -195,13 +195,6 @@ class Search(ABC):
                     values.add(rows[part], actions[rows[part]], outcomes)
         return values
 
-    def playouts(self, turns: Turns, actions: Flags) -> Iterator[tuple[Determinizations, Actions]]:
-        """The finished games behind `evaluate`, some at a time, with the first move of each."""
-        for rows, beliefs in self.beliefs(turns):
-            some, each = turns.take(rows), np.arange(len(rows))
-            for deals in self._stages():
-                yield self._games(some, beliefs, actions[rows], each, deals)[1:]
-
     def choose(self, turns: Turns) -> Actions:
         return np.concatenate(
             [self._race(turns.take(rows), its) for rows, its in self.beliefs(turns)]

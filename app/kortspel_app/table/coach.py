@@ -1,4 +1,8 @@
-"""Hints during a game, and afterwards the moves that cost most. Each comes with its reason."""
+"""Hints during a game, and afterwards the moves that cost most.
+
+Each sets two moves side by side, with a figure and a played-out game for each. It gives no reason
+of its own making, so all that it says has happened in one of those games.
+"""
 
 import warnings
 from collections import Counter
@@ -9,30 +13,33 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from kortspel import KortspelError, Record, View
+from kortspel.cards import NAMES
 from kortspel.drawing.scene import Frame
-from kortspel.engine.events import Event, read_events
+from kortspel.engine.chance import DEAL, derive
+from kortspel.engine.events import Event
 from kortspel.engine.game import Setup
 from kortspel.engine.memory import Origin
-from kortspel.engine.structs import Structs
+from kortspel.engine.tables import Tables
 from kortspel.engine.views import ViewBatch
 from kortspel.facade import core_of
+from kortspel.interfaces.config import EnvConfig
+from kortspel.interfaces.table import Table
 from kortspel_agents import load
 from kortspel_agents.agent import Turns
 from kortspel_agents.loading import built_in
 from kortspel_agents.policies.searching import Searching
 from kortspel_app.table.games import GUIDES
 from kortspel_app.table.opponents import SeatedAgents
-from kortspel_app.table.playouts import Playout, Reason, Tried
+from kortspel_app.table.playouts import Line, Tried, play_out, typical_guess
 from kortspel_app.table.replay import Camera
 
 Item = TypeVar("Item")
 
 USER = "player_0"
-_DEALS = 400  # on which a move is played out
-_STANDARD_ERRORS = 2.5  # a smaller lead than this may be chance
+GUESSES = 400  # at the hidden cards, on each of which every move is played out
 # So many moves in all, and so many that are the same mistake.
 _WEIGHED, _SHOWN = (24, 8), (3, 2)
-# Random keys. Figures from the deals that chose a move would flatter it.
+# Random keys. Figures from the deals on which the search chose a move would flatter it.
 _CHOOSING, _MEASURING = 0, 1
 
 
@@ -50,10 +57,16 @@ class Decision:
     events_before: int  # in the whole game
 
 
-class Tip(NamedTuple):
-    played: Tried
-    better: Tried
-    reason: Reason
+class Contrast(NamedTuple):
+    view: View
+    advised: Tried
+    other: Tried
+    differ: bool  # whether the advised move is clearly the better
+
+    @property
+    def lines(self) -> tuple[Line, Line]:
+        guess = typical_guess(self.advised, self.other, self.differ)
+        return self.advised.line(guess), self.other.line(guess)
 
 
 class Coach:
@@ -64,31 +77,34 @@ class Coach:
         adviser = core_of(self._adviser)
         with warnings.catch_warnings(action="ignore"):  # of other rules: the user did not choose it
             adviser.warn_of_other_rules(setup)
-        self._search = Searching(adviser, _DEALS, "the coach", opponents.model(adviser)).search
+        model = opponents.model(adviser)
+        self._search = Searching(adviser, GUESSES, "the coach", model).search
+        self._agents = self._guide.stand_in(adviser), model
         self.progress = 0.0  # of the review, from 0 to 1
 
-    def hint(self, view: View) -> dict[str, object]:
-        """The plain move, unless the coach can say why another is better."""
-        plain_moves, chosen = self._guide.plain_moves(view), self._choose(view)
-        tried = self._try(view, {chosen, *plain_moves})
-        best = max((tried[action] for action in plain_moves), key=lambda each: each.mean)
-        reason = None
-        if tried[chosen].clearly_beats(best, _STANDARD_ERRORS) and chosen not in plain_moves:
-            reason = self._guide.why_better(view, tried[chosen], best, self._names, is_hint=True)
-        action = chosen if reason else best.action
-        reason = reason or self._guide.why_plain(view, best, tried, self._names)
-        name, _ = self._guide.tell_move(view, action, was_played=False)
-        return {"action": action, "name": name, "effect": reason.text, "topic": reason.topic}
+    def _advise(self, view: View, played: int | None = None) -> tuple[Tried, list[Tried]]:
+        """The one rule for hints and tips: the simplest move that no other clearly beats."""
+        moves = self._guide.candidates(view, lambda: self._searched(view))
+        tried = self.try_out(
+            view, list(dict.fromkeys(moves if played is None else [*moves, played]))
+        )
+        best = max((each for each in tried if each.action in moves), key=lambda each: each.mean)
+        return next(each for each in tried if not self._beats(best, each)), tried
 
-    def tip(self, view: View, played: int) -> Tip | None:
+    def _beats(self, better: Tried, other: Tried) -> bool:
+        return better.clearly_beats(other, self._guide.least_lead)
+
+    def hint(self, view: View) -> Contrast:
+        """The advised move beside the next best."""
+        advised, tried = self._advise(view)
+        other = max((each for each in tried if each is not advised), key=lambda each: each.mean)
+        return Contrast(view, advised, other, self._beats(advised, other))
+
+    def tip(self, view: View, played: int) -> Contrast | None:
         """A clearly better move, by what the user could know and not by how the cards fell."""
-        if (better := self._choose(view)) == played:
-            return None
-        tried = self._try(view, {played, better})
-        if not tried[better].clearly_beats(tried[played], _STANDARD_ERRORS):
-            return None
-        reason = self._guide.why_better(view, tried[better], tried[played], self._names)
-        return reason and Tip(tried[played], tried[better], reason)
+        advised, tried = self._advise(view, played)
+        other = next(each for each in tried if each.action == played)
+        return Contrast(view, advised, other, True) if self._beats(advised, other) else None
 
     def review(
         self, record: Record, give_up: Callable[[], bool] = lambda: False
@@ -103,15 +119,14 @@ class Coach:
                 tips[decision] = tip
             self.progress = number / len(weighed)
         costliest = _foremost(
-            list(tips), lambda d: tips[d].better.mean - tips[d].played.mean, *_SHOWN
+            list(tips), lambda d: tips[d].advised.mean - tips[d].other.mean, *_SHOWN
         )
-        return {
-            "agent": self._guide.adviser,
-            "names": record.players,
-            "decisions": len(decisions),
-            "agreed": len(decisions) - len(doubts),
-            "moves": [self._in_words(decision, tips[decision]) for decision in costliest],
-        }
+        moves = [
+            {"index": each.index, "chapter": f"{self._guide.chapter.capitalize()} {each.chapter}"}
+            | {"frame": asdict(each.frame), **self.told(tips[each], was_played=True)}
+            for each in costliest
+        ]
+        return {"names": record.players, "decisions": len(decisions), "moves": moves}
 
     def _decisions(self, record: Record, events: list[Event]) -> Iterator[Decision]:
         """Meanwhile it adds all that happens to `events`."""
@@ -131,37 +146,53 @@ class Coach:
         views = replace(ViewBatch.of(view, self._setup.game), origin=Origin())
         return Turns(views, np.array([rng_key]))
 
-    def _choose(self, view: View) -> int:
+    def _searched(self, view: View) -> int:
         return int(self._search.choose(self._turn(view, _CHOOSING))[0])
 
-    def _try(self, view: View, actions: set[int]) -> dict[int, Tried]:
-        game, turn = self._setup.game, self._turn(view, _MEASURING)
-        wanted = np.isin(range(game.num_actions), list(actions))[None]
-        start = int(turn.views.records["num_events"][0])
-        found: dict[int, list[Playout]] = {action: [] for action in actions}
-        for games, first_moves in self._search.playouts(turn, wanted):
-            states = Structs(game.state, games.states)
-            standings = self._guide.standing(self._search, games)
-            for row, action in enumerate(first_moves.tolist()):
-                events = read_events(states[row].seen, start, game.event_kinds)
-                found[action].append(Playout(standings[row], events))
-        return {action: Tried(action, playouts) for action, playouts in found.items()}
+    def try_out(self, view: View, moves: Sequence[int]) -> list[Tried]:
+        ((_, beliefs),) = self._search.beliefs(self._turn(view, _MEASURING))
+        numbers = np.arange(GUESSES)
+        guesses, _ = beliefs.deal(0 * numbers, numbers, derive(_MEASURING, DEAL, numbers))
+        self._guide.prepare(guesses, self._setup)
+        return play_out(guesses, moves, self._agents, self._guide.goes_on, self._guide.standing)
 
-    def _in_words(self, decision: Decision, tip: Tip) -> dict[str, object]:
-        def move(tried: Tried) -> dict[str, object]:
-            name, effect = self._guide.tell_move(decision.view, tried.action, tried is tip.played)
-            return {"action": tried.action, "name": name, "effect": effect}
-
+    def told(self, contrast: Contrast, was_played: bool = False) -> dict[str, object]:
+        """What the page shows of it."""
+        view, advised, other, differ = contrast
+        guide, sides = self._guide, []
+        for tried, line in zip((advised, other), contrast.lines, strict=True):
+            name, effect = guide.tell_move(view, tried.action, was_played and tried is other)
+            move = {"action": tried.action, "name": name, "effect": effect}
+            sides.append(move | {"figure": guide.figure(tried.mean)} | self._story(line))
+        share = np.mean(advised.standings > other.standings)
+        note = "The two moves are about as good. Here is one way that each goes on."
+        if differ:
+            note = f"The advised move did better in {share:.0%} of the trials, as it does here."
         return {
-            "index": decision.index,
-            "chapter": f"{self._guide.chapter.capitalize()} {decision.chapter}",
-            "frame": asdict(decision.frame),
-            "played": move(tip.played),
-            "better": move(tip.better),
-            "reason": tip.reason.text,
-            "topic": tip.reason.topic,
-            "cost": self._guide.name_cost(self._setup, tip.played.mean, tip.better.mean),
+            "measure": guide.measure,
+            "moves": sides,
+            "differ": differ,
+            "note": note,
+            "guessed": sorted(set(NAMES) - guide.seen(view)),
+            "topic": guide.topic(view, advised.action, other.action),
         }
+
+    def _story(self, line: Line) -> dict[str, object]:
+        """A line in the replay's words, with the picture that it ends on."""
+        tables = Tables([self._setup], 1)
+        tables.states[:], tables.seeded = line.start, True
+        options = {"num_players": self._setup.num_players, **self._setup.rules}
+        table = Table(EnvConfig.of(self._setup.game, options), tables)
+        camera, steps, frames = Camera(self._names, 0, table), [], list[Frame]()
+        for action in line.actions:
+            if (view := table.view(0)).to_act == 0 and (cue := self._guide.cue(view, action)):
+                steps.append({"text": cue, "is_cue": True})
+            table.step(action)
+            for frame in camera.frames_at(table):
+                if not any(each.is_recap for each in frames[-1:]):
+                    frames.append(frame)
+                    steps.append({"text": self._guide.words(frame), "is_cue": False})
+        return {"steps": steps, "end": asdict(frames[-1].scene)}
 
 
 def _until(give_up: Callable[[], bool], items: Iterable[Item]) -> Iterator[Item]:

@@ -1,7 +1,7 @@
 """What a game must offer to be played at the table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +11,8 @@ from kortspel import View
 from kortspel.drawing.scene import Frame
 from kortspel.engine.events import Event
 from kortspel.engine.game import Setup
-from kortspel_agents.agent import Numbers
+from kortspel_agents.agent import AgentCore, Flags, Numbers
 from kortspel_agents.search.determinizations import Determinizations
-from kortspel_agents.search.playouts import Search
-from kortspel_app.table.playouts import Reason, Tried
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class HouseRule:
 
     name: str
     title: str
+    meaning: str
     choices: Mapping[str, bool | int | str]  # by their labels
     needs: str | None = None  # another house rule, without which this one means nothing
 
@@ -45,6 +44,8 @@ class Guide(ABC):
     adviser: str
     levels: tuple[Level, ...]  # the easiest first
     house_rules: tuple[HouseRule, ...]
+    measure: str  # what the coach's figure is
+    least_lead: float  # in standing, below which two moves are as good
 
     @abstractmethod
     def lapse(self, view: View, meant: int, rng: np.random.Generator) -> int:
@@ -55,36 +56,52 @@ class Guide(ABC):
         """The same as probabilities, by turn and action, for the coach's model of the opponent."""
 
     @abstractmethod
-    def plain_moves(self, view: Any) -> list[int]:
-        """What a newcomer would think of first."""
+    def candidates(self, view: Any, searched: Callable[[], int]) -> list[int]:
+        """Two or more moves for the coach to weigh. Of equally good ones it advises the first."""
 
     @abstractmethod
-    def why_plain(
-        self, view: Any, move: Tried, others: Mapping[int, Tried], names: Sequence[str]
-    ) -> Reason:
-        """The reason for a hint that is one of the plain moves."""
+    def stand_in(self, adviser: AgentCore) -> AgentCore:
+        """The agent that makes the user's later moves in a playout."""
+
+    def prepare(self, guesses: Determinizations, setup: Setup) -> None:
+        """Changes the guesses before they are played out."""
+        return
 
     @abstractmethod
-    def why_better(
-        self, view: Any, better: Tried, worse: Tried, names: Sequence[str], is_hint: bool = False
-    ) -> Reason | None:
-        """In cards that the user could know, if the playouts show a reason."""
+    def goes_on(self, games: Determinizations) -> Flags:
+        """Whether each playout is yet to reach the end of the chapter."""
+
+    @abstractmethod
+    def standing(self, games: Determinizations) -> Numbers:
+        """What each playout has come to. Higher is better."""
+
+    @abstractmethod
+    def figure(self, standing: float) -> str:
+        """A mean standing, as the `measure`."""
 
     @abstractmethod
     def tell_move(self, view: Any, action: int, was_played: bool) -> tuple[str, str]:
-        """A move's name in a tip, and what it does."""
+        """A move's name, and what it does."""
+
+    @abstractmethod
+    def seen(self, view: Any) -> set[str]:
+        """The cards whose places the user can know."""
+
+    @abstractmethod
+    def topic(self, view: Any, advised: int, other: int) -> str | None:
+        """The lesson that a newcomer needs before this advice."""
+
+    def cue(self, view: Any, action: int) -> str:
+        """When the user acts in a playout, if the frames do not tell it."""
+        return ""
+
+    def words(self, frame: Frame) -> str:
+        """A frame of a playout in words."""
+        return frame.news
 
     def spares(self, later: Sequence[Event]) -> bool:
         """Whether the coach says nothing of a move, given all that happened after it."""
         return False
-
-    def standing(self, search: Search, games: Determinizations) -> Numbers:
-        """What the coach measures a move by, in each of its playouts. Higher is better."""
-        return search.outcomes(games)
-
-    @abstractmethod
-    def name_cost(self, setup: Setup, played: float, better: float) -> str:
-        """Words the cost of a move, from the mean standings after it and after a better one."""
 
     def helped_ms(self, setup: Setup) -> float:
         """Where seats race: the least time that a move counts as, if it was made with help."""

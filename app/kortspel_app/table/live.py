@@ -88,7 +88,7 @@ class LiveTable:
     def hint(self) -> dict[str, object]:
         if not self._is_users_turn():
             raise KortspelError("It is not your turn.")
-        advice = self._coach.hint(self._view())
+        advice = self._coach.told(self._coach.hint(self._view())) | {"names": self._names}
         self._had_hint = True
         return advice
 
@@ -96,6 +96,11 @@ class LiveTable:
         if not self.is_over:
             raise KortspelError("The record holds every card, so it waits until the game is over.")
         return replace(self._env.record(), players=tuple(self._names))
+
+    def summary(self) -> str:
+        """A finished game in a line."""
+        table = f"{self.setup.game.title}, {self.level.title}, {self.setup.num_players} players"
+        return f"{table}: {self._last_frame.scene.caption}"
 
     def status(self, with_frames: bool) -> dict[str, object]:
         """All that the page is told. It shows no hidden card, and no opponent's secret choice."""

@@ -11,6 +11,7 @@ from kortspel.engine.state import StateRecord
 from kortspel.engine.structs import Structs
 from kortspel.errors import KortspelError, whole_number
 from kortspel.facade import core_of
+from kortspel.interfaces.table import Table
 from kortspel_app.table.games import GUIDES
 
 _LAST_FRAME_BEATS = 5
@@ -19,24 +20,29 @@ _LAST_FRAME_BEATS = 5
 class Camera:
     """Sees a game as one seat does, or with all cards open."""
 
-    def __init__(self, names: Sequence[str], seat: int | None) -> None:
+    def __init__(self, names: Sequence[str], seat: int | None, joined: Table | None = None) -> None:
+        """`joined` is a game that is under way, for a camera with a seat."""
         self._names = names
         self._seat = seat
-        self._before: Sight[View, StateRecord] | None = None
+        self._before: Sight[View, StateRecord] | None = (
+            (joined.view(seat or 0), None) if joined else None
+        )
 
     def frames(self, env: CardEnv[View]) -> list[Frame]:
-        """The frames of the move that the env has just made. A secret choice has none."""
-        table = core_of(env)
+        return self.frames_at(core_of(env))
+
+    def frames_at(self, table: Table) -> list[Frame]:
+        """The frames of the move that has just been made. A secret choice has none."""
         game, events = table.config.game, table.last_events()
         assert game.tell
-        if not events and not env.result:
+        if not events and not table.result:
             return []
         state = Structs(game.state, table.tables.states.copy())[0] if self._seat is None else None
         after = table.view(self._seat or 0), state
         frames = game.tell(self._before, after, events, self._names)
         self._before = after
-        if env.result:
-            frames[-1] = self._with_outcome(frames[-1], env.result.winner)
+        if table.result:
+            frames[-1] = self._with_outcome(frames[-1], table.result.winner)
         return frames
 
     def _with_outcome(self, frame: Frame, winner: int | None) -> Frame:

@@ -1,5 +1,6 @@
 """What one `kortspel play` holds: the games on offer, the table in use, and the last games."""
 
+import secrets
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
@@ -22,6 +23,7 @@ class Finished:
 
     def __init__(self, table: LiveTable) -> None:
         self.record: Record = table.record()
+        self.summary = table.summary()
         self.replay = Replay(self.record, seat=None)
         self._coach = table.new_coach()  # the table's may be giving hints at the same time
         self._reviewing = threading.Lock()
@@ -44,7 +46,10 @@ class Room:
         self._players = players
         self._seed = checked_seed(seed)
         self._table: LiveTable | None = None
-        self._finished: dict[int, Finished] = {}  # by the turn on which each ended
+        self._finished: dict[int, Finished] = {}  # by number, in the order of play
+        # A game's number is in its replay's address, so those of a later server must differ.
+        self._first_number = secrets.randbelow(10**12)
+        self._last_tables: dict[str, tuple[Setup, Level]] = {}  # by game
         self._levels = {game: list(guide.levels) for game, guide in GUIDES.items()}
         self._own_code: UsersCode | None = None
 
@@ -55,12 +60,14 @@ class Room:
         return self._table
 
     def finished(self, number: str | None = None) -> Finished:
-        """The game that ended on this turn, or else the latest."""
-        if not self._finished:
-            raise KortspelError("No game has been played to its end yet.")
-        by_text = {str(turn): game for turn, game in self._finished.items()}
+        """The game of this number, or else the latest."""
+        by_text = {str(each): game for each, game in self._finished.items()}
         if number and number not in by_text:
-            raise KortspelError(f"That game is gone: only the last {_GAMES_KEPT} are kept.")
+            raise KortspelError(
+                f"That game is gone: only the last {_GAMES_KEPT} are kept, until the server stops."
+            )
+        if not by_text:
+            raise KortspelError("No game has been played to its end yet.")
         return by_text[number or str(max(self._finished))]
 
     def seat_own(self, setup: Setup, agents: list[str], own_code: UsersCode | None) -> None:
@@ -89,35 +96,37 @@ class Room:
     def _seat(self, setup: Setup, level: Level) -> None:
         table = LiveTable(setup, level, self._own_code if level.is_users_own else None)
         table.deal((self._seed + self.turn) % (MAX_SEED + 1))
-        self._table = table
+        self._table, self._last_tables[setup.game.name] = table, (setup, level)
         self.end_turn()
 
     def end_turn(self) -> None:
         self.turn += 1
         if self.table.is_over:
             kept = list(self._finished.items())[1 - _GAMES_KEPT :]
-            self._finished = {**dict(kept), self.turn: Finished(self.table)}
+            self._finished = {**dict(kept), self._first_number + self.turn: Finished(self.table)}
 
     def status(self, with_frames: bool = False) -> dict[str, object]:
         state = self._table.status(with_frames) if self._table else {"mode": "lobby"}
-        return {**state, "turn": self.turn}
+        number = {"number": max(self._finished)} if state.get("over") and self._finished else {}
+        return {**state, "turn": self.turn, **number}
 
     def offers(self) -> dict[str, object]:
-        """What the page may pick from. The picks to start from are those of the table in use."""
+        """What the page may pick from. Each game starts from the picks of its last table."""
         table = self._table
         return {
             "games": [self._offer(game) for game in self._levels],
             "game": table.setup.game.name if table else next(iter(self._levels)),
             "players": table.setup.num_players if table else self._players,
-            "has_last_game": bool(self._finished),
-            "last_game": max(self._finished, default=None),
+            "finished": [
+                {"number": number, "summary": game.summary}
+                for number, game in reversed(self._finished.items())
+            ],
         }
 
     def _offer(self, name: str) -> dict[str, object]:
-        game, levels, table = get_game(name), self._levels[name], self._table
-        rules, level = game.rules(), levels[0]
-        if table and table.setup.game is game:
-            rules, level = table.setup.rules, table.level
+        game, levels = get_game(name), self._levels[name]
+        setup, level = self._last_tables.get(name, (None, levels[0]))
+        rules = setup.rules if setup else game.rules()
         return {
             "name": name,
             "title": game.title,

@@ -20,16 +20,16 @@ from kortspel_agents.search.playouts import Beliefs, Search, in_parts
 
 _GUESSES_PER_DEAL, _FEWEST_GUESSES, _MOST_GUESSES = 4, 64, 4096
 _GUESSES_AT_ONCE = 2**18
-_LAPS_AHEAD = 20  # after which a round that nobody stops counts as even
+LAPS_AHEAD = 20  # after which a round that nobody stops counts as even
 
 
 @inlined
 def _far_enough(view: BusView, start: BusView) -> bool:
-    drags_on = view.turns > start.turns + _LAPS_AHEAD * view.num_players
+    drags_on = view.turns > start.turns + LAPS_AHEAD * view.num_players
     return view.round_start != start.round_start or drags_on
 
 
-class _StrongestLast(AgentCore):
+class StrongestLast(AgentCore):
     """An agent that makes the strongest swap before a showdown, and else plays as `earlier`."""
 
     def __init__(self, like: AgentCore, earlier: Callable[[Turns], Actions]) -> None:
@@ -56,7 +56,7 @@ class BusSearch(Search):
 
     def __init__(self, policy: AgentCore, target: AgentCore | None, budget: int) -> None:
         super().__init__(policy, target, budget)
-        own = _StrongestLast(policy, policy.choose)
+        own = StrongestLast(policy, policy.choose)
         self._agents = [*self.models, own] if target else [own, *self.models[1:]]
         self._own_number = self._agents.index(own)
         self._guesses = min(max(_GUESSES_PER_DEAL * budget, _FEWEST_GUESSES), _MOST_GUESSES)
@@ -65,7 +65,7 @@ class BusSearch(Search):
         return [Scripted(self.policy.game, name) for name in ("greedy", "random")]
 
     def choose(self, turns: Turns) -> Actions:
-        return _StrongestLast(self.policy, super().choose).choose(turns)
+        return StrongestLast(self.policy, super().choose).choose(turns)
 
     def beliefs(self, turns: Turns) -> Iterator[tuple[Rows, Beliefs]]:
         guesses = self._guesses * turns.views.records["num_players"].astype(np.intp)
@@ -90,7 +90,7 @@ class BusSearch(Search):
         seated: Seating,
     ) -> int:
         agents = [
-            each if isinstance(each, Scripted) else _StrongestLast(each, each.choose)
+            each if isinstance(each, Scripted) else StrongestLast(each, each.choose)
             for each in agents
         ]
         return games.play_on(first_moves, agents, seated, _far_enough)

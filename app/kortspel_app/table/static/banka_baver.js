@@ -17,6 +17,7 @@ export function hands({ rules }) {
   let open = null; // while its card can be slapped: since when its clock has run, and `answer`
   let lastSlapAt = -Infinity;
   let wantsHint = false;
+  let sentPounce = null; // once its window has closed: "landing", or "dropped" by the user's own slap
 
   const isPouncing = () => Boolean(open && shown.notes.pounce);
   // `spent` is the time that the card was on screen before a pause or a reload.
@@ -28,14 +29,18 @@ export function hands({ rules }) {
     moment.show(frame);
     $("paused").hidden = !(isPaused() && !frame);
     offer(...(moment.isOut ? ["skip", "pause"] : buttons));
+    if (sentPounce === "dropped") prompt("Your slap called the pounce off.");
+    const { topics, is_recap } = moment.frame;
+    if (sentPounce === "dropped" || (!frame && (is_recap || topics.includes("lay")))) sentPounce = null;
     showPounce();
   }
 
   // A pounce is chosen while a card is open, and lands on the next one. So only then is it offered.
   function showPounce() {
     $("pounce").disabled = !(open && shown.status.legal.includes(POUNCE));
-    $("pounce").ariaPressed = isPouncing();
-    if (isPouncing()) prompt("You will pounce on the next card, unless a slap takes the pile first.");
+    const isArmed = isPouncing() || sentPounce === "landing";
+    $("pounce").ariaPressed = isArmed;
+    if (isArmed) prompt("You will pounce on the next card, unless a slap takes the pile first.");
   }
 
   function slap({ timeStamp }) {
@@ -53,6 +58,7 @@ export function hands({ rules }) {
 
   function close(message) {
     clearTimeout(open.timer);
+    if (isPouncing()) sentPounce = message.action === POUNCE ? "landing" : "dropped";
     open.answer(message);
     open = null;
     showPounce();
@@ -82,7 +88,7 @@ export function hands({ rules }) {
     if (!hint) return;
     shown.notes.spent = Math.max(shown.notes.spent ?? 0, FASTEST_EYE_MS);
     $("slap").disabled = false;
-    showHint(hint, ["Press Go to carry on.", "Press Slap.", "Press Pounce, and then Go."][hint.action]);
+    showHint(hint, ["Press Go to carry on.", "Press Slap.", "Press Pounce, and then Go."][hint.moves[0].action]);
   }
 
   onPause((paused) => {

@@ -26,7 +26,17 @@ export function card(name, marked, pickable = false) {
   return made;
 }
 
-export function picture({ cards, caption, marked = [] }) {
+export function picture({ cards, caption, marked = [], guessed = [] }) {
   const row = element("div", "cards", ...cards.map((name) => card(name, marked)));
+  for (const each of row.children) {
+    if (each.classList.toggle("guess", guessed.includes(each.dataset.card))) each.ariaLabel += ", a guess";
+  }
   return element("figure", "small", row, element("figcaption", "", plain(caption)));
+}
+
+// A sentence in which each guessed card is marked.
+export function withGuesses(text, guessed) {
+  const signs = guessed.map((name) => name[0].replace("T", "10") + SUITS[name[1]][0]);
+  const mark = (word) => Object.assign(element("span", "guess", plain(word)), { title: "a guess" });
+  return text.split(/((?:10|[2-9JQKA])[♣♦♥♠])/).map((part) => (signs.includes(part) ? mark(part) : plain(part)));
 }

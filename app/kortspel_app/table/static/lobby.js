@@ -3,7 +3,7 @@
 import { openReview } from "./coach.js";
 import { isExplaining } from "./lessons.js";
 import { kept } from "./memory.js";
-import { openDialog } from "./pace.js";
+import { openDialog, setPaused } from "./pace.js";
 import { $, element } from "./page.js";
 import { watch } from "./replay.js";
 import { ask, startOver } from "./server.js";
@@ -16,13 +16,21 @@ function tile(group, value, { title, blurb }, chosen) {
   return element("label", "tile", Object.assign(element("input", ""), input), ...words);
 }
 
-function houseRule({ name, title, choices, value }) {
+function houseRule({ name, title, meaning, choices, value }) {
   const options = Object.keys(choices).map((label) => new Option(label, label, false, choices[label] === value));
-  return element("label", "", title, Object.assign(element("select", "", ...options), { name }));
+  const words = element("span", "", title, element("small", "", meaning));
+  return element("label", "", words, Object.assign(element("select", "", ...options), { name }));
+}
+
+function finishedGame({ number, summary }) {
+  const button = (label, onclick) => Object.assign(element("button", "", label), { type: "button", onclick });
+  const replay = button("Replay", () => watch(number, { index: 0, seat: null }));
+  return element("li", "", element("span", "", summary), replay, button("Coach", () => openReview(number, watch)));
 }
 
 // `status` is of the game that is on, if any.
 export async function openLobby(status) {
+  setPaused(true);
   const [offers, form] = [await ask("offers"), $("picks").elements];
   const isSeated = status.mode === "play";
 
@@ -46,9 +54,8 @@ export async function openLobby(status) {
   for (let n = FEWEST; n <= MOST; n++) form.players.add(new Option(n, n, false, n === offers.players));
   form.explain.checked = isExplaining();
   $("stay").hidden = !isSeated;
-  $("last-game").hidden = $("last-review").hidden = !offers.has_last_game;
-  $("last-game").onclick = () => watch(offers.last_game, { index: 0, seat: null });
-  $("last-review").onclick = () => openReview(offers.last_game, watch);
+  $("finished").replaceChildren(...offers.finished.map(finishedGame));
+  $("finished-title").hidden = !offers.finished.length;
   $("lobby-note").textContent = isSeated && !status.over ? "Dealing ends the game that is on." : "";
   $("lobby").onclose = () => isSeated || $("lobby").showModal();
 

@@ -15,7 +15,7 @@ function fail(error) {
 
 async function start() {
   const query = new URLSearchParams(location.search);
-  const watched = query.has("watch") ? query.get("watch") || (await ask("offers")).last_game || "" : null;
+  const watched = query.has("watch") ? query.get("watch") || (await ask("offers")).finished[0]?.number || "" : null;
   const askHere = watched === null ? ask : about(watched);
   const status = await askHere("opening").catch((error) =>
     watched === null ? Promise.reject(error) : startOver(error.message, "/"),

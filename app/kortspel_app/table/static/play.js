@@ -14,9 +14,9 @@ export async function play(status, hands, teach) {
   $("new").hidden = false;
   $("new").onclick = () => openLobby(status);
   $("again").onclick = () => ask("new", { turn: status.turn }).then(() => startOver());
-  $("show-review").onclick = () => openReview(status.turn, watch);
-  $("watch").onclick = () => watch(status.turn, { index: 0, seat: null, playing: true });
-  $("save").onclick = () => saveRecord(status.turn);
+  $("show-review").onclick = () => openReview(status.number, watch);
+  $("watch").onclick = () => watch(status.number, { index: 0, seat: null, playing: true });
+  $("save").onclick = () => saveRecord(status.number);
 
   let skipping = false;
   $("skip").onclick = async () => {

@@ -19,12 +19,13 @@ export function holdOff() {
 
 // The last press is kept across a reload, since a double click can outlast the page.
 // Only a control marked `data-repeats` takes a second press at once, and only after its own.
+// A stray press counts as the last too, so the page stays deaf until a drumming has stopped.
 function isStray(control, press, withinMs, isAlike) {
   const [now, last, repeats] = [Date.now(), keptInTab.get("press"), "repeats" in control.dataset];
   const isEcho = last && Math.abs(now - last.at) < withinMs && isAlike(last);
-  if (repeats ? isEcho && last.id !== control.id : isEcho || now < deafUntil) return true;
-  keptInTab.set("press", { ...press, id: control.id, at: now });
-  return false;
+  const stray = repeats ? isEcho && last.id !== control.id : isEcho || now < deafUntil;
+  keptInTab.set("press", { ...press, id: stray ? last?.id : control.id, at: now });
+  return stray;
 }
 
 function swallow(event) {
@@ -66,6 +67,8 @@ function onPointerDown(event) {
   const [control, { clientX: x, clientY: y }] = [controlAt(event), event];
   const isNear = (last) => Math.hypot(x - last.x, y - last.y) < SAME_CLICK_PX;
   aim = { control, isStray: control && isStray(control, { x, y }, SAME_CLICK_MS, isNear) };
+  const last = keptInTab.get("press"); // a drumming goes on while its button is away
+  if (!control && last && Date.now() - last.at < SAME_CLICK_MS && isNear(last)) keptInTab.set("press", { ...last, at: Date.now() });
   aim.values = [event.target, ...(control?.children ?? [])].map((each) => [each, each.value]);
   if (aim.isStray) swallow(event);
 }

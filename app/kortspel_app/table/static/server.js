@@ -1,10 +1,11 @@
 // Talking to the server. Whenever the page has lost track, it reloads and then says why.
 
 import { kept, keptInTab } from "./memory.js";
-import { complain, sleep, waitFor } from "./page.js";
+import { $, complain, sleep, waitFor } from "./page.js";
 
 const RUN = "Kortspel-Run"; // names one run of the server
 const RETRY_MS = 500;
+const SLOW_MS = 2000;
 const STOPPED = `The server has stopped. Start it again on port ${location.port}, and this page will come back.`;
 const RESTARTED = "The server was restarted, so the game that was here is gone. This is what it has now.";
 const OTHER_TAB = "The game went on in another tab. This is where it stands.";
@@ -12,6 +13,7 @@ const OTHER_TAB = "The game went on in another tab. This is where it stands.";
 const never = new Promise(() => {});
 let run = null;
 let leaving = false;
+const overdue = new Set();
 
 export function startOver(notice = "", address = location.pathname + location.search) {
   if (!leaving) {
@@ -43,11 +45,24 @@ async function waitForServer() {
   return startOver();
 }
 
+// Says so while an answer is overdue.
+function watched(answer) {
+  const timer = setTimeout(() => {
+    overdue.add(answer);
+    $("slow").hidden = false;
+  }, SLOW_MS);
+  return answer.finally(() => {
+    clearTimeout(timer);
+    overdue.delete(answer);
+    $("slow").hidden = !overdue.size;
+  });
+}
+
 // Resolves only if the page and the server still agree on the game.
 export async function ask(path, message) {
   const request = { headers: run ? { [RUN]: run } : {} };
   if (message) Object.assign(request, { method: "POST", body: JSON.stringify(message) });
-  const response = await fetch(`api/${path}`, request).catch(() => (leaving ? never : waitForServer()));
+  const response = await watched(fetch(`api/${path}`, request)).catch(() => (leaving ? never : waitForServer()));
   if (leaving) return never;
   if (response.status === 409) return startOver(response.headers.has(RUN) ? OTHER_TAB : "");
   if (!run) await meet(response.headers.get(RUN));

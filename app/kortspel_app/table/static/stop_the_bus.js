@@ -1,6 +1,6 @@
 // Picking cards. The server says which actions are legal.
 
-import { askForHint, showHint } from "./coach.js";
+import { askForHint, mayAskForHint, showHint } from "./coach.js";
 import { linger, setPaused } from "./pace.js";
 import { $, offer, pressed, prompt, waitFor } from "./page.js";
 import { isShortcut } from "./presses.js";
@@ -22,7 +22,7 @@ export function hands() {
       $(id).disabled = !turn?.status.legal.includes(action);
       $(id).onclick = () => turn?.answer({ action });
     }
-    $("hint").disabled = !turn;
+    $("hint").disabled = !(turn && mayAskForHint());
     rows().forEach((cards, row) =>
       cards.forEach((card, slot) => {
         card.disabled = !turn;
@@ -45,8 +45,9 @@ export function hands() {
   $("hint").onclick = async () => {
     const asked = turn;
     const hint = await askForHint(asked.status.turn, asked.teach, () => turn === asked);
+    refresh();
     if (!hint) return;
-    const { action } = hint;
+    const [{ action }] = hint.moves;
     pick(action === KEEP ? [null, null] : [Math.floor((action % AND_STOP) / 3), action % 3]);
     showHint(hint);
     $(action === KEEP ? "keep" : action < AND_STOP ? "swap" : "swap-stop").focus({ focusVisible: true });
@@ -55,8 +56,8 @@ export function hands() {
   addEventListener("keydown", (event) => {
     if (isShortcut(event) && /^[1-6]$/.test(event.key)) rows().flat()[event.key - 1]?.click();
   });
-  // Only a dialog pauses this game, so closing it goes on.
-  addEventListener("close", () => setPaused(false), { capture: true });
+  // Only a dialog pauses this game, so it goes on when the last one closes.
+  addEventListener("close", () => setPaused(Boolean(document.querySelector("dialog[open]"))), { capture: true });
 
   function show(moment) {
     moment.show();
