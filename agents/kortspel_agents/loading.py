@@ -75,6 +75,7 @@ _PRETRAINED = {
     "pretrained-v2": "-v2",
 }
 _HERE = Path()
+_ROUNDING = 1e-9  # by which a solver's weight may fall below 0
 
 
 def load(
@@ -139,7 +140,7 @@ def mixture(agents: Sequence[object], game: str, weights: ArrayLike | None = Non
     """
     found, wanted = get_game(game), listed("agents", agents)
     given = [1] * len(wanted) if weights is None else listed("weights", weights, len(wanted))
-    shares = [real_number("Each weight", each, 0, 10**100) for each in given]
+    shares = [max(real_number("Each weight", each, -_ROUNDING, 1e300), 0) for each in given]
     if not sum(shares):
         raise KortspelError("A mixture needs a member with a weight above 0.")
     loaded: dict[object, AgentCore] = {}

@@ -117,6 +117,11 @@ def with_interval(name: str, figure: float, ci95: Interval) -> Row:
     return {name: figure, "ci95_low": ci95[0], "ci95_high": ci95[1]}
 
 
+def with_settings(row: Row, settings: Row) -> Row:
+    """A setting with the name of a measured column, such as `steps`, gets "config." before it."""
+    return row | {f"config.{key}" if key in row else key: each for key, each in settings.items()}
+
+
 def as_typed(settings: Mapping[str, object]) -> str:
     """Rule options or config keys, as the command line takes them."""
     return ", ".join(

@@ -58,7 +58,9 @@ def test_report_and_score_set_its_methods_side_by_side(grid, here):
         == score(BUS, [grid / "trial_001", grid / "trial_005"], fraction=0.001).score
     )
     assert {row["ppo.gamma"] for row in found.rows() if row["row"] == "seed"} == {0.9, 0.99}
-    assert cli("report", "scores.json", "--baselines").exit_code == 0
+    cli("score", BUS, "greedy", *FEW, "--json", "bot.json")
+    cli("report", "scores.json", "bot.json", "--baselines", "--json", "all.json")
+    assert list(load_report("all.json").scores) == [*METHODS, "bot"]
     with pytest.raises(KortspelError, match="grid of 4 methods"):
         score(BUS, grid)
 
@@ -198,3 +200,12 @@ def test_progress_has_the_latest_logged_numbers(tmp_path):
     assert {"train/loss", "win_rate/greedy, 2 players"} <= set(seen[-1])
     assert "train/loss" not in seen[0] and seen[1]["train/loss"] != seen[-1]["train/loss"]
     assert {type(each) for each in seen[-1].values()} == {float}
+
+
+def test_a_varied_setting_never_hides_a_measured_column(here):
+    sweep(here, {"steps": {"choices": [256, 512]}}, "--seeds", 1)
+    cli("report", "grid", "--json", "r.json")
+    pairs = {(row["config.steps"], row["steps"]) for row in load_report("r.json").rows()}
+    assert pairs == {(256, 0), (256, 256), (512, 0), (512, 256), (512, 512)}
+    refused = sweep(here, {"steps": {"choices": [256, 512]}}, "--seeds", 1, "--set", "steps=9")
+    assert "would change nothing" in refused.stderr

@@ -72,7 +72,7 @@ VERDICTS = {
     "a0 (mean of 3 seeds) is too close to call against greedy. It wins 55.0%": runs(
         *seeds("a", 0.5, 0.55, 0.6)
     ),
-    "b0 (mean of 2 seeds) is better than a0. It wins 70.0% ± 4.6 against greedy, 2 players.": runs(
+    "b0 (mean of 2 seeds) is better than a0. It wins 70.0% ± 1.0 against greedy, 2 players.": runs(
         *seeds("a", 0.6, 0.6), *seeds("b", 0.7, 0.7)
     ),
     "b0 (mean of 2 seeds) is too close to call against a0": runs(

@@ -1,6 +1,7 @@
 """A user's code never meets a deal twice."""
 
 from collections import Counter
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -130,3 +131,15 @@ def test_intervals_and_tests_hold_on_fresh_deals():
     reports = [tournament("minibus", equals, games=200, seed=seed) for seed in range(100)]
     assert 88 <= sum(r.results[0].ci95[0] <= 0.5 <= r.results[0].ci95[1] for r in reports) <= 99
     assert sum(any(pair.differ for pair in r.comparisons) for r in reports) <= 10
+
+
+def test_notes_in_a_class_get_new_deals_too():
+    class Shared:
+        notes: ClassVar = []
+
+        def act(self, view):
+            self.notes.append(view.hand)
+            return max(view.legal_actions)
+
+    assert len({benchmark(BUS, Shared, "greedy", games=8).seed for _ in range(3)}) == 3
+    assert {benchmark(BUS, Stops, "greedy", games=8).seed for _ in range(3)} == {0}

@@ -46,6 +46,8 @@ def test_a_saved_model_plays_as_it_did(make, tmp_path):
 
 def test_it_has_a_track_and_its_rules_and_plays_without_torch(here):
     save(learnt().learn(128), "mine.safetensors", BUS)
+    assert score(BUS, "mine.safetensors", fraction=0.001).track is None
+    save(learnt().learn(128, reset_num_timesteps=False), "mine.safetensors", BUS)
     report = score(BUS, "mine.safetensors", fraction=0.001)
     facts = report.agents["mine.safetensors"]
     assert (report.track, facts["steps"]) == ("features", 384)

@@ -92,12 +92,12 @@ def _network_of(agent: SB3Model) -> tuple[str, list[int], Weights]:
 
 
 def _past_of(model: Any) -> tuple[int, Training]:
-    """Each call of `learn` counts its steps anew by default, but the updates go on counting."""
-    if not model:
+    """Each call of `learn` counts steps anew by default. So they must agree with its updates."""
+    rollout = model.n_steps * model.n_envs if model else 0
+    updates = vars(model).get("_n_updates", 0) if model else 0
+    if not model or updates * rollout != model.num_timesteps * getattr(model, "n_epochs", 1):
         return 0, Training(ancestry=None)
-    rollout = model.n_steps * model.n_envs
-    by_updates = vars(model).get("_n_updates", 0) // getattr(model, "n_epochs", 1) * rollout
-    return max(int(model.num_timesteps), by_updates), Training((), rollout, seed=model.seed)
+    return int(model.num_timesteps), Training((), rollout, seed=model.seed)
 
 
 def _check_plays_alike(checkpoint: Checkpoint, agent: SB3Model) -> None:

@@ -10,6 +10,8 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+import tomli_w
+
 from kortspel import files
 from kortspel.documents import as_typed
 from kortspel.errors import KortspelError, error_prefix, whole_number
@@ -26,7 +28,7 @@ from kortspel_train.config.resolving import (
     resolve_config,
     warn_of_overshoot,
 )
-from kortspel_train.config.schema import as_stored, as_toml, flattened
+from kortspel_train.config.schema import Tree, as_stored, as_toml, flattened, merge, nested
 from kortspel_train.folder import (
     BEST_CONFIG,
     RUN_CONFIG,
@@ -120,6 +122,8 @@ class Sweep:
         self._overrides = {**overrides, **flattened({"evaluation": evaluation})}
         self.state = SweepState(searching, as_stored(base.config))
         ranges = base.config.ranges
+        for key in (key for key in overrides if key in ranges):
+            raise KortspelError(f"--set {key} would change nothing, since [ranges] varies it.")
         if searching and not ranges:
             raise KortspelError(f"{base.origin}: a search needs a [ranges] section.")
         self._whole: set[str] = set()
@@ -143,7 +147,9 @@ class Sweep:
         changed = record.changed_keys(stored.config, config, loader.found)
         if not self._searching:  # a grid may have gained choices
             ranges = base.config.ranges
-            changed = [key for key in changed if not key.startswith("ranges.")] + [
+            derived = ["evaluation.num_players"] * ("env.num_players" in ranges)
+            changed = [key for key in changed if not key.startswith(("ranges.", *ranges, *derived))]
+            changed += [
                 key
                 for trial in stored.trials
                 for key in {*trial.settings, *ranges} - {"seed"}
@@ -209,10 +215,18 @@ class Sweep:
             self.state.config = as_stored(self._base.config)
         self._loader.warn_of_changes()
         self._write_state()  # first, since it marks the folder as a sweep's
-        files.write_atomically(self.folder / RUN_CONFIG, as_toml(self._base.config))
+        files.write_atomically(self.folder / RUN_CONFIG, tomli_w.dumps(self._own_config()))
         DependencyRecord(self.folder).add(self._loader.found)
         (self.folder / _STOP_FILE).unlink(missing_ok=True)
         self._write_best()
+
+    def _own_config(self) -> Tree:
+        """In a grid, a varied key has its first choice, and not a value that no trial has."""
+        ranges = {} if self._searching else self._base.config.ranges
+        first = values_at(dict.fromkeys(ranges, 0), ranges)
+        if "env.num_players" in first:
+            first["evaluation.num_players"] = self._overrides["evaluation.num_players"]
+        return merge(as_stored(self._base.config), nested(first))
 
     def _work(
         self,

@@ -27,6 +27,7 @@ _FOR_ONNX = (
 
 
 _STATING, _ACTING = ("probabilities_batch", "probabilities"), ("act_batch", "act")
+_HEARING = ("game_over_batch", "game_over")
 NOT_AN_AGENT = "is not an agent: it has no act(view) or probabilities(view) method."
 
 
@@ -104,7 +105,13 @@ class _UsersObject(UsersCode):
         super().__init__(game, name)
         self._own, self._method, self._factory = own, method, factory
         self._stating = method in _STATING
-        self.hears_results = hasattr(own, "game_over") or hasattr(own, "game_over_batch")
+        self._hears = [each for each in _HEARING if callable(getattr(own, each, None))]
+        self.hears_results = bool(self._hears)
+        if "game_over_batch" in self._hears and not method.endswith("_batch"):
+            raise KortspelError(
+                f"{name} takes one view at a time, so give it game_over(view, payoff) in place of "
+                f"game_over_batch."
+            )
         self.forget()
 
     def _players(self, turns: Turns) -> Callable[[int], Any]:
@@ -112,13 +119,12 @@ class _UsersObject(UsersCode):
         raise NotImplementedError
 
     def game_over(self, last: Turns, payoffs: Numbers) -> None:
-        if hasattr(self._own, "game_over"):
-            player = self._players(last)
-            for turn, payoff in enumerate(payoffs.tolist()):
-                try:
-                    player(turn).game_over(last.views[turn], payoff)
-                except Exception as error:
-                    raise self._raised(error, turn) from error
+        player = self._players(last)
+        for turn, payoff in enumerate(payoffs.tolist()):
+            try:
+                player(turn).game_over(last.views[turn], payoff)
+            except Exception as error:
+                raise self._raised(error, turn) from error
 
     def _raised(self, error: Exception, turn: int = 0) -> ChoiceError:
         return ChoiceError(f"Agent {self.name} raised {describe(error)}", turn)
@@ -199,7 +205,7 @@ class _OnBatches(_UsersObject):
         return self._checked(turns.views, ask, self._stating)
 
     def game_over(self, last: Turns, payoffs: Numbers) -> None:
-        if not hasattr(self._own, "game_over_batch"):
+        if "game_over_batch" not in self._hears:
             return super().game_over(last, payoffs)
         try:
             self._players(last)(0).game_over_batch(Views(last.views), payoffs)

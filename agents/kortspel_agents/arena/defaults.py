@@ -3,7 +3,10 @@
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from types import FunctionType
 from typing import TypeVar
+
+import numpy as np
 
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, checked_seed
@@ -49,15 +52,34 @@ def _agreed(option: str, agents_by_value: Mapping[Value, str], flag: str) -> Val
 def seed_for(agents: Iterable[AgentCore], seed: int | None) -> int:
     """The given seed, or 0, or a new one for an object that may have noted the deals of 0."""
     objects = [each for agent in agents for each in agent.users_objects()]
+    classes = (type(each) for each in list(objects) if not isinstance(each, FunctionType))
+    objects += classes  # whose notes outlive all their instances
     if seed is None:
         seed = None if any(map(_has_changed, objects)) else 0
     for each in objects if seed == 0 else ():
         if id(each) not in _FIRST_DIGESTS:
             with suppress(TypeError):  # it has __slots__
                 weakref.finalize(each, _FIRST_DIGESTS.pop, id(each))
-                _FIRST_DIGESTS[id(each)] = digest_of(each)
+                _FIRST_DIGESTS[id(each)] = _digest(each)
     return checked_seed(seed)
 
 
 def _has_changed(own: object) -> bool:
-    return id(own) in _FIRST_DIGESTS and _FIRST_DIGESTS[id(own)] != digest_of(own)
+    return id(own) in _FIRST_DIGESTS and _FIRST_DIGESTS[id(own)] != _digest(own)
+
+
+def _digest(own: object) -> bytes:
+    """For a class or a function, it is of the data that it holds, or names in its module."""
+    if not isinstance(own, type | FunctionType):
+        return digest_of(own)
+    is_class = isinstance(own, type)
+    held = [each for base in getattr(own, "__mro__", ()) for each in vars(base).values()]
+    functions = [getattr(each, "__func__", each) for each in held] if is_class else [own]
+    held += [
+        function.__globals__.get(name)
+        for function in functions
+        if isinstance(function, FunctionType)
+        for name in function.__code__.co_names
+    ]
+    notes = [each for each in held if isinstance(each, dict | list | set | np.ndarray)]
+    return digest_of(notes if is_class else (own, notes))

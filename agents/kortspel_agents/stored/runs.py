@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 from annotated_types import Ge
 
-from kortspel.documents import Document, Row, Share, as_typed, with_interval
+from kortspel.documents import Document, Row, Share, as_typed, with_interval, with_settings
 from kortspel.errors import KortspelError
 
 HISTORY_FILE = "history.json"
@@ -243,4 +243,4 @@ class RunGroups(Document):
             for name, history in group.runs.items():
                 for row in history.rows():
                     del row["format_version"]
-                    yield {"run": name} | row | method
+                    yield with_settings({"run": name} | row, method)

@@ -153,6 +153,7 @@ def report(
 ) -> None:
     """Show stored results or runs again, or compare scores."""
     from kortspel import KortspelError, Record, files
+    from kortspel_agents.arena.score.curves import ScoreCurve
     from kortspel_agents.stored.runs import RunGroups
     from kortspel_app.reports.outputs import OutputFiles
     from kortspel_app.reports.sources import read_sources
@@ -161,6 +162,7 @@ def report(
     found = read_sources(sources, baselines)
     # A slip such as `--json first.json second.json` must not put a copy of one over the other.
     is_copy = len(sources) == 1 and not baselines and not isinstance(found, RunGroups)
+    is_copy |= isinstance(found, ScoreCurve) or bool(getattr(found, "settings", None))
     if is_copy and json and files.as_path(json).is_file():
         raise KortspelError(f"--json would only put a copy of {paths[0]} in the place of {json}.")
     kind = "record" if isinstance(found, Record) else found.KIND
@@ -246,6 +248,8 @@ def score(
             kortspel_agents.score, game, suite=suite, match_games=match_games, **how
         )
         if curve and agents_of(played).best_response:
+            if (suite, match_games) != ("suite-v1", 1):
+                raise KortspelError("A curve of exploitability takes no --suite or --match-games.")
             how["seed"] = seed or 0
             found = curves.exploitability_curve(played, methods, runs, **how)
         elif curve:

@@ -14,6 +14,7 @@ from kortspel.documents import FIGURE_ENDINGS, as_csv
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.report_files import Stored
 from kortspel_agents.arena.results import Report
+from kortspel_agents.arena.score.comparison import ScoreComparison
 from kortspel_agents.arena.score.curves import ScoreCurve
 from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_app.reports.layout import as_page, show
@@ -97,6 +98,9 @@ class OutputFiles:
         """The files that the flags name. The keywords are those of `checked_outputs`."""
         if figure is not None and Path(figure).suffix.lower() not in FIGURE_ENDINGS:
             raise KortspelError(f"--figure {figure}: end its name in {', '.join(FIGURE_ENDINGS)}.")
+        for ending, name in {".json": json, ".csv": csv, ".html": html}.items():
+            if name and Path(name).suffix.lower() in {".json", ".csv", ".html"} - {ending}:
+                raise KortspelError(f"--{ending[1:]} {name}: end its name in {ending}.")
         names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}
         paths = checked_outputs(names, reads, also_writes)
         return cls(
@@ -123,6 +127,9 @@ class OutputFiles:
             is_drawn = isinstance(found, ScoreReport) and found.seed is not None
             seed = f" --seed {found.seed}" * (is_drawn and "--seed" not in self.command)
             found = replace(found, command=self.command + seed)
+        if self.command and isinstance(found, ScoreComparison):
+            scores = {name: replace(s, command=self.command) for name, s in found.scores.items()}
+            found = replace(found, scores=scores)
         try:
             if self.json:
                 found.save_json(self.json)

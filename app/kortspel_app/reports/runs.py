@@ -19,7 +19,6 @@ from kortspel_agents.arena.statistics import (
     Estimate,
     student_t95,
     variance_behind,
-    welch_test,
 )
 from kortspel_agents.stored.runs import (
     History,
@@ -56,8 +55,12 @@ def grouped(runs: Iterable[StoredRun]) -> list[RunGroup]:
     for run in runs:
         if run.history in taken.values():  # even to the seconds that each evaluation took
             continue
-        ignored = {"seed": None, "ranges": None}
-        settings = settings_in(run.config, run.name) | ignored if run.config else run.history
+        ignored = dict.fromkeys(("seed", "ranges", "device", "threads"))
+        settings = (
+            {"workers": 1} | settings_in(run.config, run.name) | ignored
+            if run.config
+            else run.history
+        )
         name, method = unused_name(run.name, taken), (settings, run.dependencies)
         alike = (group for known, group in groups if known == method)
         seed = run.history.seed
@@ -279,8 +282,10 @@ def _estimates(groups: Sequence[RunGroup]) -> dict[str, Estimate]:
     return dict(sorted(found.items(), key=lambda named: -named[1].mean))
 
 
-def _interval(estimate: Estimate) -> tuple[float, float]:
-    return welch_test(estimate, Estimate(0, [])).ci95
+def _interval(group: RunGroup, shared: Sequence[Score]) -> tuple[float, float]:
+    """The mean of the match-ups' intervals, since they share their deals."""
+    own = [score.ci95 for score in group.final if score.label in {each.label for each in shared}]
+    return fmean(low for low, _ in own), fmean(high for _, high in own)
 
 
 def _between(groups: list[RunGroup], sweep: SweepState | None) -> str:
@@ -294,29 +299,27 @@ def _between(groups: list[RunGroup], sweep: SweepState | None) -> str:
         subject = f"{first} did best on the selection deals, and on new deals"
         pairs = [(first, other) for other in estimates if other != first]
     labels = sorted(score.label for score in _shared_scores(groups))
+    claim = wording.verdict(subject, wording.outcomes_of(first, compared(estimates, pairs)))
+    won = wording.percent(estimates[first].mean, _interval(by_name[first], _shared_scores(groups)))
+    caveat = " With a single seed, this compares the agents and not their settings."
     has_one_seed = min(len(group.finished) for group in groups) == 1
-    return (
-        f"{wording.verdict(subject, wording.outcomes_of(first, compared(estimates, pairs)))} It "
-        f"wins {wording.percent(estimates[first].mean, _interval(estimates[first]))} against "
-        f"{joined(labels)}."
-        + " With a single seed, this compares the agents and not their settings."
-        * has_one_seed
-    )
+    return f"{claim} It wins {won} against {joined(labels)}.{caveat * has_one_seed}"
 
 
 def _methods(groups: Sequence[RunGroup]) -> list[Section]:
-    estimates, seeds = _estimates(groups), {group.name: len(group.finished) for group in groups}
+    estimates, by_name = _estimates(groups), {group.name: group for group in groups}
     shared = _shared_scores(groups)
     rows, heads = [], ["Method", "Seeds", "Won", "95% interval"]
     for name, estimate in estimates.items():
+        seeds, ci95 = len(by_name[name].finished), _interval(by_name[name], shared)
         cells = [
             name,
-            str(seeds[name]),
+            str(seeds),
             f"{estimate.mean:.1%}",
-            wording.interval(_interval(estimate)),
+            wording.interval(ci95),
         ]
         cells += [f"{1 - 2 * estimate.mean:.4f}"] * (shared[0].exploitability is not None)
-        rows.append(Row(cells, Plot(estimate.mean, _interval(estimate))))
+        rows.append(Row(cells, Plot(estimate.mean, ci95)))
     pairs = compared(estimates, list(combinations(estimates, 2)))
     return [
         Section(

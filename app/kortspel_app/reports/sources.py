@@ -1,6 +1,6 @@
 """Reads what `kortspel report` is given: a file of any kind, several scores, or runs and sweeps."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from kortspel import Record, files
 from kortspel.errors import KortspelError
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.report_files import Stored, file_for, read_stored
-from kortspel_agents.arena.results import Report
+from kortspel_agents.arena.results import Report, unused_name
 from kortspel_agents.arena.score.comparison import ScoreComparison, published_baselines
 from kortspel_agents.arena.score.curves import ScoreCurve, side_by_side
 from kortspel_agents.arena.score.report import ScoreReport
@@ -42,20 +42,20 @@ Findings = (
 
 def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Findings:
     sources = [(file, read_stored(file)) for file in map(file_for, paths)]
+    if len({file.resolve() for file, _ in sources}) < len(sources) and not all(
+        isinstance(stored, History | SweepState | RunGroups) for _, stored in sources
+    ):
+        raise KortspelError("One file is named twice. Name each of them once.")
     curves = {file: stored for file, stored in sources if isinstance(stored, ScoreCurve)}
     if len(curves) == len(sources) > 1 and not with_baselines:
         return side_by_side(dict(zip(_names_of(list(curves)), curves.values(), strict=True)))
-    if with_baselines and isinstance(grid := sources[0][1], ScoreComparison) and not sources[1:]:
-        return replace(grid, baselines=_baselines_for(grid.scores.values())).checked()
-    scored = {file: stored for file, stored in sources if isinstance(stored, ScoreReport)}
+    scored = {file: s for file, s in sources if isinstance(s, ScoreReport | ScoreComparison)}
     if with_baselines or (len(sources) > 1 and scored):
         for file in (file for file, _ in sources if file not in scored):
             raise KortspelError(
                 f"{file} is not a score, so it cannot stand beside scores. "
                 "`kortspel score GAME AGENT --json FILE` writes one."
             )
-        if len({file.resolve() for file in scored}) < len(sources):
-            raise KortspelError("One score file is named twice. Name each of them once.")
         return _compared(scored, with_baselines)
     alone = sources[0][1] if len(sources) == 1 else None
     if alone and not isinstance(alone, History | SweepState):
@@ -67,15 +67,23 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
     return RunGroups(grouped(stored_runs), sweep)
 
 
-def _compared(scored: Mapping[Path, ScoreReport], with_baselines: bool) -> ScoreComparison:
-    baselines = _baselines_for(scored.values()) if with_baselines else {}
-    names = _names_of(list(scored), list(baselines))
-    return ScoreComparison(dict(zip(names, scored.values(), strict=True)), baselines).checked()
-
-
-def _baselines_for(scores: Iterable[ScoreReport]) -> dict[str, ScoreReport]:
-    model = next(iter(scores))
-    return published_baselines(model.game, model.match_games)
+def _compared(
+    scored: Mapping[Path, ScoreReport | ScoreComparison], with_baselines: bool
+) -> ScoreComparison:
+    """A score is named for its file. Those of a comparison keep their names."""
+    first = next(iter(scored.values()))
+    model = first if isinstance(first, ScoreReport) else next(iter(first.scores.values()))
+    found = ScoreComparison(
+        {}, published_baselines(model.game, model.match_games) if with_baselines else {}
+    )
+    for name, stored in zip(
+        _names_of(list(scored), list(found.baselines)), scored.values(), strict=True
+    ):
+        own = ScoreComparison({name: stored}, {}) if isinstance(stored, ScoreReport) else stored
+        for method, report in own.scores.items():
+            found.scores[label := unused_name(method, found.all)] = report
+            found.settings.update({label: own.settings[method]} if method in own.settings else {})
+    return found.checked()
 
 
 def _names_of(paths: Sequence[Path], taken: Sequence[str] = ()) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from kortspel import files
-from kortspel.documents import Document, Row, as_typed, with_interval
+from kortspel.documents import Document, Row, as_typed, with_interval, with_settings
 from kortspel.engine.game import Game, get_game
 from kortspel.errors import KortspelError, real_number
 from kortspel_agents.agent import AgentCore
@@ -107,13 +107,13 @@ class ScoreCurve(Document):
             named = {"method": method.name, **method.settings} if method.name else {}
             for mean in self.means(method):
                 row: Row = {"row": "mean", "run": "", "steps": mean.steps}
-                yield row | with_interval(self.measure, mean.score, mean.ci95) | named
+                yield with_settings(row | with_interval(self.measure, mean.score, mean.ci95), named)
             for run in method.runs:
                 for point in self.runs[run]:
                     row = {"row": "snapshot", "run": run, "steps": point.steps}
                     row |= with_interval(self.measure, point.score, point.ci95)
                     halves = {"training": point.training, "held_out": point.held_out}
-                    yield row | (halves if self.measure == "score" else {}) | named
+                    yield with_settings(row | (halves if self.measure == "score" else {}), named)
 
 
 def side_by_side(curves: Mapping[str, ScoreCurve]) -> ScoreCurve:
