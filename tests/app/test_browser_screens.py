@@ -198,3 +198,16 @@ def test_stepping_through_a_replay_from_a_seat_or_with_all_cards_open(serve, use
     page.focus("#forward")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#prompt")).to_contain_text("Frame 2 of")
+
+
+@pytest.mark.parametrize("players", [5, 9])
+def test_a_phone_shows_every_tag_and_the_lobbys_buttons(seat, new_user, players):
+    user = new_user(touch=True)
+    seat(user, "stop_the_bus", "greedy", players, position={"dealer": players - 1}, tokens=1)
+    user.press("#keep", "k")
+    user.until("reader")
+    fits = "all => all.every((each) => each.scrollHeight <= each.clientHeight + 3)"
+    assert user.page.locator("#others .tags").evaluate_all(fits)
+    user.press("#new", "")
+    expect(user.page.locator("#stay")).to_be_visible()
+    assert user.in_view("#stay, #deal")

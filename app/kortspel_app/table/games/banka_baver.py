@@ -111,6 +111,8 @@ class BankaBaverGuide(Guide):
             name = "Slap" if action == SLAP else "A miss" if was_played else "Let the match go"
         else:
             name = "Wait" if action == WAIT else "A foul" if was_played else "Foul on purpose"
+            if action == SLAP and (paid := next(iter(view.stacks[0]), None)):
+                return name, f"{_matching(view.pile)} The slap pays your {pretty(paid)}."
         return name, _matching(view.pile)
 
     def seen(self, view: BankaBaverView) -> set[str]:

@@ -69,7 +69,8 @@ function contrast({ measure, moves, note, guessed }, names, labels) {
 
 // The pile, or the hands that matter at the showdown.
 function ending({ places, middle, piled, caption, marked }, names) {
-  if (piled) return [{ cards: middle, marked, caption: `The pile's bottom card and its top ones: ${caption}` }];
+  const taker = names[places.findIndex(({ tags }) => tags.includes("takes the pile"))];
+  if (piled) return [{ cards: middle, marked, caption: taker ? `${taker}: ${caption}` : caption }];
   const matters = ({ cards, tags }, seat) => cards.length && (!seat || places.length <= 4 || tags.includes("loses"));
   const hands = places.map(({ cards, tags }, seat) => ({ cards, marked, caption: [names[seat], ...tags.slice(0, 2)].join(", ") }));
   return hands.filter((_, seat) => matters(places[seat], seat));
