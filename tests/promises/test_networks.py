@@ -28,6 +28,7 @@ ENCODERS = {
     "stop_the_bus-recurrent": "events",
     "banka_baver-recurrent": "events",
     "stop_the_bus-own": "features",
+    "stop_the_bus-sb3": "features",
 }
 # What a config of the first release meant, though it could not say so.
 BUILT_IN_THEN = {

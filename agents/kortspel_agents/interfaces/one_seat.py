@@ -27,7 +27,7 @@ from kortspel.errors import (
 from kortspel.interfaces.config import EnvConfig, defaults_of, game_over, not_reset
 from kortspel.interfaces.table import METADATA, Rendered, render
 from kortspel_agents.agent import Actions, AgentCore, Flags, members_of_all
-from kortspel_agents.interfaces.seat_kernels import seat_kernels
+from kortspel_agents.interfaces.seat_kernels import SeatKernels, seat_kernels
 from kortspel_agents.lineup import CALLER, Lineup
 from kortspel_agents.loading import held_out_behind, resolve_all, warn_of_held_out
 from kortspel_agents.policies.scripted import Scripted, scripted_names
@@ -188,7 +188,6 @@ class OneSeat:
         self.episode_lengths = np.zeros(size, np.int64)
         self._draws_each_step = settings.render_mode == "human"  # at some table, maybe
         self._stranded = False  # an opponent failed, and left a table in mid-turn
-        self._kernels = seat_kernels(settings.game)
         self._episodes = self.ended, self.episode_returns, self.episode_lengths
         self._fixed_seat = NOBODY if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self._legal = np.ones(size, np.int64)
@@ -208,6 +207,10 @@ class OneSeat:
         opponents, seat = options.pop("opponents", None), options.pop("seat", None)
         settings = EnvConfig.of(found_game, options, mixed=True)
         return cls(settings, size, Pool.of(opponents, settings), seat)
+
+    @property
+    def _kernels(self) -> SeatKernels:
+        return seat_kernels(self.settings.game)  # not kept, since a kernel cannot be pickled
 
     @property
     def lineup(self) -> Lineup:

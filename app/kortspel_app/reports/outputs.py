@@ -98,11 +98,11 @@ class OutputFiles:
         """The files that the flags name. The keywords are those of `checked_outputs`."""
         if figure is not None and Path(figure).suffix.lower() not in FIGURE_ENDINGS:
             raise KortspelError(f"--figure {figure}: end its name in {', '.join(FIGURE_ENDINGS)}.")
+        names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}
+        paths = checked_outputs(names, reads, also_writes)
         for ending, name in {".json": json, ".csv": csv, ".html": html}.items():
             if name and Path(name).suffix.lower() in {".json", ".csv", ".html"} - {ending}:
                 raise KortspelError(f"--{ending[1:]} {name}: end its name in {ending}.")
-        names = {kind: json, "CSV": csv, "HTML": html, "figure": figure}
-        paths = checked_outputs(names, reads, also_writes)
         return cls(
             paths.get(kind), paths.get("CSV"), paths.get("HTML"), paths.get("figure"), command
         )
