@@ -10,7 +10,7 @@ import numpy as np
 
 from kortspel.engine.game import Game, Setup
 from kortspel.errors import KortspelError, checked_seed
-from kortspel.user_code import digest_of
+from kortspel.user_code import digest_of, is_users_module
 from kortspel_agents.agent import AgentCore, members_of_all
 
 Value = TypeVar("Value")
@@ -73,12 +73,13 @@ def _digest(own: object) -> bytes:
     if not isinstance(own, type | FunctionType):
         return digest_of(own)
     is_class = isinstance(own, type)
-    held = [each for base in getattr(own, "__mro__", ()) for each in vars(base).values()]
+    attributes = (pair for base in getattr(own, "__mro__", ()) for pair in vars(base).items())
+    held = [each for name, each in attributes if not name.startswith("__")]
     functions = [getattr(each, "__func__", each) for each in held] if is_class else [own]
     held += [
         function.__globals__.get(name)
         for function in functions
-        if isinstance(function, FunctionType)
+        if isinstance(function, FunctionType) and is_users_module(function.__globals__)
         for name in function.__code__.co_names
     ]
     notes = [each for each in held if isinstance(each, dict | list | set | np.ndarray)]
