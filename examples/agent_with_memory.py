@@ -44,5 +44,7 @@ if __name__ == "__main__":
         "reflex, which is shown the whole pile": "reflex",
     }
     for label, agent in agents.items():
-        (result,) = kortspel_agents.benchmark(game, agent, "reflex", 3, games=90).results
+        (result,) = kortspel_agents.benchmark(
+            game, agent, "reflex", 3, games=90, fresh_deals=True
+        ).results
         print(f"{label}: wins {result.wins} of {result.games} games against two of reflex")

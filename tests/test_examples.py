@@ -14,7 +14,10 @@ EXAMPLES = {
     "adapting_agent.py": (["16384", "200"], "Forgetful wins"),
     "psro.py": (["1", "16384"], "iteration 1: the mixture is exploitable by 0."),
     "aec_loop.py": ([], "reason='won'"),
-    "agent_with_memory.py": ([], "with a memory: wins 30 of 90"),  # one a deal, as reflex would
+    "agent_with_memory.py": (
+        [],
+        "wins 32 of 90 games against two of reflex\nreflex, which is shown the whole pile: wins 32",
+    ),
     "deep_monte_carlo.py": (["200"], "against random: "),
     "offline_cloning.py": (["30"], "the clone wins 9"),
     "text_agent.py": ([], "replies were unusable"),

@@ -11,7 +11,7 @@ import warnings
 import pytest
 from distributed import Client, LocalCluster
 
-from helpers import cli, quick_toml
+from helpers import cli, made_up_seeds, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import benchmark, load, score, tournament
 
@@ -55,7 +55,7 @@ def test_results_are_identical_on_one_worker_two_and_a_cluster_that_loses_one(
     expected = tournament(**play)
     assert tournament(**play, workers=2) == expected
     assert tournament(**play, scheduler=address) == expected
-    scoring = {"game": "stop_the_bus", "agent": ["pretrained", "greedy"], "fraction": 0.01}
+    scoring = {"game": "stop_the_bus", "agent": made_up_seeds(2), "fraction": 0.01}
     assert score(**scoring, workers=2) == score(**scoring, scheduler=address) == score(**scoring)
     assert tournament(**play, scheduler=address, progress=lambda *_: workers[0].kill()) == expected
     assert workers[0].poll() is not None

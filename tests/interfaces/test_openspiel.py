@@ -79,8 +79,10 @@ def test_our_best_response_is_openspiels_on_one_table():
     game = pyspiel.load_game(
         "kortspel_minibus", SMALL | {"table": " ".join(NAMES[c] for c in table)}
     )
-    agent = core_of(kortspel_agents.load(Mixed(game), "minibus"))
-    ours = BEST_RESPONSE.at_table(setup, agent, number, 0).value
+    agent = core_of(
+        kortspel_agents.load(Mixed(pyspiel.load_game("kortspel_minibus", SMALL)), "minibus")
+    )
+    ours = BEST_RESPONSE.at_table(setup, agent, number, 0)
     assert ours > 0.3
     assert ours == pytest.approx(their_exploitability.exploitability(game, Mixed(game)), abs=1e-6)
 

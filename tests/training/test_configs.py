@@ -156,7 +156,7 @@ def test_a_checkpoint_of_the_other_game_is_refused(bus_run):
     [
         ("c.toml", BUS + "#" * 300_000, "limit of 0.25 MiB"),
         ("c.toml", BUS + "a = " + "[" * 100_000, "nested"),
-        ("c.toml", BUS + "a." * 100_000 + "a = [1, 2]", "nested"),
+        ("c.toml", BUS + "a." * 100_000 + "a = [1, 2]", "key has more than the allowed 1000 parts"),
         ("c.yaml", "a: " + "[" * 100_000, "nested"),
         (
             "c.yaml",

@@ -140,7 +140,8 @@ def test_an_export_plays_through_from_policy(here):
         return benchmark(BUS, from_policy(choose, BUS), "greedy", 2, games=40).results[0].wins
 
     best = load("pretrained", BUS, deterministic=True)
-    assert wins("--masks", "bool") == benchmark(BUS, best, "greedy", 2, games=40).results[0].wins
+    (on_the_same_deals,) = benchmark(BUS, best, "greedy", 2, games=40, fresh_deals=True).results
+    assert wins("--masks", "bool") == on_the_same_deals.wins
     with pytest.raises(KortspelError, match=r"astype\(np.int8\), or export with --masks bool"):
         wins()
     with pytest.raises(KortspelError, match=r"not a checkpoint.*from_policy"):

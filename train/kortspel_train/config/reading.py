@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import tomli
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode
@@ -103,6 +104,8 @@ def _parse_yaml(text: str) -> tuple[Any, Any]:
     try:
         with warnings.catch_warnings(action="ignore"):  # that an anchor's name is used again
             return reader.load(text), reader.compose(text)
+    except MaxDepthExceededError:
+        raise KortspelError(f"nested more than {MAX_NESTING} deep.") from None
     except (YAMLError, ValueError, LookupError, TypeError, OverflowError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         if mark and problem:
@@ -224,7 +227,9 @@ def _plain_table(table: Mapping[str, object]) -> Tree:
         if depth > MAX_NESTING:
             raise KortspelError(f"{key[:200]}: nested more than {MAX_NESTING} deep.")
         if next(values) > MAX_VALUES:
-            raise KortspelError(f"{key[:200]}: it has more than {MAX_VALUES:,} values.")
+            raise KortspelError(
+                f"{key[:200]}: it or its aliases make more than {MAX_VALUES:,} values."
+            )
         if isinstance(value, Mapping):
             return {str(name): plain(value[name], f"{key}.{name}", depth + 1) for name in value}
         if is_list(value):
