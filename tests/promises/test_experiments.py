@@ -1,6 +1,7 @@
 """A grid, its curves, and results over matches. The files in experiments/ are never regenerated."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,4 +20,6 @@ def test_a_stored_file_opens_whole(path):
 
 def test_stored_matches_can_be_repeated():
     again = benchmark("stop_the_bus", "greedy", [["random", "greedy"]], games=30, match_games=2)
-    assert again.results == load_report(STORED / "matches.json").results
+    (now,), (was,) = again.results, load_report(STORED / "matches.json").results
+    assert now.ci95 == pytest.approx(was.ci95, abs=1e-12)  # last digits depend on the platform
+    assert replace(now, ci95=was.ci95) == was
