@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import numpy as np
 import psutil
@@ -62,6 +63,9 @@ def test_the_processes_play_other_deals_and_keep_one_network(tmp_path):
 @pytest.mark.parametrize("at_step", [0, 512])
 def test_a_killed_worker_ends_the_run_which_then_resumes(tmp_path, at_step):
     def kill(progress):
+        deadline = time.monotonic() + 30
+        while progress.steps == 0 and not workers() and time.monotonic() < deadline:
+            time.sleep(0.05)  # one that has just started does not yet go by its own name
         for worker in workers() if progress.steps == at_step else ():
             worker.kill()
 
