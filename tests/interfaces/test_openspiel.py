@@ -87,12 +87,10 @@ def test_our_best_response_is_openspiels_on_one_table():
     assert ours == pytest.approx(their_exploitability.exploitability(game, Mixed(game)), abs=1e-6)
 
 
-def test_an_information_state_is_what_the_player_has_seen_no_more_and_no_less():
-    game, texts, tensors = (
-        pyspiel.load_game("kortspel_minibus", SMALL | {"table": "TC JD AD"}),
-        {},
-        {},
-    )
+@pytest.mark.parametrize("encoder", ["features", "compact"])
+def test_an_information_state_is_what_the_player_has_seen_no_more_and_no_less(encoder):
+    game = pyspiel.load_game("kortspel_minibus", SMALL | {"table": "TC JD AD", "encoder": encoder})
+    texts, tensors = {}, {}
     for seed in range(1500):
         for state in decisions(game, seed):
             for player in range(2):
@@ -155,6 +153,8 @@ def test_mistakes_are_named():
         kortspel_agents.load(UniformRandomPolicy(pyspiel.load_game("kuhn_poker")), "minibus")
     with pytest.raises(KortspelError, match="9 cards"):
         pyspiel.load_game("kortspel_minibus", {"ranks": 3})
+    with pytest.raises(KortspelError, match="which recall all"):
+        pyspiel.load_game("kortspel_minibus", {"encoder": "table"})
     with pytest.raises(KortspelError, match="not an agent"):
         as_policy("nash", pyspiel.load_game("kortspel_minibus"))
 
@@ -180,3 +180,13 @@ def test_a_policy_brings_its_rules_and_one_for_a_single_table_or_with_a_memory_i
     agent = kortspel_agents.load("pretrained+search", "banka_baver")
     with pytest.raises(KortspelError, match="has a memory"):
         as_policy(agent, pyspiel.load_game("kortspel_banka_baver"))
+
+
+@pytest.mark.parametrize(
+    ("name", "package"), [("stop_the_bus", stop_the_bus), ("minibus", minibus)]
+)
+def test_a_tensor_of_bytes_holds_the_encoders_numbers(name, package):
+    game = pyspiel.load_game(f"kortspel_{name}", {"encoder": "compact"})
+    for state in decisions(game, 0):
+        view = state.view(state.current_player())
+        assert state.observation_tensor() == package.encoder("compact")(view).tolist()

@@ -6,16 +6,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pyspiel
+from gymnasium.spaces import Box
 
 from kortspel.cards import NAMES, parse_cards, refuse_repeats
 from kortspel.engine.encoders import get_encoder
 from kortspel.engine.game import Setup, get_game
+from kortspel.engine.sets import members_of
+from kortspel.engine.tables import Tables
 from kortspel.errors import KortspelError, one_of
 from kortspel.minibus.options import deck_of
 from kortspel.openspiel.states import SEED_BASE, SEED_DIGITS, MinibusState, State
 from kortspel.stop_the_bus.state import HAND_SIZE
 
 _LONGEST = 2**30 - 1  # the most that OpenSpiel can double
+_RECALLING_ALL = ("features", "compact")  # in Minibus
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
@@ -98,7 +102,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             and iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         ):
             return None  # type: ignore[return-value]  # OpenSpiel's way to say that there is none
-        return _Observer(get_encoder(self.setup.game, self.encoder).space.shape[0])
+        return _Observer(get_encoder(self.setup.game, self.encoder).space)
 
 
 class StopTheBus(SpielGame):
@@ -127,26 +131,35 @@ class Minibus(SpielGame):
         return super().defaults() | {"table": ""}
 
     def _prepare(self, given: Mapping[str, Any]) -> tuple[int, int]:
-        if self.encoder != "features":
-            raise KortspelError('In OpenSpiel, Minibus takes only "features", which recalls all.')
-        deck = deck_of(self.setup.rules)
-        self.first_cards: tuple[tuple[int, ...], ...] = ()
+        if self.encoder not in _RECALLING_ALL:
+            raise KortspelError(
+                'In OpenSpiel, Minibus takes only "features" and "compact", which recall all.'
+            )
+        self.seat_column = get_encoder(self.setup.game, self.encoder).layout["seat"].start
+        deck, tables = deck_of(self.setup.rules), Tables([self.setup], 1)
+        tables.seed(0)
+        tables.kernels.start(tables.states, tables.all_rows, True, False)
+        tables.states["seen"]["dealer"] = 1
+        self.before_deal = tables.states.tobytes()  # a record whose cards chance then replaces
+        self.deck, self.first_cards = bytes(members_of(deck)), b""
         if given["table"]:
             table = sorted(parse_cards(given["table"].split(), "table", HAND_SIZE))
             refuse_repeats(table)
             for card in (card for card in table if not deck >> card & 1):
                 raise KortspelError(f"table: this deck has no {NAMES[card]}.")
-            self.first_cards = (tuple(table),)
+            self.first_cards = bytes(table)
         return comb(deck.bit_count(), HAND_SIZE), 4  # three deals and a lot, or three moves
 
 
 class _Observer:
-    def __init__(self, size: int) -> None:
-        self.tensor = np.zeros(size, np.float32)
+    def __init__(self, space: Box) -> None:
+        self._row = np.zeros(space.shape, space.dtype)
+        self.tensor = np.zeros(space.shape, np.float32)
         self.dict = {"observation": self.tensor}
 
     def set_from(self, state: State, player: int) -> None:
-        state.write_observation(player, self.tensor)
+        state.write_observation(player, self._row)
+        self.tensor[:] = self._row
 
     def string_from(self, state: State, player: int) -> str:
         return state.observation_text(player)

@@ -2,30 +2,26 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from itertools import combinations, count
-from math import comb
 from typing import Any
 
 import numpy as np
 import pyspiel
 from numpy.typing import NDArray
 
-from kortspel.cards import NAMES, names_in
+from kortspel.cards import names_in
 from kortspel.engine.actions import refusal
 from kortspel.engine.chance import DRAW_LIMIT
 from kortspel.engine.game import Setup
 from kortspel.engine.kernels import ILLEGAL, kernels_for
 from kortspel.engine.layout import Row
 from kortspel.engine.sets import members_of, set_of
-from kortspel.engine.state import NOBODY, StateRecord
+from kortspel.engine.state import NOBODY
 from kortspel.engine.steps import payoff
-from kortspel.engine.structs import Structs
 from kortspel.engine.tables import Tables
 from kortspel.engine.view import View, ViewCore, facts
 from kortspel.errors import KortspelError
-from kortspel.facade import core_of
-from kortspel.minibus.features import LAYOUT
-from kortspel.minibus.options import deck_of
 from kortspel.stop_the_bus.ranking import strength
 from kortspel.stop_the_bus.state import HAND_SIZE
 
@@ -34,15 +30,25 @@ SEED_DIGITS, SEED_BASE = 6, 256
 _ONLY_ROW = np.zeros(1, np.intp)
 
 
+@cache
+def _even_chances(outcomes: int) -> tuple[tuple[int, float], ...]:
+    return tuple((outcome, 1 / outcomes) for outcome in range(outcomes))
+
+
+@cache
+def _ways_to_deal(cards: int) -> tuple[tuple[int, ...], ...]:
+    return tuple(combinations(range(cards), HAND_SIZE))
+
+
 class State(pyspiel.State):  # type: ignore[misc]
     """Chance first draws a seed, digit by digit, and all of the game's chance follows from that.
 
-    OpenSpiel copies a state by its attributes, so they are few and plain.
+    OpenSpiel copies a state by its attributes, so they are few and plain: no tuples or arrays.
     """
 
     def __init__(self, game: Any, record: bytes = b"") -> None:
         super().__init__(game)
-        self._drawn: tuple[int, ...] = ()
+        self._digits = b""
         self._start = f"{hashlib.sha256(record).hexdigest()[:16]} " if record else ""
         self._hold(np.frombuffer(record, game.setup.game.state.dtype) if record else None)
 
@@ -61,10 +67,6 @@ class State(pyspiel.State):  # type: ignore[misc]
     def _states(self) -> NDArray[np.void]:
         return np.frombuffer(bytearray(self._record), self._setup.game.state.dtype)
 
-    def _table(self) -> StateRecord:
-        state: StateRecord = Structs(self._setup.game.state, self._states())[0]
-        return state
-
     def _player_in(self, seat: int) -> int:
         """OpenSpiel's player in a seat. It is its own inverse, and so gives a player's seat too."""
         return seat
@@ -76,21 +78,19 @@ class State(pyspiel.State):  # type: ignore[misc]
         return self._player == TERMINAL
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        number = self._num_outcomes()
-        return [(outcome, 1 / number) for outcome in range(number)]
+        return list(_even_chances(self._num_outcomes()))
 
     def _num_outcomes(self) -> int:
         return SEED_BASE
 
     def _legal_actions(self, player: int) -> list[int]:
-        return list(self.view(player).legal_actions)
+        return list(members_of(self._seen_by(player).legal))
 
     def _apply_action(self, action: int) -> None:
         if self._player == CHANCE:
             if not 0 <= action < self._num_outcomes():
                 raise KortspelError(f"{action} is not an outcome of this chance node.")
-            self._drawn += (action,)
-            self._after_chance()
+            self._after_chance(action)
             return
         if self.is_terminal():
             raise KortspelError("The game is over.")
@@ -106,14 +106,12 @@ class State(pyspiel.State):  # type: ignore[misc]
             raise KortspelError(refusal(action, self.view(self._player)))
         return states
 
-    def _after_chance(self) -> None:
-        if len(self._drawn) == SEED_DIGITS:
-            self._deal(int.from_bytes(bytes(self._drawn)), None)
-
-    def _deal(self, seed: int, position: dict[str, object] | None) -> None:
-        tables = Tables([self._setup], 1)
-        tables.reset(seed, position)
-        self._hold(tables.states)
+    def _after_chance(self, outcome: int) -> None:
+        self._digits += bytes([outcome])
+        if len(self._digits) == SEED_DIGITS:
+            tables = Tables([self._setup], 1)
+            tables.reset(int.from_bytes(self._digits), None)
+            self._hold(tables.states)
 
     def _action_to_string(self, player: int, action: int) -> str:
         return f"outcome {action}" if player == CHANCE else self._setup.game.actions[action]
@@ -122,11 +120,9 @@ class State(pyspiel.State):  # type: ignore[misc]
         players = self._setup.num_players
         if not self.is_terminal():
             return [0.0] * players
-        view = self._table().seen
-        return [
-            payoff(self._player_in(each), view.winner, view.playing, players)
-            for each in range(players)
-        ]
+        seen = self._states()["seen"]
+        winner, playing = seen["winner"].item(), seen["playing"].item()
+        return [payoff(self._player_in(each), winner, playing, players) for each in range(players)]
 
     def __str__(self) -> str:
         """Some of OpenSpiel's algorithms tell states apart by this."""
@@ -137,20 +133,23 @@ class State(pyspiel.State):  # type: ignore[misc]
 
         Its history is empty.
         """
-        seen = np.frombuffer(core_of(self.view(player_id)).record, self._setup.game.view_dtype)
+        seen = np.frombuffer(self._seen_by(player_id).record, self._setup.game.view_dtype)
         tables = Tables([self._setup], 1, view=seen)
         tables.resample(int(sampler() * DRAW_LIMIT))
         return type(self)(self.get_game(), tables.states.tobytes())
 
     def view(self, player: int) -> View:
         """What that player knows, as our agents take it."""
+        view: View = self._setup.game.view(self._seen_by(player))
+        return view
+
+    def _seen_by(self, player: int) -> ViewCore:
         if not self._record:
             raise KortspelError("The cards have not been dealt yet.")
         game, legal = self._setup.game, np.empty(1, np.int64)
         record, seat = np.empty(1, game.view_dtype), _ONLY_ROW + self._player_in(player)
         kernels_for(game, None).copy_views(self._states(), _ONLY_ROW, seat, record, legal)
-        view: View = game.view(ViewCore(record.tobytes(), int(legal[0]), self._setup.rules))
-        return view
+        return ViewCore(record.tobytes(), int(legal[0]), self._setup.rules)
 
     def write_observation(self, player: int, row: Row) -> None:
         row[:] = 0
@@ -173,8 +172,8 @@ class MinibusState(State):
     """
 
     def __init__(self, game: Any, record: bytes = b"") -> None:
-        self._dealt: tuple[tuple[int, ...], ...] = game.first_cards
-        self._before_stop = b"", 0  # the record before the latest move, and that move
+        self._dealt: bytes = game.first_cards
+        self._before_move = b""  # the record before the latest move
         super().__init__(game, record)
 
     def _player_in(self, seat: int) -> int:
@@ -187,39 +186,43 @@ class MinibusState(State):
             first, second = states["hands"][0, :2].tolist()
             self._player = CHANCE if strength(*first) == strength(*second) else TERMINAL
 
-    def _undealt(self) -> tuple[int, ...]:
-        dealt = set_of(*(card for cards in self._dealt for card in cards))
-        return members_of(deck_of(self._setup.rules) & ~dealt)
+    def _undealt(self) -> bytes:
+        deck: bytes = self.get_game().deck
+        return deck.translate(None, delete=self._dealt)
 
     def _num_outcomes(self) -> int:
-        return 2 if self._record else comb(len(self._undealt()), HAND_SIZE)
+        return 2 if self._record else len(_ways_to_deal(len(self._undealt())))
 
-    def _cards(self, outcome: int) -> tuple[int, ...]:
-        return list(combinations(self._undealt(), HAND_SIZE))[outcome]
+    def _cards(self, outcome: int) -> bytes:
+        undealt = self._undealt()
+        return bytes(undealt[place] for place in _ways_to_deal(len(undealt))[outcome])
 
-    def _after_chance(self) -> None:
+    def _after_chance(self, outcome: int) -> None:
         if self._record:
-            self._settle_tie(self._drawn[-1])
+            self._settle_tie(outcome)
             return
-        self._dealt += (self._cards(self._drawn[-1]),)
-        if len(self._dealt) == 3:
-            table, *hands = ([NAMES[card] for card in cards] for cards in self._dealt)
-            self._deal(0, {"table": table, "hands": hands, "dealer": 1})
+        self._dealt += self._cards(outcome)
+        if len(self._dealt) == 3 * HAND_SIZE:
+            self._record = self.get_game().before_deal
+            states, dealt = self._states(), np.frombuffer(self._dealt, np.int8).reshape(3, -1)
+            states["seen"]["table"], states["hands"][0, :2] = dealt[0], dealt[1:]
+            kernels_for(self._setup.game, None).start(states, _ONLY_ROW, False, True)
+            self._hold(states)
 
     def _settle_tie(self, winner: int) -> None:
         """The engine draws its lot from its seed, so the stop is made again until the two agree."""
-        before, stop = self._before_stop
-        self._record = before
-        states, self._player = self._states(), TERMINAL
+        self._record, self._player, stop = self._before_move, TERMINAL, self.history()[-1]
+        states = self._states()
         for seed in count():
             states["seed"] = seed
-            self._record = self._after(states.copy(), stop).tobytes()
-            if self._table().seen.winner == self._player_in(winner):
+            after = self._after(states.copy(), stop)
+            if after["seen"]["winner"][0] == self._player_in(winner):
+                self._record = after.tobytes()
                 return
 
     def _apply_action(self, action: int) -> None:
         if self._player != CHANCE:
-            self._before_stop = self._record, action
+            self._before_move = self._record
         super()._apply_action(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
@@ -232,7 +235,7 @@ class MinibusState(State):
     def write_observation(self, player: int, row: Row) -> None:
         super().write_observation(player, row)
         if self._record:
-            row[LAYOUT.at.seat] = player
+            row[self.get_game().seat_column] = player
 
     def observation_text(self, player: int) -> str:
         """With perfect recall: the player's cards, and every move with the cards that it showed."""
