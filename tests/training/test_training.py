@@ -7,11 +7,12 @@ import torch
 from gymnasium.spaces import Box
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import kortspel
 from helpers import QUICK, cli, quick_toml
 from kortspel import KortspelError
 from kortspel_agents import benchmark, load, load_report
 from kortspel_agents.stored.runs import History
-from kortspel_train import train
+from kortspel_train import to_torch, train
 from kortspel_train.config.resolving import load_config
 from kortspel_train.config.schema import OpponentsConfig
 from kortspel_train.ppo.league import League, PastSelf
@@ -70,6 +71,31 @@ def test_a_second_run_trains_against_the_first_and_a_third_fine_tunes_it(bus_run
     assert third.agent._core.checkpoint.digest() == bus_run.agent._core.checkpoint.digest()
     with pytest.raises(KortspelError, match="init_from brings"):
         train(BUS, tmp_path / "4", overrides=frozen | {"network.hidden": [5]})
+
+
+@pytest.mark.parametrize(
+    ("game", "start", "encoder", "hidden"),
+    [
+        ("minibus", "pretrained", "features", [64, 40]),
+        ("banka_baver", "pretrained", "features", [200, 150]),
+        ("stop_the_bus", "pretrained-v2", "features-v2", [100, 64, 50]),
+    ],
+)
+def test_a_wider_network_starts_as_its_parent_and_its_new_units_learn(
+    here, game, start, encoder, hidden
+):
+    config = QUICK | {"game": game, "init_from": start, "network": {"hidden": hidden}}
+    config["env"] = {"encoder": encoder}
+    frozen = to_torch(train(config, "frozen", overrides={"ppo.learning_rate": 0}).agent)
+    parent = to_torch(load(start, game))
+    tables = getattr(kortspel, game).batch(64, encoder=encoder)
+    observations = torch.tensor(tables.reset(seed=0).observation)
+    torch.testing.assert_close(frozen(observations), parent(observations), atol=1e-4, rtol=1e-4)
+
+    new_units = np.s_[:, parent.actor[-1].in_features :]
+    assert frozen.actor[-1].in_features == hidden[-1]
+    assert not frozen.actor[-1].weight[new_units].any()
+    assert to_torch(train(config, "run").agent).actor[-1].weight[new_units].any()
 
 
 def test_a_run_never_takes_anothers_folder(here):

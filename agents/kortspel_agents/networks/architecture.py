@@ -67,7 +67,7 @@ class Architecture(ABC):
         self.actions = encoder.game.num_actions
 
     def can_grow_from(self, smaller: "Architecture") -> bool:
-        """Whether this holds another kind of network, and so can start from its weights."""
+        """Whether this holds that network, and so can start from its weights."""
         return False
 
     @abstractmethod
@@ -84,6 +84,7 @@ class Architecture(ABC):
 
 class Layered(Architecture):
     encoders: tuple[str, ...] = ()  # for a game's own kind, those that it can read
+    widens = False  # whether each layer reads a wider layer's new units last, if at all
 
     def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder)
@@ -104,9 +105,20 @@ class Layered(Architecture):
         """The mean and variance by which each input is standardised. No variance: no scaling."""
         return picked.mean(axis=0), picked.var(axis=0)
 
+    def can_grow_from(self, smaller: Architecture) -> bool:
+        is_alike = type(smaller) is type(self) and len(smaller.hidden) == len(self.hidden)
+        return self.widens and is_alike and all(np.less_equal(smaller.hidden, self.hidden))
+
     def grown(self, smaller: Weights, new: Weights) -> Weights:
-        """New weights, changed to play as those of a network that this one `can_grow_from`."""
-        raise NotImplementedError
+        """New weights, changed to play as those of a network that this one `can_grow_from`.
+
+        Each layer's first units are the smaller one's, and at first read no others.
+        """
+        weights = {name: array.copy() for name, array in new.items()}
+        for name, array in smaller.items():
+            weights[name][: len(array)] = 0
+            weights[name][*map(slice, array.shape)] = array
+        return weights
 
     def shapes(self) -> Shapes:
         return dict.fromkeys((MEAN, SCALE), (self.inputs,)) | {

@@ -17,7 +17,7 @@ from kortspel_agents.networks.layers import Array, Floats, Layers
 
 
 class Mlp(Layered):
-    kind = "mlp"
+    kind, widens = "mlp", True
 
     def widths(self) -> dict[str, tuple[int, ...]]:
         return {
@@ -67,7 +67,7 @@ class CandidateScorer(Layered):
     The critic pools the actor's last hidden layer over the candidates.
     """
 
-    kind = "candidates"
+    kind, widens = "candidates", True
 
     def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, hidden)

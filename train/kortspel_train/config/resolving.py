@@ -232,11 +232,17 @@ def _architecture(
     other_widths = hidden_given and tuple(network.hidden) != own.hidden
     other_options = network.options and network.options != own.options
     name = kind.name if isinstance(kind, Named) else kind
-    if other_widths or other_options or name not in ("auto", own.kind):
+    is_other_kind = name not in ("auto", own.kind)
+    if other_widths and not (other_options or is_other_kind) and own.hidden:
+        wider = architecture_of(own.kind, network.hidden, settings.encoder, {})
+        if wider.can_grow_from(own):
+            return wider
+    if other_widths or other_options or is_other_kind:
+        may_widen = ", or make some of its layers wider" * own.can_grow_from(own)
         size = f"hidden = {list(own.hidden)}" if own.hidden else f"options = {own.options}"
         raise KortspelError(
             f"init_from brings kind = {own.kind!r} and {size}. "
-            "Leave this section out, or make it the same."
+            f"Leave this section out, or make it the same{may_widen}."
         )
     return own
 

@@ -209,9 +209,9 @@ class Relational(CandidateScorer):
         return mean, variance
 
     def can_grow_from(self, smaller: Architecture) -> bool:
-        """A `candidates` network on the same features, with one layer less and none wider."""
+        """Also from `candidates` on the same features, with one layer less and none wider."""
         widths = (*smaller.hidden, *smaller.hidden[-1:])
-        return (
+        return super().can_grow_from(smaller) or (
             type(smaller) is CandidateScorer
             and smaller.observed == self.observed - RELATIONS.size
             and len(widths) == len(self.hidden)
@@ -219,25 +219,32 @@ class Relational(CandidateScorer):
         )
 
     def grown(self, smaller: Weights, new: Weights) -> Weights:
-        """Each layer's first units are the smaller actor's, and at first read no others."""
-        last, weights = len(self.hidden), {name: array.copy() for name, array in new.items()}
+        """From `candidates` it takes only the actor, and passes that through one more layer."""
+        if "best.0.bias" in smaller:
+            return super().grown(smaller, new)
+        last = len(self.hidden)
         first_width, last_width = (len(smaller[f"actor.{n}.bias"]) for n in (0, last - 2))
-
-        def put(layer: str, matrix: NDArray[np.floating], bias: NDArray[np.floating]) -> None:
-            weights[f"{layer}.weight"][: len(bias)] = 0
-            weights[f"{layer}.weight"][: len(bias), : matrix.shape[1]] = matrix
-            weights[f"{layer}.bias"][: len(bias)] = bias
-
-        kept = {layer: layer for layer in ("context.0", *(f"actor.{n}" for n in range(last - 1)))}
-        for layer, source in (kept | {f"actor.{last}": f"actor.{last - 1}"}).items():
-            put(layer, smaller[f"{source}.weight"], smaller[f"{source}.bias"])
-        put(f"actor.{last - 1}", np.eye(last_width), np.zeros(last_width))
-        unread = {"given.0": first_width, "taken.0": first_width, "best.0": last_width}
-        for layer, width in unread.items():
-            put(layer, np.zeros((width, 0)), np.zeros(width))
+        sources = {
+            layer: layer for layer in ("context.0", *(f"actor.{n}" for n in range(last - 1)))
+        }
+        kept = {
+            f"{layer}.{part}": smaller[f"{source}.{part}"]
+            for layer, source in (sources | {f"actor.{last}": f"actor.{last - 1}"}).items()
+            for part in ("weight", "bias")
+        }
+        for layer, matrix in {
+            f"actor.{last - 1}": np.eye(last_width),
+            "given.0": np.zeros((first_width, 0)),
+            "taken.0": np.zeros((first_width, 0)),
+            "best.0": np.zeros((last_width, 0)),
+        }.items():
+            kept |= {
+                f"{layer}.weight": _floats(matrix),
+                f"{layer}.bias": _floats([0] * len(matrix)),
+            }
         for name in (MEAN, SCALE):
-            weights[name][RELATIONS.size :] = smaller[name]
-        return weights
+            kept[name] = np.concatenate([new[name][: RELATIONS.size], smaller[name]])
+        return super().grown(kept, new)
 
 
 _SEATS, _PER_SEAT = 4, 6
