@@ -5,6 +5,7 @@ Each iteration trains a best response to the present mixture, and mixes the popu
     python psro.py [ITERATIONS] [STEPS]
 """
 
+import itertools
 import sys
 import tempfile
 
@@ -13,12 +14,12 @@ import numpy as np
 import kortspel_agents
 import kortspel_train
 
-GAME, RULES = "minibus", {"ranks": 5, "suits": 2}
+GAME = "minibus"
 
 
-def payoff(first, second):
+def payoff(first, second, rules):
     """The first agent's mean payoff against the second."""
-    report = kortspel_agents.benchmark(GAME, first, second, games=40_000, **RULES)
+    report = kortspel_agents.benchmark(GAME, first, second, games=40_000, **rules)
     return 2 * report.results[0].win_rate - 1
 
 
@@ -32,21 +33,27 @@ def equilibrium(payoffs):
     return (total / total.sum()).round(3)
 
 
-def main(iterations=8, steps=500_000):
+def mixtures(config, rules, first_seed=0, from_last=False):
+    """Each iteration's mixture. With `from_last`, a response starts from the one before it."""
     population, payoffs = ["random"], np.zeros((1, 1))
-    for iteration in range(iterations + 1):
+    for seed in itertools.count(first_seed):
         mixed = kortspel_agents.mixture(population, GAME, equilibrium(payoffs))
-        found = kortspel_agents.exploitability(GAME, mixed, **RULES)
-        print(f"iteration {iteration}: the mixture is exploitable by {found.value:.3f}")
-        if iteration == iterations:
-            break
-        config = {"game": GAME, "steps": steps, "env": RULES}
-        config["opponents"] = {"fixed": [mixed], "fixed_share": 1}
+        yield mixed
+        config = config | {"opponents": {"fixed": [mixed], "fixed_share": 1}}
         with tempfile.TemporaryDirectory() as folder:
-            response = kortspel_train.train(config, folder, seed=iteration).agent
-        row = np.array([payoff(response, member) for member in population])
+            response = kortspel_train.train(config, folder, seed=seed).agent
+        config |= {"init_from": response} if from_last else {}
+        row = np.array([payoff(response, member, rules) for member in population])
         payoffs = np.block([[payoffs, -row[:, None]], [row, 0]])
         population.append(response)
+
+
+def main(iterations=8, steps=500_000):
+    rules = {"ranks": 5, "suits": 2}
+    found = mixtures({"game": GAME, "steps": steps, "env": rules}, rules)
+    for iteration, mixed in zip(range(iterations + 1), found, strict=False):
+        value = kortspel_agents.exploitability(GAME, mixed, **rules).value
+        print(f"iteration {iteration}: the mixture is exploitable by {value:.3f}")
 
 
 if __name__ == "__main__":

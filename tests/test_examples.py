@@ -21,6 +21,7 @@ EXAMPLES = {
     "deep_monte_carlo.py": (["200"], "against random: "),
     "offline_cloning.py": (["30"], "the clone wins 9"),
     "text_agent.py": ([], "replies were unusable"),
+    "magnetic_mirror_descent.py": (["20"], "steps it is exploitable by 0."),
     "maskable_ppo.py": (["1"], "against counter"),
     "openspiel_mccfr.py": (["100"], "MCCFR is exploitable by 0.77"),
     "own_encoder_and_agent.py": ([], "against greedy"),
