@@ -16,10 +16,10 @@ from kortspel_agents.interfaces.one_seat import OneSeat
 from kortspel_agents.loading import warn_of_held_out
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.checkpoint import Checkpoint
-from kortspel_train.config.checking import CheckedConfig
+from kortspel_train.config.checking import CheckedConfig, check_config
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.reading import read_config, read_stored_config
-from kortspel_train.config.resolving import check_config, resolve_config, warn_of_overshoot
+from kortspel_train.config.resolving import resolve_config, warn_of_overshoot
 from kortspel_train.config.schema import whole_if_possible
 from kortspel_train.folder import RUN_CONFIG, RunFolder, default_folders, home_of
 from kortspel_train.run.progress import ProgressCallback

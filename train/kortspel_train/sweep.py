@@ -19,12 +19,11 @@ from kortspel.user_code import describe
 from kortspel_agents.arena.workers import Workers, open_workers
 from kortspel_agents.loading import warn_of_held_out
 from kortspel_agents.stored.runs import SWEEP_FILE, History, SweepState, Trial
-from kortspel_train.config.checking import CheckedConfig
+from kortspel_train.config.checking import CheckedConfig, check_config
 from kortspel_train.config.dependencies import AgentLoader, DependencyRecord
 from kortspel_train.config.reading import read_config
 from kortspel_train.config.resolving import (
     ResolvedConfig,
-    check_config,
     resolve_config,
     warn_of_overshoot,
 )

@@ -15,11 +15,11 @@ from pydantic_core import ErrorDetails
 from kortspel import errors, files
 from kortspel.documents import FORMAT_VERSION, check_version
 from kortspel.engine.game import Game, get_game
-from kortspel.errors import KortspelError, short_repr
+from kortspel.errors import KortspelError, error_prefix, short_repr
 from kortspel.interfaces.config import defaults_of
 from kortspel.registry import GAMES
 from kortspel_agents.loading import is_path
-from kortspel_train.config.reading import ConfigSource, parse_file, shipped_configs
+from kortspel_train.config.reading import ConfigSource, parse_file, read_overrides, shipped_configs
 from kortspel_train.config.schema import (
     AGENT_KEYS,
     Config,
@@ -134,7 +134,7 @@ _FIXED = "opponents.fixed_share"
 _SHARES = (_FIXED, "opponents.current_share", "opponents.past_share")
 
 
-def merge_layers(source: ConfigSource, changes: Tree) -> Tree:
+def _merge_layers(source: ConfigSource, changes: Tree) -> Tree:
     """Paths in a file are relative to its folder, and all others to the working one."""
     check_version(source.tree.get("format_version", FORMAT_VERSION), "config")
     given = source.tree | changes
@@ -217,7 +217,19 @@ class CheckedConfig:
     own_keys: frozenset[str]  # those that the user gave, dotted
 
 
-def check(merged: Tree, lines: Mapping[str, int]) -> Config:
+def check_config(source: ConfigSource, overrides: Mapping[str, object] | None) -> CheckedConfig:
+    """It loads no agent, so a run that carries on can pick its folder first."""
+    origin = f"{source.path or 'config'}{' with its overrides' if overrides else ''}"
+    with error_prefix(origin):
+        changes = read_overrides(overrides or {})
+        merged = _merge_layers(source, changes)
+        config = _check(merged, source.lines_without(changes))
+    outdated = {"network.hidden"} if "network.kind" in flattened(changes) else set()
+    own_keys = (flattened(source.tree).keys() - outdated) | flattened(changes).keys()
+    return CheckedConfig(source.name or config.game, origin, config, frozenset(own_keys))
+
+
+def _check(merged: Tree, lines: Mapping[str, int]) -> Config:
     """The mistakes are told together, since a config from another tool has many."""
     game = get_game(merged["game"])
     mistakes = dict.fromkeys(

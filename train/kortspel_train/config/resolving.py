@@ -19,14 +19,9 @@ from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.policies.trained import Trained
 from kortspel_agents.stored.architectures import KINDS, architecture_of, usual_kind
 from kortspel_agents.stored.checkpoint import Checkpoint, OwnCode
-from kortspel_train.config.checking import CheckedConfig, check, merge_layers
+from kortspel_train.config.checking import CheckedConfig, check_config
 from kortspel_train.config.dependencies import MIXTURE, MODULE, AgentLoader, Dependencies
-from kortspel_train.config.reading import (
-    ConfigSource,
-    read_config,
-    read_overrides,
-    read_stored_config,
-)
+from kortspel_train.config.reading import read_config, read_stored_config
 from kortspel_train.config.schema import (
     Config,
     EvaluationConfig,
@@ -348,15 +343,3 @@ def load_config(
     config: files.PathLike | Mapping[str, object], overrides: Mapping[str, object] | None = None
 ) -> ResolvedConfig:
     return resolve_config(check_config(read_config(config), overrides), AgentLoader())
-
-
-def check_config(source: ConfigSource, overrides: Mapping[str, object] | None) -> CheckedConfig:
-    """The steps that load no agent. A run that carries on picks its folder before the last."""
-    origin = f"{source.path or 'config'}{' with its overrides' if overrides else ''}"
-    with error_prefix(origin):
-        changes = read_overrides(overrides or {})
-        merged = merge_layers(source, changes)
-        config = check(merged, source.lines_without(changes))
-    outdated = {"network.hidden"} if "network.kind" in flattened(changes) else set()
-    own_keys = (flattened(source.tree).keys() - outdated) | flattened(changes).keys()
-    return CheckedConfig(source.name or config.game, origin, config, frozenset(own_keys))
