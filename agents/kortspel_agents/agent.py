@@ -15,7 +15,7 @@ from kortspel.engine.memory import Origin
 from kortspel.engine.options import RuleOptions
 from kortspel.engine.view import View
 from kortspel.engine.views import ViewBatch, Views
-from kortspel.errors import KortspelError, checked_seed
+from kortspel.errors import KortspelError, checked_seed, is_list
 from kortspel.facade import Facade
 from kortspel.user_code import digest_of
 
@@ -279,3 +279,9 @@ class Agent(Facade[AgentCore]):
 
     def __repr__(self) -> str:
         return f"<agent {self.name} for {self._core.game.title}>"
+
+
+def held_out_behind(agents: Iterable[AgentCore]) -> tuple[str, ...]:
+    """The held-out opponents that these agents are, or have learnt from."""
+    marks = (agent.provenance().get("met_held_out") for agent in agents)
+    return tuple(sorted({str(name) for mark in marks if is_list(mark) for name in mark}))

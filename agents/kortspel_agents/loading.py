@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +47,6 @@ def member(game: Game, name: str) -> AgentCore:
     if path := agents_of(game).trained_opponents.get(name):
         return Trained(Checkpoint.shipped(path, game), name)
     return Scripted(game, name)
-
-
-def held_out_behind(agents: Iterable[AgentCore]) -> tuple[str, ...]:
-    """The held-out opponents that these agents are, or have learnt from."""
-    marks = (agent.provenance().get("met_held_out") for agent in agents)
-    return tuple(sorted({str(name) for mark in marks if is_list(mark) for name in mark}))
 
 
 def warn_of_held_out(names: tuple[str, ...], stacklevel: int) -> None:

@@ -12,8 +12,8 @@ from kortspel.engine.game import Game
 from kortspel.errors import KortspelError
 from kortspel.interfaces.config import EnvConfig
 from kortspel_agents.adapters.sb3_models import SB3Model
+from kortspel_agents.agent import held_out_behind
 from kortspel_agents.interfaces.one_seat import OneSeat
-from kortspel_agents.loading import held_out_behind
 from kortspel_agents.networks.kinds import Sb3Mlp, Sb3ReluMlp
 from kortspel_agents.networks.layers import MEAN, SCALE, Weights
 from kortspel_agents.stored.architectures import architecture_of

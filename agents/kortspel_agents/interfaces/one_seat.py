@@ -26,10 +26,10 @@ from kortspel.errors import (
 )
 from kortspel.interfaces.config import EnvConfig, defaults_of, game_over, not_reset
 from kortspel.interfaces.table import METADATA, Rendered, render
-from kortspel_agents.agent import Actions, AgentCore, Flags, members_of_all
+from kortspel_agents.agent import Actions, AgentCore, Flags, held_out_behind, members_of_all
 from kortspel_agents.interfaces.seat_kernels import SeatKernels, seat_kernels
 from kortspel_agents.lineup import CALLER, Lineup
-from kortspel_agents.loading import held_out_behind, resolve_all, warn_of_held_out
+from kortspel_agents.loading import resolve_all, warn_of_held_out
 from kortspel_agents.policies.scripted import Scripted, scripted_names
 from kortspel_agents.stored.checkpoint import OwnCode
 

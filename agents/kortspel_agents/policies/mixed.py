@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from kortspel.engine import chance
 from kortspel.engine.game import Setup
 from kortspel.engine.memory import Memories
-from kortspel.errors import is_list
-from kortspel_agents.agent import COPIES, Actions, AgentCore, Numbers, Turns
+from kortspel_agents.agent import COPIES, Actions, AgentCore, Numbers, Turns, held_out_behind
 
 _MOST_NAMED = 3
 
@@ -71,8 +70,7 @@ class Mixture(AgentCore):
             {"name": member.name, "weight": own} | member.provenance()
             for member, own in self._chances.items()
         ]
-        marks = (each.get("met_held_out") for each in members)
-        met = sorted({str(name) for mark in marks if is_list(mark) for name in mark})
+        met = list(held_out_behind(self._chances))
         return {"members": members} | ({"met_held_out": met} if met else {})
 
     def origins(self) -> dict[str, object]:

@@ -10,10 +10,10 @@ from kortspel.engine.game import Setup, get_game
 from kortspel.errors import KortspelError, error_prefix
 from kortspel.interfaces.config import EnvConfig, defaults_of
 from kortspel.user_code import Named
-from kortspel_agents.agent import AgentCore
+from kortspel_agents.agent import AgentCore, held_out_behind
 from kortspel_agents.arena.exploit import MAX_POSITIONS
 from kortspel_agents.description import agents_of
-from kortspel_agents.loading import held_out_behind, identity_of, without_search
+from kortspel_agents.loading import identity_of, without_search
 from kortspel_agents.networks.architecture import Architecture
 from kortspel_agents.policies.scripted import scripted_names
 from kortspel_agents.policies.trained import Trained

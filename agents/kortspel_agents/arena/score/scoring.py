@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kortspel.engine.game import Setup, get_game
 from kortspel.engine.state import NOBODY
 from kortspel.errors import checked_seed, real_number
-from kortspel_agents.agent import AgentCore, Numbers
+from kortspel_agents.agent import AgentCore, Numbers, held_out_behind
 from kortspel_agents.arena.pairing import GamesCallback, Outcomes, Pairing, play_pairings
 from kortspel_agents.arena.results import versions
 from kortspel_agents.arena.score.report import (
@@ -26,7 +26,6 @@ from kortspel_agents.arena.score.seeds import load_seeds
 from kortspel_agents.arena.score.suite import Suite, track_of
 from kortspel_agents.arena.statistics import student_t95, win_interval
 from kortspel_agents.description import Scenario
-from kortspel_agents.loading import held_out_behind
 
 # Of one scenario: whether the game was won, by agent, deal, game of the match and agent's seat.
 Won = NDArray[np.bool_]
