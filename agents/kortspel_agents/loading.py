@@ -319,6 +319,11 @@ def _pretrained_file(game: Game, name: str = "pretrained") -> Path:
 
 def _file_of(agent: files.PathLike, game: Game) -> Path:
     path = files.as_path(agent)
+    if os.path.isfile(path / SWEEP_FILE):
+        raise KortspelError(
+            f"{path} is a sweep, which holds several agents. Name the folder of one of its trials, "
+            "or give the whole sweep to `kortspel score`."
+        )
     if os.path.isdir(path):
         return path / FILE_NAME
     if path.suffix == ".py":

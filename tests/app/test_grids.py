@@ -65,6 +65,11 @@ def test_report_and_score_set_its_methods_side_by_side(grid, here):
         score(BUS, grid)
 
 
+def test_a_sweep_is_not_taken_for_one_agent(grid):
+    with pytest.raises(KortspelError, match="is a sweep, which holds several agents"):
+        load(grid, BUS)
+
+
 def test_curves_share_a_figure_with_a_users_own_snapshots(grid, here):
     module = kortspel_train.to_torch(grid / "trial_000")
     for steps in (9, 10):
