@@ -100,6 +100,18 @@ def exploiters(card: Card) -> Rows:
     yield ["PPO from the target's weights", card.exploited(latest, "ppo", latest)]
 
 
+def robust(card: Card) -> Rows:
+    name = "robust-v1"
+    yield ["Who wins", "Against", "Games won"]
+    if name in pretrained_names(get_game(card.game)):
+        for start in (name, *card.versions):
+            label = f"Search with the policy and critic of `{start}`"
+            yield [label, f"`{name}`", card.exploited(name, "search", start)]
+        yield ["PPO from the target's weights", f"`{name}`", card.exploited(name, "ppo", name)]
+        for opponent in (*card.versions, SCRIPTED[card.game]):
+            yield [*quoted([name, opponent]), card.won(name, opponent)]
+
+
 def opponents(card: Card) -> Rows:
     bot, sizes = SCRIPTED[card.game], (2, 3, 4, 6, 8)
     latest, earlier = card.versions
@@ -118,7 +130,7 @@ def searching(card: Card) -> Rows:
         yield [f"`{opponent}`", *(card.won(agent, opponent) for agent in agents)]
 
 
-TABLES = {table.__name__: table for table in (exploiters, opponents, searching)}
+TABLES = {table.__name__: table for table in (exploiters, robust, opponents, searching)}
 
 
 def main() -> None:
@@ -133,7 +145,8 @@ def main() -> None:
     for game in [given.game] if given.game else GAMES:
         for name in given.tables or TABLES:
             head, *rows = TABLES[name](Card(game, given.folder, given.workers))
-            rewrite(f"{name} {game}", markdown(head, rows))
+            if rows:
+                rewrite(f"{name} {game}", markdown(head, rows))
 
 
 if __name__ == "__main__":

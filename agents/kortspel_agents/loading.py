@@ -61,10 +61,11 @@ def warn_of_held_out(names: tuple[str, ...], stacklevel: int) -> None:
 
 _SEARCH = re.compile(r"search(?::([0-9]{1,12}))?")
 _WITH_SEARCH = re.compile(r"(.+)\+search(?::([^/\\]*))?", re.DOTALL)
-# Each name, and how its file's name ends.
+# Each name, and how its file's name ends. A later one has a higher score.
 _PRETRAINED = {
     "pretrained": "",
     "pretrained-v0": "",
+    "robust-v1": "-robust-v1",
     "pretrained-v1": "-v1",
     "pretrained-v2": "-v2",
 }

@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 from helpers import IDS, SCRIPTED, json_values, python, view_of
 from kortspel import KortspelError, stop_the_bus
 from kortspel.engine.game import get_game
+from kortspel.facade import core_of
 from kortspel_agents import benchmark, load
 from kortspel_agents.loading import _pretrained_file
+from kortspel_train.config.resolving import load_config
+from kortspel_train.config.schema import settings_digest
 
 
 def rewritten(source, target, change):
@@ -102,3 +105,11 @@ def test_pretrained_is_small_and_beats_the_best_script(game, package):
     assert _pretrained_file(get_game(game)).stat().st_size < 10**6
     games, least = {"stop_the_bus": (4000, 0.56), "banka_baver": (100, 0.88)}[game]
     assert benchmark(game, "pretrained", SCRIPTED[game], 2, games=games).results[0].win_rate > least
+
+
+def test_the_robust_agent_comes_from_its_config_and_holds_its_own():
+    made_by = core_of(load("robust-v1", "stop_the_bus")).checkpoint.training.settings_sha256
+    assert made_by == settings_digest(load_config("stop_the_bus_robust_v1").config)
+    report = benchmark("stop_the_bus", "robust-v1", ["pretrained-v2", "greedy"], games=2000)
+    even, ahead = report.results
+    assert abs(even.win_rate - 0.5) < 0.03 and ahead.ci95[0] > 0.54
