@@ -1,6 +1,6 @@
 """Rebuilds the tables and the picture of docs/results/minibus.md.
 
-    python benchmarks/minibus.py FOLDER [training] [teacher] [exploiter] [costs]
+    python benchmarks/minibus.py FOLDER [training] [width] [teacher] [exploiter] [costs]
 
 Runs and their figures are kept in FOLDER, and only what is missing is trained or measured.
 """
@@ -43,6 +43,13 @@ TEACHERS = {
     "PPO alone": {},
     "PPO with the teacher": {"share": 1, "weight": 4, "temperature": 0.015, "focus": 0.7},
 }
+# The hidden layers, the first learning rate and the steps
+WIDTHS = (
+    ([32, 32], 8e-3, 4_000_000),
+    ([32, 32], 8e-3, 16_000_000),
+    ([192, 96, 96], 4e-3, 4_000_000),
+    ([192, 96, 96], 4e-3, 16_000_000),
+)
 EXPLOITER_GAMES = 10_000
 
 
@@ -108,16 +115,34 @@ def draw_curves(folder: Path) -> None:
     figure.savefig(DOCS / "pictures/minibus.png", dpi=110)
 
 
-def teacher(folder: Path) -> None:
+def last_snapshot(run: Path, config: dict[str, object], seed: int) -> Exploitability:
     from kortspel_train import train
 
+    if not run.with_suffix(".json").exists():
+        evaluation = {"times": 1, "games": 2, "exploitability": False}
+        config = {"game": "minibus", "evaluation": evaluation} | config
+        started = time.process_time()
+        train(config, run, seed=seed, resume=run.exists())
+        run.with_suffix(".seconds").write_text(str(time.process_time() - started))
+    return measured(str(max((run / "snapshots").iterdir())), 12, run.with_suffix(".json"))
+
+
+def width(folder: Path) -> None:
+    def row(hidden: list[int], learning_rate: float, steps: int) -> list[object]:
+        run = run_folder(folder, 12, f"{hidden[0]} wide for {steps}", 0)
+        config = {"network": {"hidden": hidden}, "ppo": {"learning_rate": [learning_rate, 0]}}
+        found = last_snapshot(run, config | {"steps": steps}, 0)
+        minutes = float(run.with_suffix(".seconds").read_text()) / 60
+        return [f"`{hidden}`", steps // 10**6, f"{minutes:.1f}", cell(found)]
+
+    heads = ["`network.hidden`", "Million steps", "Minutes of one core", "Exploitability"]
+    rewrite("minibus-width", markdown(heads, [row(*each) for each in WIDTHS]))
+
+
+def teacher(folder: Path) -> None:
     def figure(method: str, seed: int) -> Exploitability:
-        run = run_folder(folder, 12, method, seed)
-        if not run.with_suffix(".json").exists():
-            config = {"game": "minibus", "minutes": 1, "steps": 1e9, "teacher": TEACHERS[method]}
-            evaluation = {"times": 1, "games": 2, "exploitability": False}
-            train(config | {"evaluation": evaluation}, run, seed=seed, resume=run.exists())
-        return measured(str(max((run / "snapshots").iterdir())), 12, run.with_suffix(".json"))
+        config = {"minutes": 1, "steps": 1e9, "teacher": TEACHERS[method]}
+        return last_snapshot(run_folder(folder, 12, method, seed), config, seed)
 
     rows = [[method, cell(*(figure(method, seed) for seed in SEEDS))] for method in TEACHERS]
     rewrite("minibus-teacher", markdown(["Method", "Exploitability"], rows))
@@ -153,6 +178,6 @@ def costs(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (training, teacher, exploiter, costs)}
+    PARTS = {part.__name__: part for part in (training, width, teacher, exploiter, costs)}
     for name in sys.argv[2:] or PARTS:
         PARTS[name](Path(sys.argv[1]))
