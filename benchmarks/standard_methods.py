@@ -155,8 +155,8 @@ def nfsp(seed: int, seconds: float, _: Any, anticipation: float, learning_rate: 
             optimizer_str="adam",
             update_target_network_every=500,
             epsilon_decay_schedule_str="linear",
-            epsilon_start=0.5,
-            epsilon_end=0.02,
+            epsilon_start=0.06,  # as in OpenSpiel's examples
+            epsilon_end=0.001,
             epsilon_decay_duration=int(1000 * seconds * anticipation),  # a third of the run or so
             seed=10 * seed + 3 * player,
         )
