@@ -109,7 +109,7 @@ class GameAgents(Generic[State, Seen]):
     trained_opponents: Mapping[str, Path] = field(default_factory=dict)
     suites: Mapping[str, tuple[Scenario, ...]] = field(default_factory=dict)
     track_steps: Mapping[str, int] = field(default_factory=dict)  # each track's budget
-    published_scores: Path | None = None  # a folder with a score file for each baseline
+    published_scores: Path | None = None  # a folder with each baseline's score, or else its curve
 
     @property
     def population(self) -> list[str]:

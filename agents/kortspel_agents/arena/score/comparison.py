@@ -11,6 +11,7 @@ from kortspel.documents import Document, Row, with_interval
 from kortspel.engine.game import get_game
 from kortspel.errors import KortspelError, whole_number
 from kortspel_agents.arena.results import Comparison
+from kortspel_agents.arena.score.curves import ScoreCurve
 from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_agents.arena.score.seeds import Method
 from kortspel_agents.arena.statistics import (
@@ -116,6 +117,17 @@ def published_baselines(game: str, match_games: int = 1) -> dict[str, ScoreRepor
     if not (found := {path.stem: ScoreReport.read(path) for path in paths}):
         raise KortspelError(f"No scores of {game} are published with match_games={match_games}.")
     return dict(sorted(found.items(), key=lambda named: -(named[1].score or 0)))
+
+
+def published_curves(game: str) -> dict[str, ScoreCurve]:
+    """The standard methods' exploitability by name, the best first."""
+    if not agents_of(get_game(game)).best_response:
+        raise KortspelError(
+            f"No curves of {game} are published, only scores. For the baselines, give a file from "
+            "`kortspel score` without --curve."
+        )
+    found = {path.stem: ScoreCurve.read(path) for path in published_folder(game, 1).glob("*.json")}
+    return dict(sorted(found.items(), key=lambda named: named[1].runs["seed 0"][-1].score))
 
 
 def compared(

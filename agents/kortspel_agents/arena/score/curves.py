@@ -11,7 +11,7 @@ import numpy as np
 
 from kortspel import files
 from kortspel.documents import Document, Row, as_typed, with_interval, with_settings
-from kortspel.engine.game import Game, get_game
+from kortspel.engine.game import Game, Setup, get_game
 from kortspel.errors import KortspelError, real_number
 from kortspel_agents.agent import AgentCore
 from kortspel_agents.arena.defaults import setup_for
@@ -36,7 +36,8 @@ class SnapshotScore:
     ci95: tuple[float, float]
     training: float | None
     held_out: float | None
-    weights_sha256: str
+    weights_sha256: str  # empty for a published curve, whose snapshots were not kept
+    seconds: float | None = None  # of the processor, in a published curve
 
 
 class MeanPoint(NamedTuple):
@@ -78,6 +79,9 @@ class ScoreCurve(Document):
     def each_method(self) -> list[Method]:
         return self.methods or [Method("", list(self.runs))]
 
+    def is_baseline(self, method: Method) -> bool:
+        return self.runs[method.runs[0]][0].seconds is not None
+
     def means(self, method: Method) -> list[MeanPoint]:
         """The mean at the first run's steps, where the other runs are interpolated.
 
@@ -112,31 +116,31 @@ class ScoreCurve(Document):
                 for point in self.runs[run]:
                     row = {"row": "snapshot", "run": run, "steps": point.steps}
                     row |= with_interval(self.measure, point.score, point.ci95)
+                    row |= {"seconds": point.seconds} if point.seconds else {}
                     halves = {"training": point.training, "held_out": point.held_out}
                     yield with_settings(row | (halves if self.measure == "score" else {}), named)
 
 
 def side_by_side(curves: Mapping[str, ScoreCurve]) -> ScoreCurve:
-    """Several curves as the methods of one."""
+    """Several curves as the methods of one. A baseline stands once, however many hold it."""
     (first, model), *_ = curves.items()
     runs: dict[str, list[SnapshotScore]] = {}
-    methods = []
+    methods: dict[tuple[str, ...], Method] = {}
     for name, curve in curves.items():
         if any(getattr(curve, k) != getattr(model, k) for k in ("suite_sha256", "match_games")):
             raise KortspelError(
                 f"{first} and {name} differ in their game, suite, rules or length of match, so "
                 "they cannot share a figure."
             )
-        runs |= {f"{name}: {run}": points for run, points in curve.runs.items()}
         for method in curve.each_method():
-            label = f"{name}: {method.name}" if method.name else name
-            methods.append(
-                Method(label, [f"{name}: {run}" for run in method.runs], method.settings)
-            )
+            prefix = "" if method.name and curve.is_baseline(method) else f"{name}: "
+            runs |= (own := {prefix + run: curve.runs[run] for run in method.runs})
+            label = prefix + method.name if method.name else name
+            methods[label, *own] = Method(label, list(own), method.settings)
     return replace(
         model,
         runs=runs,
-        methods=methods,
+        methods=list(methods.values()),
         fraction=min(curve.fraction for curve in curves.values()),
         met_held_out=tuple(sorted({n for curve in curves.values() for n in curve.met_held_out})),
         differences=tuple(sorted({n for curve in curves.values() for n in curve.differences})),
@@ -219,6 +223,12 @@ def score_curve(
         raise
 
 
+def empty_exploitability_curve(setup: Setup, fraction: float = 1) -> ScoreCurve:
+    game = setup.game.name
+    rules = hashlib.sha256(as_typed({"game": game, **setup.rules}).encode()).hexdigest()
+    return ScoreCurve(game, EXPLOITABILITY, rules, fraction, {}, (), (), versions(), False)
+
+
 def exploitability_curve(
     game: Game,
     methods: Sequence[Method],
@@ -238,8 +248,7 @@ def exploitability_curve(
     fraction = real_number("fraction", fraction, 0.001, 1)
     is_exact = fraction == 1 and solver.positions(setup) <= MAX_POSITIONS
     how |= {"samples": None if is_exact else max(math.ceil(_DRAWS * fraction), 2), **setup.rules}
-    rules = hashlib.sha256(as_typed({"game": game.name, **setup.rules}).encode()).hexdigest()
-    curve = ScoreCurve(game.name, EXPLOITABILITY, rules, fraction, {}, (), (), versions(), False)
+    curve = empty_exploitability_curve(setup, fraction)
     try:
         for done, (name, snapshot) in enumerate(snapshots, 1):
             found = exploitability(game.name, snapshot, **how)

@@ -1,5 +1,7 @@
 """The agents of Minibus."""
 
+from pathlib import Path
+
 from kortspel.minibus.state import MiniState, MiniView
 from kortspel_agents.description import GameAgents
 from kortspel_agents.games.minibus import best_response, bots, nash
@@ -12,4 +14,5 @@ AGENTS = GameAgents[MiniState, MiniView](
     best_response=best_response.BEST_RESPONSE,
     networks=(networks.BusCardsNetwork,),
     critic_inputs=networks.CRITIC_INPUTS,
+    published_scores=Path(__file__).with_name("curves"),
 )
