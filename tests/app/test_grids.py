@@ -98,6 +98,26 @@ def test_a_curve_of_minibus_is_its_exploitability(here):
     assert cli("report", "c.json", ROOT / "tests/promises" / stored_curve()).exit_code
 
 
+def test_a_users_curve_stands_beside_the_standard_methods(here):
+    module = kortspel_train.to_torch(load("pretrained", "minibus"))
+    for folder, rules in {"mine": {}, "small": {"ranks": 5, "suits": 2}}.items():
+        kortspel_train.save(module, f"{folder}/a.safetensors", "minibus", steps=1, **rules)
+        cli("score", "minibus", folder, "--curve", *FEW, "--json", f"{folder}/PPO.json")
+    words = "--baselines", "--figure", "all.png", "--json", "all.json"
+    assert cli("report", "mine/PPO.json", *words).exit_code == 0
+    rows = pd.DataFrame(load_report("all.json").rows()).query("row == 'snapshot'")
+    names = "Deep-CFR", "MCCFR", "MMD", "NFSP", "PPO", "PSRO"
+    published = [f"{name} (baseline, on bare cards)" for name in names]
+    assert set(rows["method"]) == {*published, "PPO"}
+    seconds = rows.groupby(["method", "run"])["seconds"].max()[published]
+    assert len(seconds) == 18 and seconds.between(500, 620).all()
+    assert cli("report", "all.json", "--baselines", "--json", "again.json").exit_code == 0
+    again = [method.name for method in load_report("again.json").methods]
+    assert sorted(again) == [*published, "all: PPO"]
+    assert "differ in their game" in cli("report", "small/PPO.json", "--baselines").stderr
+    assert "No curves of" in cli("report", stored_curve(), "--baselines").stderr
+
+
 def stored_curve():
     files = (ROOT / "tests/promises").rglob("*.json")
     return next(path for path in files if '"kortspel-score-curve"' in path.read_text("utf-8")[:99])

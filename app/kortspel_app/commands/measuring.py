@@ -144,7 +144,7 @@ def report(
         ),
     ],
     baselines: Annotated[
-        bool, Option("--baselines", help="Set the scores beside the published baselines.")
+        bool, Option("--baselines", help="Set the scores or curves beside the published ones.")
     ] = False,
     json: opt.JsonFile = None,
     csv: opt.CsvFile = None,

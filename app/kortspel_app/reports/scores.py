@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _HEADS = ("Score", "95% interval")
 _STYLES = ("o-", "s--", "^-.", "D:", "v-", "P--", "X-.")  # which tell lines apart without colour
+_LOG_FROM = 10  # times as many steps in one run as in another, which a linear axis would squash
 _SCALE = "A score of 0 is an equal share of the games, and 1 is winning them all."
 
 
@@ -70,7 +71,8 @@ def _caveats(found: ScoreReport | ScoreCurve) -> Iterator[str]:
         yield "Unfinished, so some agents are missing."
     if found.fraction < 1:
         played = f"Only {100 * found.fraction:g}% of the suite's deals were played."
-        yield "The figures are estimates." if found.suite == EXPLOITABILITY else played
+        sampled = "The figures that were measured with --fraction are estimates."
+        yield sampled if found.suite == EXPLOITABILITY else played
     if found.match_games > 1:
         yield f"It played matches of {found.match_games} games."
     if found.met_held_out:
@@ -204,6 +206,9 @@ def figure_of(curve: ScoreCurve) -> "Figure":
         axes.fill_between(steps, lows, highs, color=colour, alpha=0.18, linewidth=0)
         labels.append(method.name or f"mean of {counted(len(method.runs), 'seed')}, 95% interval")
     axes.set(xlabel="steps", ylabel=_axis_of(curve), title=get_game(curve.game).title)
+    reached = [run[-1].steps for run in curve.runs.values()]
+    if max(reached) > _LOG_FROM * min(reached):
+        axes.set_xscale("log", nonpositive="mask")
     if curve.measure == EXPLOITABILITY:
         axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -9,7 +9,11 @@ from kortspel.errors import KortspelError
 from kortspel_agents.arena.exploit import Exploitability
 from kortspel_agents.arena.report_files import Stored, file_for, read_stored
 from kortspel_agents.arena.results import Report, unused_name
-from kortspel_agents.arena.score.comparison import ScoreComparison, published_baselines
+from kortspel_agents.arena.score.comparison import (
+    ScoreComparison,
+    published_baselines,
+    published_curves,
+)
 from kortspel_agents.arena.score.curves import ScoreCurve, side_by_side
 from kortspel_agents.arena.score.report import ScoreReport
 from kortspel_agents.stored.runs import (
@@ -47,8 +51,12 @@ def read_sources(paths: Sequence[Path], with_baselines: bool = False) -> Finding
     ):
         raise KortspelError("One file is named twice. Name each of them once.")
     curves = {file: stored for file, stored in sources if isinstance(stored, ScoreCurve)}
-    if len(curves) == len(sources) > 1 and not with_baselines:
-        return side_by_side(dict(zip(_names_of(list(curves)), curves.values(), strict=True)))
+    if len(curves) == len(sources) and (len(curves) > 1 or with_baselines):
+        found = published_curves(next(iter(curves.values())).game) if with_baselines else {}
+        # The label travels with the figure, where a curve on `features` would else look better.
+        published = {f"{name} (baseline, on bare cards)": found[name] for name in found}
+        names = _names_of(list(curves), list(published))
+        return side_by_side(dict(zip(names, curves.values(), strict=True)) | published)
     scored = {file: s for file, s in sources if isinstance(s, ScoreReport | ScoreComparison)}
     if with_baselines or (len(sources) > 1 and scored):
         for file in (file for file, _ in sources if file not in scored):
