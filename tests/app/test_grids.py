@@ -17,6 +17,7 @@ from kortspel_agents.stored.runs import History, RunGroups, Score
 from kortspel_app.reports import runs
 from report_helpers import run
 
+BUS_CURVE = ROOT / "tests/promises/experiments/curve.json"
 BUS, FEW = "stop_the_bus", ("--fraction", 0.001)
 RANGES = {"ppo.gamma": {"choices": [0.9, 0.99]}, "network.hidden": {"choices": [[4], [8]]}}
 METHODS = [f"ppo.gamma={gamma}, network.hidden=[{n}]" for gamma in (0.9, 0.99) for n in (4, 8)]
@@ -95,7 +96,7 @@ def test_a_curve_of_minibus_is_its_exploitability(here):
     assert (
         load_report("c.json").rows()[-1]["exploitability"] == exploitability("minibus", last).value
     )
-    assert cli("report", "c.json", ROOT / "tests/promises" / stored_curve()).exit_code
+    assert cli("report", "c.json", BUS_CURVE).exit_code
 
 
 def test_a_users_curve_stands_beside_the_standard_methods(here):
@@ -115,12 +116,7 @@ def test_a_users_curve_stands_beside_the_standard_methods(here):
     again = [method.name for method in load_report("again.json").methods]
     assert sorted(again) == [*published, "all: PPO"]
     assert "differ in their game" in cli("report", "small/PPO.json", "--baselines").stderr
-    assert "No curves of" in cli("report", stored_curve(), "--baselines").stderr
-
-
-def stored_curve():
-    files = (ROOT / "tests/promises").rglob("*.json")
-    return next(path for path in files if '"kortspel-score-curve"' in path.read_text("utf-8")[:99])
+    assert "No curves of" in cli("report", BUS_CURVE, "--baselines").stderr
 
 
 def test_a_grid_takes_more_choices_and_seeds(here):
